@@ -1,0 +1,61 @@
+//! How far a simulation is from what really happened to the same jobs.
+
+use super::figures::first_attempts;
+use super::metric::{Metric, metric};
+use crate::model::Better::{Higher, Neither};
+use crate::model::units::{self, Unit};
+use crate::model::{Note, Replay, Report, Run, Workload};
+
+const RECORDED: Metric = metric(
+    "backtest.recorded_mean_wait_s",
+    "Recorded mean wait",
+    Unit::Seconds,
+    Neither,
+    "What the log says, over the jobs that started both there and here.",
+);
+const ERROR: Metric = metric(
+    "backtest.error_pct",
+    "Error against the log",
+    Unit::Percent,
+    Neither,
+    "How far the simulated mean wait is above or below the recorded one.",
+);
+const CORRELATION: Metric = metric(
+    "backtest.correlation",
+    "Correlation with the log",
+    Unit::Count,
+    Higher,
+    "Pearson's, between each job's simulated and recorded wait.",
+);
+
+/// Jobs are matched by their row in the source.
+pub fn compare(simulated: &Replay, workload: &Workload, recorded: &Run, report: &mut Report) {
+    let mut real = vec![f64::NAN; workload.jobs.len()];
+    for attempt in first_attempts(workload, recorded) {
+        real[workload[attempt.job].row as usize] = attempt.wait().as_seconds();
+    }
+    let (mut count, mut sums) = (0.0, [0.0; 5]);
+    for attempt in first_attempts(&simulated.workload, &simulated.run) {
+        let (x, y) =
+            (real[simulated.workload[attempt.job].row as usize], attempt.wait().as_seconds());
+        if !x.is_nan() {
+            count += 1.0;
+            sums.iter_mut().zip([x, y, x * x, y * y, x * y]).for_each(|(sum, term)| *sum += term);
+        }
+    }
+    let [x, y, xx, yy, xy] = sums.map(|sum| sum / count);
+    let error = 100.0 * (y - x) / x;
+    RECORDED.add(report, x);
+    ERROR.add(report, error);
+    CORRELATION.add(report, (xy - x * y) / ((xx - x * x) * (yy - y * y)).sqrt());
+    if error.is_finite() {
+        report.findings.push(Note::new(format!(
+            "The log's own mean wait is {}; this run gives {} ({}{}%). A log omits limits and \
+             reservations, so compare a what-if with another simulated run.",
+            units::duration(x),
+            units::duration(y),
+            if error > 0.0 { "+" } else { "" },
+            units::decimals(error, 0),
+        )));
+    }
+}

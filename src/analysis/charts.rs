@@ -1,0 +1,76 @@
+//! The charts that a run has.
+
+use crate::model::units::Unit;
+use crate::model::{Chart, Clock, Line, Replay, Rgb, Series, Source, Time, palette};
+
+pub const RESOURCES: [(&str, Rgb); 3] =
+    [("CPU", palette::BLUE), ("Memory", palette::GREEN), ("GPU", palette::ORANGE)];
+
+pub fn run_charts(replay: &Replay) -> Vec<Chart> {
+    let mut charts =
+        if replay.run.is_placed() { vec![utilization(replay)] } else { amounts(replay) };
+    charts.extend(jobs(replay));
+    charts
+}
+
+fn utilization(replay: &Replay) -> Chart {
+    let (capacity, baseline) = (replay.cluster.capacity(), replay.cluster.baseline());
+    let line = |resource: usize| {
+        let scale = 100.0 / capacity[resource] as f64;
+        let source = Source::Held { resource, scale, offset: scale * baseline[resource] as f64 };
+        Line::new(RESOURCES[resource].0, RESOURCES[resource].1, source)
+    };
+    let lines = (0..3).filter(|&resource| capacity[resource] > 0).map(line).collect();
+    Chart::new(
+        "Utilization",
+        "The share of the cluster that is allocated to jobs, busy or not.",
+        Unit::Percent,
+        lines,
+    )
+}
+
+/// Without nodes there is no capacity to divide by.
+fn amounts(replay: &Replay) -> Vec<Chart> {
+    let chart = |resource: usize| {
+        let (name, colour) = RESOURCES[resource];
+        let line = Line::new(name, colour, Source::Held { resource, scale: 0.001, offset: 0.0 });
+        Chart::new(
+            &format!("{name}s allocated"),
+            "What the running jobs asked for.",
+            Unit::Count,
+            vec![line],
+        )
+    };
+    [0, 2]
+        .into_iter()
+        .filter(|&resource| resource == 0 || replay.workload.uses_gpus())
+        .map(chart)
+        .collect()
+}
+
+fn jobs(Replay { workload, run, .. }: &Replay) -> Vec<Chart> {
+    let mut lines = vec![Line::new("Running", palette::BLUE, Source::Running)];
+    if !matches!(workload.clock, Clock::Slots | Clock::Load) {
+        lines.push(Line::new("Waiting", palette::PINK, Source::Waiting));
+    }
+    let help = "How many jobs run and wait.";
+    let mut charts = vec![Chart::new("Queue", help, Unit::Count, lines)];
+    if !run.unstarted.is_empty() {
+        let mut times: Vec<Time> = run.unstarted.iter().map(|left| left.span.to).collect();
+        times.sort_unstable();
+        let counts = times.into_iter().zip(1..).map(|(time, count)| (time, f64::from(count)));
+        let points = [(run.span().from - Time(1), 0.0)].into_iter().chain(counts).collect();
+        let line = Line::sampled("Dropped so far", palette::RED, Series { points });
+        // A total that dwarfs the queue would flatten it, so it gets a chart of its own.
+        match run.unstarted.len() > 50 && workload.clock != Clock::Load {
+            true => charts.push(Chart::new(
+                "Dropped",
+                "Jobs that left the queue without running.",
+                Unit::Count,
+                vec![line],
+            )),
+            false => charts[0].lines.push(line),
+        }
+    }
+    charts
+}

@@ -1,0 +1,129 @@
+//! The figures of a workload, a cluster and a run.
+
+use super::metric::*;
+use crate::model::{Attempt, Clock, Cluster, Figure, Replay, Report, Run, Span, Time, Workload};
+
+/// Run times below this count as this in the bounded slowdown (Feitelson's usual bound).
+const SLOWDOWN_FLOOR: Time = Time::seconds(10);
+
+/// Each started job's first attempt.
+pub fn first_attempts<'a>(
+    workload: &Workload,
+    run: &'a Run,
+) -> impl Iterator<Item = &'a Attempt> + use<'a> {
+    let mut seen = vec![false; workload.jobs.len()];
+    run.attempts
+        .iter()
+        .filter(move |attempt| !std::mem::replace(&mut seen[attempt.job.index()], true))
+}
+
+/// Exact for any number of times, where a sum of floats would not be.
+pub fn sum_seconds(times: impl Iterator<Item = Time>) -> f64 {
+    let micros: i128 = times.map(|time| i128::from(time.0)).sum();
+    (micros / 1_000_000) as f64 + (micros % 1_000_000) as f64 / 1e6
+}
+
+pub fn of_workload(workload: &Workload, report: &mut Report) {
+    JOBS.add(report, workload.jobs.len() as f64);
+}
+
+pub fn of_cluster(cluster: &Cluster, headline: bool, report: &mut Report) {
+    let nodes = if cluster.pooled { cluster.pool_nodes } else { Some(cluster.nodes.len() as i64) };
+    NODES.headline_if(headline).add(report, nodes.map(|nodes| nodes as f64));
+    CPUS.headline_if(headline).add(report, cluster.capacity()[0] as f64 / 1000.0);
+    GPUS.headline_if(headline).add(report, (!cluster.pooled).then(|| cluster.gpus() as f64));
+}
+
+pub fn of_history(replay: &Replay, report: &mut Report) {
+    let Replay { workload, run, .. } = replay;
+    counts(replay, report);
+    // A schedule in slots does not say when its tasks became ready.
+    if workload.clock != Clock::Slots {
+        let since_submission =
+            first_attempts(workload, run).map(|a| a.start - workload[a.job].submit);
+        SUM_WAIT.add(report, sum_seconds(since_submission));
+        waits(replay, report);
+    }
+    let runtimes = run.attempts.iter().map(|attempt| attempt.span().length());
+    SUM_RUNTIME.in_unit(workload.clock.unit()).add(report, sum_seconds(runtimes));
+    makespan_and_utilization(replay, report);
+}
+
+pub fn of_simulation(replay: &Replay, report: &mut Report) {
+    let Replay { workload, run, .. } = replay;
+    of_workload(workload, report);
+    counts(replay, report);
+    DROPPED.headline_if(!run.unstarted.is_empty()).add(report, run.unstarted.len() as f64);
+    SUM_WAIT.add(report, sum_seconds(first_attempts(workload, run).map(Attempt::wait)));
+    waits(replay, report);
+    makespan_and_utilization(replay, report);
+}
+
+fn counts(Replay { workload, run, .. }: &Replay, report: &mut Report) {
+    STARTED.add(report, first_attempts(workload, run).count() as f64);
+    FINISHED.add(report, run.attempts.iter().filter(|a| a.outcome.is_final()).count() as f64);
+    ATTEMPTS.add(report, run.attempts.len() as f64);
+}
+
+fn waits(Replay { workload, run, cluster }: &Replay, report: &mut Report) {
+    let (mut waits, mut slowdowns) = (Vec::with_capacity(run.attempts.len()), 0.0);
+    for attempt in first_attempts(workload, run) {
+        let ran = if attempt.outcome.is_final() {
+            attempt.span().length()
+        } else {
+            workload[attempt.job].runtime
+        };
+        slowdowns += ((attempt.wait() + ran).0 as f64 / ran.max(SLOWDOWN_FLOOR).0 as f64).max(1.0);
+        waits.push(attempt.wait());
+    }
+    let started = waits.len() as f64;
+    wait_distribution(waits, report);
+    SLOWDOWN.headline_if(cluster.pooled).add(report, slowdowns / started);
+}
+
+fn wait_distribution(mut waits: Vec<Time>, report: &mut Report) {
+    let Some(longest) = waits.iter().copied().max() else { return };
+    MEAN_WAIT.add(report, sum_seconds(waits.iter().copied()) / waits.len() as f64);
+    let nearest_rank = (waits.len() * 95).div_ceil(100) - 1;
+    P95_WAIT.add(report, waits.select_nth_unstable(nearest_rank).1.as_seconds());
+    MAX_WAIT.add(report, longest.as_seconds());
+}
+
+fn makespan_and_utilization(replay: &Replay, report: &mut Report) {
+    let first = replay.workload.jobs.first().map(|job| job.submit);
+    let last = replay.run.attempts.iter().map(|attempt| attempt.end).max();
+    if let Some(span) = first.zip(last).map(|(first, last)| Span::new(first, last)) {
+        MAKESPAN.in_unit(replay.workload.clock.unit()).add(report, span.length().as_seconds());
+        utilization(replay, span, report);
+    }
+}
+
+/// Allocated resource-time over capacity, for each resource that the cluster has.
+fn utilization(Replay { cluster, run, .. }: &Replay, span: Span, report: &mut Report) {
+    let length = i128::from(span.length().0);
+    let mut held = cluster.baseline().map(|amount| i128::from(amount) * length);
+    for (index, attempt) in run.attempts.iter().enumerate() {
+        let overlap = i128::from(attempt.span().overlap(span).0);
+        held.iter_mut()
+            .zip(run.amounts_of(index))
+            .for_each(|(sum, amount)| *sum += i128::from(amount) * overlap);
+    }
+    for ((metric, held), capacity) in UTILIZATION.into_iter().zip(held).zip(cluster.capacity()) {
+        metric.add(report, 100.0 * held as f64 / (i128::from(capacity) * length) as f64);
+    }
+}
+
+/// The figures of a stretch of a run: the jobs that started in it, and what was allocated.
+pub fn range_figures(replay: &Replay, span: Span) -> Vec<Figure> {
+    let mut report = Report::default();
+    let started = first_attempts(&replay.workload, &replay.run).filter(|a| span.contains(a.start));
+    let waits: Vec<Time> = started.map(Attempt::wait).collect();
+    STARTED.add(&mut report, waits.len() as f64);
+    let dropped = replay.run.unstarted.iter().filter(|left| span.contains(left.span.to)).count();
+    DROPPED.add(&mut report, (dropped > 0).then_some(dropped as f64));
+    if waits.iter().any(|&wait| wait > Time::ZERO) {
+        wait_distribution(waits, &mut report);
+    }
+    utilization(replay, span, &mut report);
+    report.figures
+}

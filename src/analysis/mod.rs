@@ -1,0 +1,52 @@
+//! Figures, findings and pictures, worked out from results alone: nothing here knows the kernel.
+
+mod audit;
+mod backtest;
+mod charts;
+mod digest;
+mod figures;
+mod findings;
+mod metric;
+mod records;
+
+pub use audit::audit;
+pub use charts::run_charts;
+pub use digest::digest;
+pub use figures::range_figures;
+pub use records::{boards, record_charts};
+
+use crate::model::{Clock, Dataset, Replay, Report, Run, Workload};
+
+/// What the input says by itself.
+pub fn inspect(dataset: &Dataset) -> Report {
+    let mut report = Report { problems: dataset.problems.clone(), ..Report::default() };
+    if let Some(trace) = &dataset.trace {
+        figures::of_workload(&trace.workload, &mut report);
+    }
+    if let Some(replay) = dataset.recorded() {
+        figures::of_history(&replay, &mut report);
+        findings::of_history(&replay, &mut report);
+    }
+    if let Some(cluster) = &dataset.cluster {
+        figures::of_cluster(cluster, dataset.trace.is_none(), &mut report);
+    }
+    if let Some(record) = &dataset.record {
+        records::report(record, &mut report);
+    }
+    report
+}
+
+/// What a simulation gave. `history` is the recorded run of the same jobs, if there is one.
+pub fn summarise(replay: &Replay, history: Option<(&Workload, &Run)>) -> Report {
+    let mut report = Report { digest: Some(digest(&replay.run)), ..Report::default() };
+    figures::of_simulation(replay, &mut report);
+    figures::of_cluster(&replay.cluster, false, &mut report);
+    let violations = audit(replay, true);
+    metric::VIOLATIONS.add(&mut report, violations.count as f64);
+    report.problems.extend(violations.examples);
+    findings::of_simulation(replay, &mut report);
+    if let Some((workload, recorded)) = history.filter(|_| replay.workload.clock != Clock::Load) {
+        backtest::compare(replay, workload, recorded, &mut report);
+    }
+    report
+}

@@ -1,0 +1,35 @@
+//! Figures and pictures for inputs that hold no individual jobs.
+
+mod pool;
+mod sites;
+mod status;
+mod utilization;
+
+use crate::model::{Board, Chart, Record, Report, Time};
+
+pub fn report(record: &Record, report: &mut Report) {
+    match record {
+        Record::Status(feed) => status::report(feed, report),
+        Record::Utilization(log) => utilization::report(log, report),
+        Record::Pool(managers) => pool::report(managers, report),
+        Record::Sites(sites) => sites::report(sites, report),
+    }
+}
+
+pub fn record_charts(record: &Record) -> Vec<Chart> {
+    match record {
+        Record::Status(feed) => status::charts(feed),
+        Record::Utilization(log) => utilization::charts(log),
+        Record::Pool(_) | Record::Sites(_) => Vec::new(),
+    }
+}
+
+/// The record at the playhead.
+pub fn boards(record: &Record, time: Time) -> Vec<Board> {
+    match record {
+        Record::Status(feed) => status::boards(feed, time),
+        Record::Utilization(log) => utilization::boards(log, time),
+        Record::Pool(managers) => managers.iter().flat_map(pool::boards).collect(),
+        Record::Sites(sites) => sites::boards(sites),
+    }
+}

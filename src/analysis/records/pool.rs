@@ -1,0 +1,149 @@
+//! A dashboard of a Work Queue or TaskVine manager.
+
+use crate::analysis::metric::{ATTEMPTS, FINISHED, GPUS, JOBS, Metric, NODES, metric};
+use crate::model::Better::{Lower, Neither};
+use crate::model::palette::{BLUE, GREEN, GREY, INDIGO, ORANGE, PINK, RED, SKY};
+use crate::model::units::{Unit, counted, number, share};
+use crate::model::{Bar, Board, Note, PoolRecord, Report, Rgb};
+
+const MEAN_TASK: Metric = metric(
+    "mean_runtime_s",
+    "Mean task",
+    Unit::Seconds,
+    Neither,
+    "Run time of the attempts that returned a result, for each finished task.",
+)
+.headline();
+const REPEATED: Metric = metric(
+    "repeated_attempts",
+    "Repeated attempts",
+    Unit::Count,
+    Lower,
+    "Dispatches beyond one for each task that is done or on a worker.",
+)
+.headline();
+
+/// A label, the record's key, and a colour.
+type Field = (&'static str, &'static str, Rgb);
+
+const TASKS: [Field; 4] = [
+    ("done", "tasks_done", BLUE),
+    ("on workers", "tasks_on_workers", GREEN),
+    ("waiting", "tasks_waiting", PINK),
+    ("cancelled", "tasks_cancelled", GREY),
+];
+const WORKERS: [Field; 2] = [("busy", "workers_busy", BLUE), ("idle", "workers_idle", GREY)];
+const DEPARTURES: [Field; 5] = [
+    ("released", "workers_released", GREEN),
+    ("idled out", "workers_idled_out", GREY),
+    ("aborted as slow", "workers_fast_aborted", ORANGE),
+    ("aborted as slow", "workers_slow", ORANGE),
+    ("lost", "workers_lost", RED),
+];
+/// Disjoint shares of the manager's life, in microseconds.
+const TIMERS: [Field; 7] = [
+    ("Waiting", "time_polling", GREY),
+    ("Application", "time_application", GREEN),
+    ("Sending", "time_send", BLUE),
+    ("Receiving", "time_receive", SKY),
+    ("Scheduling", "time_scheduling", PINK),
+    ("Messages", "time_status_msgs", ORANGE),
+    ("Bookkeeping", "time_internal", INDIGO),
+];
+
+fn repeated_attempts(manager: &PoolRecord) -> Option<f64> {
+    let on_workers = manager.number("tasks_on_workers").unwrap_or(0.0);
+    Some(
+        (manager.number("tasks_dispatched")? - manager.number("tasks_done")? - on_workers).max(0.0),
+    )
+}
+
+fn timers(manager: &PoolRecord) -> impl Iterator<Item = (&'static str, f64, Rgb)> + Clone {
+    TIMERS
+        .into_iter()
+        .filter_map(|(label, key, colour)| Some((label, manager.number(key)? / 1e6, colour)))
+}
+
+pub fn report(managers: &[PoolRecord], report: &mut Report) {
+    let total =
+        |key| managers.iter().filter_map(|manager| manager.number(key)).reduce(|a, b| a + b);
+    JOBS.add(report, total("tasks_submitted"));
+    FINISHED.headline().add(report, total("tasks_done"));
+    ATTEMPTS.headline().add(report, total("tasks_dispatched"));
+    REPEATED.add(report, managers.iter().filter_map(repeated_attempts).reduce(|a, b| a + b));
+    MEAN_TASK.add(
+        report,
+        total("time_workers_execute")
+            .zip(total("tasks_done"))
+            .map(|(micros, done)| micros / 1e6 / done),
+    );
+    NODES.add(report, total("workers_connected"));
+    GPUS.add(report, total("gpus_total"));
+    let age: f64 = managers.iter().flat_map(timers).map(|timer| timer.1).sum();
+    if let Some(waiting) = total("time_polling").filter(|_| age > 0.0) {
+        let message = format!(
+            "The manager spent {} of {} waiting for workers.",
+            share(waiting / 1e6, age),
+            Unit::Seconds.format(age)
+        );
+        report.findings.push(Note::new(message));
+    }
+    if let Some((idle, all)) =
+        total("workers_idled_out").zip(total("workers_removed")).filter(|(idle, _)| *idle > 0.0)
+    {
+        let message = format!(
+            "{} of {} left because they had no task for a whole timeout.",
+            number(idle),
+            counted(all, "worker")
+        );
+        report.findings.push(Note::new(message));
+    }
+}
+
+pub fn boards(manager: &PoolRecord) -> Vec<Board> {
+    let project = manager.fields.get("project").cloned().unwrap_or_default();
+    let board =
+        |title: &str, bars: Vec<Bar>| Board { title: title.into(), caption: project.clone(), bars };
+    let divided = |label, fields: &[Field]| {
+        let parts = fields
+            .iter()
+            .filter_map(|&(name, key, colour)| Some((name, manager.number(key)?, colour)));
+        Bar::divided(label, Unit::Count, parts)
+    };
+    let repeated = repeated_attempts(manager).unwrap_or(0.0);
+    let first = manager.number("tasks_dispatched").unwrap_or(0.0) - repeated;
+    let attempts = Bar::divided(
+        "Attempts",
+        Unit::Count,
+        [("first", first, BLUE), ("repeated", repeated, RED)],
+    );
+    let resources = [
+        ("Cores", "cores", Unit::Count),
+        ("Memory", "memory", Unit::Mebibytes),
+        ("Disk", "disk", Unit::Mebibytes),
+        ("GPUs", "gpus", Unit::Count),
+    ];
+    let in_use = resources.into_iter().filter_map(|(label, key, unit)| {
+        let (used, all) =
+            (manager.number(&format!("{key}_inuse"))?, manager.number(&format!("{key}_total"))?);
+        Some(Bar::single(
+            label,
+            used,
+            all,
+            BLUE,
+            format!("{} of {}", unit.format(used), unit.format(all)),
+        ))
+    });
+    let age: f64 = timers(manager).map(|timer| timer.1).sum();
+    let time = timers(manager).map(|(label, seconds, colour)| {
+        Bar::single(label, seconds, age, colour, Unit::Seconds.format(seconds))
+    });
+    let mut boards = vec![
+        board("Tasks", vec![divided("Submitted", &TASKS), attempts]),
+        board("Workers", vec![divided("Connected", &WORKERS), divided("Left", &DEPARTURES)]),
+        board("Allocated on the connected workers", in_use.collect()),
+        board("Where the manager's time went", time.collect()),
+    ];
+    boards.retain(|board| board.bars.iter().any(|bar| bar.full > 0.0));
+    boards
+}

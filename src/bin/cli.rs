@@ -1,0 +1,5 @@
+//! The `schedarium` command.
+
+fn main() -> std::process::ExitCode {
+    schedarium::cli_main()
+}

@@ -1,0 +1,78 @@
+//! Commands and options.
+
+use crate::model::Settings;
+use crate::scenario::RunSpec;
+use clap::{Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+
+/// Simulates cluster schedulers on real traces.
+#[derive(Parser)]
+#[command(name = "schedarium", version)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON document in place of a table
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say what the files hold: recorded figures, findings and problems
+    Inspect(Inputs),
+    /// Simulate
+    Run(RunArgs),
+    /// Print the URL fragment that opens this run in the page
+    Link(RunArgs),
+    /// List the policies, formats or examples
+    List { what: Listing },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Listing {
+    Policies,
+    Formats,
+    Examples,
+}
+
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Files (recognised by content, in any order), example:NAME, or a link
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// The scheduler [default: the one that fits the input]
+    #[arg(long, value_name = "NAME")]
+    policy: Option<String>,
+    /// A setting of the policy, workload or cluster; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    set: Vec<(String, String)>,
+    /// The seed of everything random in the run [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Write each job's times and nodes to this file
+    #[arg(long, value_name = "OUT.csv")]
+    pub jobs: Option<PathBuf>,
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+impl RunArgs {
+    /// The options laid over a link's run, if there is one.
+    pub fn spec(&self, saved: Option<&RunSpec>) -> RunSpec {
+        let saved = saved.cloned().unwrap_or_default();
+        let base =
+            self.policy.as_ref().map_or_else(|| saved.clone(), |policy| saved.with_policy(policy));
+        let set = base.set.overlaid(&Settings(self.set.iter().cloned().collect()));
+        let spec = RunSpec { set, seed: self.seed.unwrap_or(base.seed), ..base };
+        if spec == saved { spec } else { RunSpec { digest: None, ..spec } }
+    }
+}

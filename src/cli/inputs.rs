@@ -1,0 +1,62 @@
+//! Turns the arguments into an open session.
+
+use super::args::Inputs;
+use super::progress::Bar;
+use crate::engine::{self, OpenFile, Session};
+use crate::model::{Error, Result};
+use crate::scenario::RunSpec;
+use crate::scenario::link::Link;
+use std::fs::File;
+use std::path::Path;
+
+pub struct Opened {
+    pub session: Session,
+    link: Option<Link>,
+}
+
+impl Opened {
+    /// The run that a link shows, or its last.
+    pub fn saved_run(&self) -> Option<&RunSpec> {
+        let Link { scenario, shown, .. } = self.link.as_ref()?;
+        shown.checked_sub(1).and_then(|run| scenario.runs.get(run)).or(scenario.runs.last())
+    }
+}
+
+pub fn open(arguments: &Inputs) -> Result<Opened> {
+    let (mut examples, mut links, mut files) = (Vec::new(), Vec::new(), Vec::new());
+    for path in &arguments.inputs {
+        let text = path.to_string_lossy();
+        match text.strip_prefix("example:") {
+            Some(name) => examples.push(name.to_owned()),
+            None if Link::is_link(&text) && !path.exists() => links.push(Link::parse(&text)?),
+            None => files.push(read(path).map_err(|error| error.in_file(&text))?),
+        }
+    }
+    let link = links.pop();
+    examples.extend(link.as_ref().and_then(|link| link.scenario.example()).map(String::from));
+    if !links.is_empty() || examples.len() + usize::from(!files.is_empty()) > 1 {
+        return Err(Error::usage(
+            "give one example, or one link, or files; a link may come with its files",
+        ));
+    }
+    for wanted in link.iter().flat_map(|link| link.scenario.files()) {
+        if !files.iter().any(|file| file.reference.fingerprint == wanted.fingerprint) {
+            let (name, bytes, fingerprint) = (&wanted.name, wanted.bytes, &wanted.fingerprint);
+            return Err(Error::input(format!(
+                "the link needs {name} ({bytes} bytes, fingerprint {fingerprint}); give that file too"
+            )));
+        }
+    }
+    let session = examples
+        .first()
+        .map_or_else(|| Session::of_files(files), |name| Session::of_example(name))?;
+    Ok(Opened { session, link })
+}
+
+fn read(path: &Path) -> Result<OpenFile> {
+    let mut file = File::open(path)?;
+    let (size, bar) = (file.metadata()?.len().max(1), Bar::new("reading"));
+    // Links carry this name, so it leaves out the folders.
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    engine::read_file(&name, &mut file, &mut |bytes| bar.show(bytes as f64 / size as f64))
+}

@@ -1,0 +1,95 @@
+//! The command line. Results go to standard output; progress and warnings to standard error.
+
+mod args;
+mod inputs;
+mod list;
+mod print;
+mod progress;
+
+use crate::engine::{self, Finished};
+use crate::model::{Error, Result};
+use crate::scenario::Scenario;
+use crate::scenario::link::Link;
+use args::{Args, Command, RunArgs};
+use clap::Parser;
+use inputs::Opened;
+use std::fs::File;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Runs the `schedarium` command. Exit status: 0 done, 1 bad input, 2 bad usage.
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    match execute(&args).and_then(|text| emit(&text)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {}", print::plain(&error.to_string()));
+            ExitCode::from(if error.is_usage() { 2 } else { 1 })
+        }
+    }
+}
+
+/// A reader that has seen enough, such as `head`, is not an error.
+fn emit(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{}", text.trim_end()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn execute(args: &Args) -> Result<String> {
+    match &args.command {
+        Command::Inspect(inputs) => {
+            Ok(print::report(&inputs::open(inputs)?.session.inspect(), args.json))
+        }
+        Command::Run(run) => {
+            let finished = simulate(&inputs::open(&run.inputs)?, run)?;
+            let text = print::report(&finished.report, args.json);
+            if finished.report.value("violations") > Some(0.0) {
+                emit(&text)?;
+                return Err(Error::input(
+                    "the run failed its audit; this is a fault in Schedarium",
+                ));
+            }
+            Ok(text)
+        }
+        Command::Link(run) => {
+            let fragment = link(run)?.to_fragment();
+            Ok(if args.json {
+                serde_json::json!({ "link": fragment }).to_string()
+            } else {
+                fragment
+            })
+        }
+        Command::List { what } => Ok(list::list(*what, args.json)),
+    }
+}
+
+fn simulate(opened: &Opened, args: &RunArgs) -> Result<Finished> {
+    let mut running = opened.session.start(&args.spec(opened.saved_run()))?;
+    let bar = progress::Bar::new("simulating");
+    while !running.advance() {
+        bar.show(running.progress());
+    }
+    let finished = running.finish()?;
+    if let Some(path) = &args.jobs {
+        let written = File::create(path)
+            .map_err(Error::from)
+            .and_then(|file| engine::write_jobs(&finished.replay, file));
+        written.map_err(|error| error.in_file(&path.display().to_string()))?;
+    }
+    Ok(finished)
+}
+
+/// The run is simulated, because a link carries its digest.
+fn link(args: &RunArgs) -> Result<Link> {
+    let opened = inputs::open(&args.inputs)?;
+    let only_shown =
+        opened.session.dataset.policy.is_none() && args.spec(None) == Default::default();
+    let runs = if only_shown { Vec::new() } else { vec![simulate(&opened, args)?.prepared.spec] };
+    Ok(Link {
+        shown: runs.len(),
+        scenario: Scenario { inputs: opened.session.inputs, runs },
+        view: None,
+    })
+}

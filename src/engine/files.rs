@@ -1,0 +1,47 @@
+//! Reads a file once, for its contents, its fingerprint and a progress bar.
+
+use crate::formats::{self, Parsed};
+use crate::model::{Error, Result};
+use crate::scenario::FileRef;
+use std::io::{self, Read};
+use xxhash_rust::xxh3::Xxh3;
+
+#[derive(Clone)]
+pub struct OpenFile {
+    pub reference: FileRef,
+    pub parsed: Parsed,
+}
+
+struct Tap<'a> {
+    source: &'a mut dyn Read,
+    hasher: Xxh3,
+    bytes: u64,
+    progress: &'a mut dyn FnMut(u64),
+}
+
+impl Read for Tap<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.hasher.update(&buffer[..count]);
+        self.bytes += count as u64;
+        (self.progress)(self.bytes);
+        Ok(count)
+    }
+}
+
+/// `progress` is told how many bytes have been read.
+pub fn read_file(
+    name: &str,
+    source: &mut dyn Read,
+    progress: &mut dyn FnMut(u64),
+) -> Result<OpenFile> {
+    let mut tap = Tap { source, hasher: Xxh3::new(), bytes: 0, progress };
+    let parsed = formats::read(name, &mut tap)?;
+    // A reader may stop early; the fingerprint is of the whole file.
+    io::copy(&mut tap, &mut io::sink()).map_err(|error| Error::from(error).in_file(name))?;
+    let fingerprint = format!("{:016x}", tap.hasher.digest());
+    Ok(OpenFile {
+        reference: FileRef { name: name.to_owned(), bytes: tap.bytes, fingerprint, url: None },
+        parsed,
+    })
+}

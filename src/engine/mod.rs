@@ -1,0 +1,13 @@
+//! Opens inputs and runs simulations, for the command line and for the page's worker alike.
+
+mod details;
+mod export;
+mod files;
+mod scene;
+mod server;
+mod session;
+
+pub use export::write_jobs;
+pub use files::{OpenFile, read_file};
+pub use server::Server;
+pub use session::{Finished, Running, Session};

@@ -1,0 +1,107 @@
+//! One open input, and the simulations made of it.
+
+use super::OpenFile;
+use crate::generate::{self, Example};
+use crate::kernel::{Simulation, Ties};
+use crate::model::{Dataset, Note, Replay, Report, Result, Settings, Trace};
+use crate::scenario::{self, Input, Prepared, RunSpec};
+use crate::{analysis, formats, policy};
+use std::rc::Rc;
+
+/// Kernel work between two looks at the clock or the progress bar: a millisecond or two.
+const SLICE_OF_WORK: i64 = 200_000;
+
+pub struct Session {
+    pub inputs: Vec<Input>,
+    /// By input.
+    pub formats: Vec<&'static str>,
+    pub dataset: Dataset,
+    pub example: Option<&'static Example>,
+}
+
+impl Session {
+    pub fn of_files(files: Vec<OpenFile>) -> Result<Session> {
+        let (inputs, parsed): (_, Vec<_>) =
+            files.into_iter().map(|file| (Input::File(file.reference), file.parsed)).unzip();
+        let formats = parsed.iter().map(|file| file.format.name).collect();
+        Ok(Session { inputs, formats, dataset: formats::combine(&parsed)?, example: None })
+    }
+
+    pub fn of_example(name: &str) -> Result<Session> {
+        let example = generate::find(name)?;
+        let (inputs, dataset) =
+            (vec![Input::Example(example.name.into())], example.dataset(&Settings::default()));
+        Ok(Session { inputs, formats: vec!["example"], dataset, example: Some(example) })
+    }
+
+    pub fn inspect(&self) -> Report {
+        let formats = self.formats.iter().map(|name| name.to_string()).collect();
+        Report { formats, ..analysis::inspect(&self.dataset) }
+    }
+
+    pub fn start(&self, spec: &RunSpec) -> Result<Running> {
+        let prepared = scenario::prepare(&self.dataset, self.example, spec)?;
+        Ok(Running::new(prepared, &self.dataset))
+    }
+}
+
+pub struct Running {
+    prepared: Prepared,
+    simulation: Simulation,
+    source: Option<Trace>,
+    problems: Vec<Note>,
+}
+
+pub struct Finished {
+    pub prepared: Prepared,
+    pub replay: Replay,
+    pub report: Report,
+}
+
+impl Running {
+    pub fn new(prepared: Prepared, dataset: &Dataset) -> Running {
+        let policy = (prepared.entry.build)(&prepared.setup());
+        let per_event = prepared.settings.text(&policy::TIES) == "per-event";
+        let ties = if per_event { Ties::PerEvent } else { Ties::Instant };
+        let simulation =
+            Simulation::new(prepared.workload.clone(), prepared.cluster.clone(), policy, ties);
+        Running {
+            prepared,
+            simulation,
+            source: dataset.trace.clone(),
+            problems: dataset.problems.clone(),
+        }
+    }
+
+    /// Simulates a little further; true once the run is over.
+    pub fn advance(&mut self) -> bool {
+        self.simulation.advance(SLICE_OF_WORK)
+    }
+
+    /// From 0 to 1.
+    pub fn progress(&self) -> f64 {
+        self.simulation.progress()
+    }
+
+    /// Simulates what is left, then audits and measures the run.
+    pub fn finish(mut self) -> Result<Finished> {
+        while !self.advance() {}
+        let Running { mut prepared, simulation, source, problems } = self;
+        let run = Rc::new(simulation.finish()?);
+        let replay =
+            Replay { workload: prepared.workload.clone(), cluster: prepared.cluster.clone(), run };
+        let history =
+            source.as_ref().and_then(|trace| Some((&*trace.workload, trace.recorded.as_deref()?)));
+        let mut report = analysis::summarise(&replay, history);
+        report.policy = prepared.spec.policy.clone();
+        report.problems.extend(problems);
+        let saved = std::mem::replace(&mut prepared.spec.digest, report.digest.clone());
+        if let Some(saved) = saved.filter(|saved| Some(saved) != report.digest.as_ref()) {
+            let message = format!(
+                "This run differs from the one that was shared (digest {saved}): the engine or the input has changed."
+            );
+            report.findings.insert(0, Note::new(message));
+        }
+        Ok(Finished { prepared, replay, report })
+    }
+}

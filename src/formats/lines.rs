@@ -1,0 +1,46 @@
+//! Text a line at a time, with line numbers.
+
+use super::problems::Problems;
+use crate::model::{Error, Result};
+use std::io::{BufRead, Read};
+
+/// A schedule keeps all of a machine's tasks on one line, so this is generous.
+const MAX_LINE_BYTES: u64 = 64 << 20;
+
+pub struct Lines<'a> {
+    text: &'a mut dyn BufRead,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a mut dyn BufRead) -> Lines<'a> {
+        Lines { text }
+    }
+
+    /// Visits each line that is not blank, trimmed. A line that `visit` refuses is counted and skipped.
+    pub fn each(
+        &mut self,
+        problems: &mut Problems,
+        mut visit: impl FnMut(&str, u64, &mut Problems) -> Result<()>,
+    ) -> Result<()> {
+        let mut bytes = Vec::new();
+        for number in 1.. {
+            bytes.clear();
+            let read = self.text.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes);
+            match read.map_err(|error| Error::from(error).at_line(number))? as u64 {
+                0 => break,
+                MAX_LINE_BYTES => {
+                    return Err(Error::input("the line is longer than 64 MiB").at_line(number));
+                }
+                _ => {}
+            }
+            let line = bytes.trim_ascii();
+            let visited = match std::str::from_utf8(line) {
+                Ok("") => Ok(()),
+                Ok(line) => visit(line, number, problems),
+                Err(_) => visit(&String::from_utf8_lossy(line), number, problems),
+            };
+            visited.unwrap_or_else(|error| problems.unreadable(error, number));
+        }
+        Ok(())
+    }
+}

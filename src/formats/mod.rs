@@ -1,0 +1,79 @@
+//! Importers. Each is one file and one line in `FORMATS`; `recognise` alone decides which applies.
+//!
+//! A reader returns what it could read, with the rows it skipped. Bad input is an error, never a panic.
+
+mod combine;
+mod edge_log;
+mod json;
+mod lines;
+mod openb;
+mod pool_record;
+mod problems;
+mod recognise;
+mod site_profiles;
+mod status_feed;
+mod swf;
+mod table;
+mod vm_schedule;
+
+pub use combine::combine;
+pub use recognise::read;
+
+use crate::model::{Dataset, Result};
+
+/// In the order they are tried: where two could match, the more particular comes first.
+pub const FORMATS: &[Format] = &[
+    openb::PODS,
+    openb::NODES,
+    status_feed::FORMAT,
+    edge_log::FORMAT,
+    site_profiles::FORMAT,
+    pool_record::FORMAT,
+    vm_schedule::FORMAT,
+    swf::FORMAT,
+];
+
+pub struct Format {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub role: Role,
+    reader: Reader,
+}
+
+/// The part that a file plays. A scenario has at most one file in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It combines with nothing.
+    Whole,
+    /// Jobs that need nodes from another file.
+    Jobs,
+    Nodes,
+}
+
+impl Role {
+    pub fn combines_with(self, other: Role) -> bool {
+        self != other && self != Role::Whole && other != Role::Whole
+    }
+}
+
+/// How a format is wrapped, how to tell it, and how to read it.
+enum Reader {
+    /// Delimited text with a header that has these columns.
+    Table { columns: &'static [&'static str], read: fn(&mut table::Table) -> Result<Dataset> },
+    /// A JSON document whose beginning passes the test.
+    Json { matches: fn(&str) -> bool, read: fn(json::Document) -> Result<Dataset> },
+    /// Text with a line near its beginning that passes the test.
+    Lines { matches: fn(&str) -> bool, read: fn(&mut lines::Lines) -> Result<Dataset> },
+}
+
+/// A file that has been read.
+#[derive(Clone)]
+pub struct Parsed {
+    pub file: String,
+    pub format: &'static Format,
+    pub contents: Dataset,
+}
+
+pub fn find(name: &str) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| format.name == name)
+}

@@ -1,0 +1,157 @@
+//! Delimited text, with columns found by name in any order and letter case.
+
+use super::problems::Problems;
+use crate::model::{Error, Result, Time};
+use csv::{ByteRecord, ReaderBuilder};
+use std::borrow::Cow;
+use std::io::{BufRead, Read};
+
+/// The largest count or amount in a cell; sums of a million of them still fit 64 bits.
+const MAX_AMOUNT: f64 = 1e12;
+
+fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+}
+
+fn names(record: &ByteRecord) -> Vec<String> {
+    record.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_lowercase()).collect()
+}
+
+/// A line's cells as column names: trimmed, and in lower case.
+pub fn header_names(line: &str, separator: u8) -> Vec<String> {
+    let first = reader(line.as_bytes(), separator).into_byte_records().next();
+    first.and_then(|record| record.ok()).map(|record| names(&record)).unwrap_or_default()
+}
+
+/// A column's position, if the table has it. Cells of a missing column are empty.
+#[derive(Clone, Copy)]
+pub struct Column(Option<usize>);
+
+impl Column {
+    pub fn exists(self) -> bool {
+        self.0.is_some()
+    }
+}
+
+pub struct Table<'a> {
+    reader: csv::Reader<&'a mut dyn BufRead>,
+    header: Vec<String>,
+    /// Spreadsheets that separate with semicolons write decimal commas.
+    decimal_comma: bool,
+    lines_above: u64,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(text: &'a mut dyn BufRead, separator: u8, lines_above: u64) -> Result<Table<'a>> {
+        let (reader, decimal_comma) = (reader(text, separator), separator == b';');
+        let mut table = Table { reader, header: Vec::new(), decimal_comma, lines_above };
+        let mut record = ByteRecord::new();
+        table.next(&mut record)?;
+        table.header = names(&record);
+        Ok(table)
+    }
+
+    pub fn column(&self, name: &str) -> Column {
+        Column(self.header.iter().position(|other| other == name))
+    }
+
+    /// Visits each row but empty ones and repeats of the header. A row that `visit` refuses is
+    /// counted and skipped.
+    pub fn each(
+        &mut self,
+        problems: &mut Problems,
+        mut visit: impl FnMut(&Row, &mut Problems) -> Result<()>,
+    ) -> Result<()> {
+        let mut record = ByteRecord::new();
+        let named =
+            self.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        while self.next(&mut record)? {
+            let cells = || record.iter().map(<[u8]>::trim_ascii);
+            let repeats_header =
+                cells().zip(&self.header).all(|(c, name)| c.eq_ignore_ascii_case(name.as_bytes()));
+            if repeats_header || cells().all(<[u8]>::is_empty) {
+                continue;
+            }
+            let line = self.lines_above + record.position().map_or(0, csv::Position::line);
+            let row = Row { table: self, record: &record, line };
+            let visited = match record.len() < named
+                || cells().skip(self.header.len()).any(|c| !c.is_empty())
+            {
+                true => Err(Error::input(format!(
+                    "{} cells where the header has {named}",
+                    record.len()
+                ))),
+                false => visit(&row, problems),
+            };
+            visited.unwrap_or_else(|error| problems.unreadable(error, line));
+        }
+        Ok(())
+    }
+
+    fn next(&mut self, record: &mut ByteRecord) -> Result<bool> {
+        let read = self.reader.read_byte_record(record);
+        let line = self.lines_above + self.reader.position().line();
+        read.map_err(|error| Error::input(error.to_string()).at_line(line))
+    }
+}
+
+pub struct Row<'a, 'b> {
+    table: &'a Table<'b>,
+    record: &'a ByteRecord,
+    pub line: u64,
+}
+
+impl Row<'_, '_> {
+    pub fn text(&self, column: Column) -> Cow<'_, str> {
+        let cell = column.0.and_then(|index| self.record.get(index)).unwrap_or_default();
+        String::from_utf8_lossy(cell.trim_ascii())
+    }
+
+    pub fn refuse(&self, column: Column, wanted: &str) -> Error {
+        let name = column.0.map_or("", |index| &self.table.header[index]);
+        Error::input(format!("{name} is \"{}\", not {wanted}", self.text(column)))
+    }
+
+    /// `None` for an empty cell.
+    pub fn number(&self, column: Column) -> Result<Option<f64>> {
+        let mut text = self.text(column);
+        if text.is_empty() {
+            return Ok(None);
+        }
+        if self.table.decimal_comma {
+            text = text.replace(',', ".").into();
+        }
+        let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
+        number.map(Some).ok_or_else(|| self.refuse(column, "a number"))
+    }
+
+    /// The cell times `scale`, rounded; 0 for an empty cell.
+    pub fn amount(&self, column: Column, scale: f64) -> Result<i64> {
+        match self.number(column)?.unwrap_or(0.0) * scale {
+            amount @ 0.0..=MAX_AMOUNT => Ok(amount.round() as i64),
+            _ => Err(self.refuse(column, "an amount that a machine could have")),
+        }
+    }
+
+    /// A whole number up to `max`; 0 for an empty cell.
+    pub fn count(&self, column: Column, max: u16) -> Result<u16> {
+        let number = self.number(column)?.unwrap_or(0.0);
+        match number.fract() == 0.0 && (0.0..=f64::from(max)).contains(&number) {
+            true => Ok(number as u16),
+            false => Err(self.refuse(column, &format!("a whole number from 0 to {max}"))),
+        }
+    }
+
+    pub fn seconds(&self, column: Column) -> Result<Option<Time>> {
+        let time = |seconds| {
+            Time::checked(seconds).ok_or_else(|| self.refuse(column, "a time in seconds"))
+        };
+        self.number(column)?.map(time).transpose()
+    }
+
+    /// The items of a list such as `T4|V100`.
+    pub fn list(&self, column: Column) -> Vec<String> {
+        let text = self.text(column);
+        text.split('|').map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect()
+    }
+}

@@ -1,0 +1,96 @@
+//! A workflow's schedule as Wf-GPU prints it, one virtual machine to a line:
+//! `ID: 0 Name: hasGpu: True: t1 onGPU: False ( 0,621 ) ...`. Both ends of an interval are inclusive.
+
+use super::lines::Lines;
+use super::problems::Problems;
+use super::{Format, Reader, Role};
+use crate::model::{
+    Allocation, Attempt, Clock, Cluster, Dataset, Error, NewJob, NodeGroup, Outcome, Result, Shape,
+    Span, Time, TraceBuilder, Via, WHOLE_GPU,
+};
+use std::rc::Rc;
+
+pub const FORMAT: Format = Format {
+    name: "vm-schedule",
+    about: "A workflow's schedule on CPU and GPU virtual machines, as Wf-GPU prints it",
+    role: Role::Whole,
+    reader: Reader::Lines { matches, read },
+};
+
+struct Task<'a> {
+    name: &'a str,
+    on_gpu: bool,
+    span: Span,
+}
+
+fn matches(line: &str) -> bool {
+    let starts = line.trim_start().get(..3).is_some_and(|start| start.eq_ignore_ascii_case("id:"));
+    starts && line.to_ascii_lowercase().contains("hasgpu:")
+}
+
+fn read(lines: &mut Lines) -> Result<Dataset> {
+    let (mut trace, mut cluster) = (TraceBuilder::default(), Cluster::default());
+    let mut problems = Problems::default();
+    trace.clock = Clock::Slots;
+    lines.each(&mut problems, |line, number, problems| {
+        if !matches(line) {
+            return Ok(());
+        }
+        let (name, has_gpu, tasks) = machine(line)?;
+        if cluster.nodes.iter().any(|node| node.name == name) {
+            problems.count("machine", "skipped: listed again, as if in a second schedule", number);
+            return Ok(());
+        }
+        let node = cluster.add_node(name, NodeGroup::new(1000, 0, has_gpu.into(), ""))?;
+        for Task { name, on_gpu, span } in tasks {
+            let shape = Shape::cpu_only(1000, 0).with_gpus(on_gpu.into(), WHOLE_GPU);
+            let held = Allocation::new(node, 1000, 0).with_gpus(shape.gpus, shape.gpu_milli);
+            let job =
+                trace.push(NewJob { name, runtime: span.length(), ..NewJob::default() }, shape);
+            // The text does not say when a task became ready, so no wait is claimed.
+            trace.recorded.push(
+                Attempt::new(job, span.from, span, Outcome::Completed, Via::Recorded),
+                &[held],
+            );
+        }
+        Ok(())
+    })?;
+    let problems = problems.finish(!trace.is_empty(), "tasks")?;
+    Ok(Dataset {
+        trace: Some(trace.finish()),
+        cluster: Some(Rc::new(cluster)),
+        problems,
+        ..Dataset::default()
+    })
+}
+
+/// A machine's name, whether it has a GPU, and its tasks.
+fn machine(line: &str) -> Result<(String, bool, Vec<Task<'_>>)> {
+    let separators = |c: char| c.is_whitespace() || "():,".contains(c);
+    let words: Vec<&str> = line.split(separators).filter(|word| !word.is_empty()).collect();
+    let flag_at = words.iter().position(|word| word.eq_ignore_ascii_case("hasgpu")).unwrap_or(0);
+    let ([_, id, _, label @ ..], [_, has_gpu, tasks @ ..]) = words.split_at(flag_at) else {
+        return Err(Error::input(
+            "expected \"ID: 0 Name: hasGpu: True:\" at the start of the line",
+        ));
+    };
+    let name = format!("VM {id} {}", label.join(" ")).trim_end().to_owned();
+    Ok((name, flag(has_gpu)?, tasks.chunks(5).map(task).collect::<Result<_>>()?))
+}
+
+fn task<'a>(words: &[&'a str]) -> Result<Task<'a>> {
+    let refuse =
+        || Error::input(format!("task {} is not \"NAME onGPU: True ( FIRST,LAST )\"", words[0]));
+    let &[name, _, on_gpu, first, last] = words else { return Err(refuse()) };
+    let slot = |text: &str| text.parse().ok().and_then(Time::checked).ok_or_else(refuse);
+    let span = Span::new(slot(first)?, slot(last)? + Time::SECOND);
+    if span.length() < Time::ZERO {
+        return Err(Error::input(format!("task {name} ends before it starts")));
+    }
+    Ok(Task { name, on_gpu: flag(on_gpu)?, span })
+}
+
+fn flag(word: &str) -> Result<bool> {
+    let flag = word.to_ascii_lowercase().parse();
+    flag.map_err(|_| Error::input(format!("expected True or False, not \"{word}\"")))
+}

@@ -1,0 +1,45 @@
+//! The contract between the kernel and a scheduler.
+
+use super::State;
+use crate::model::JobId;
+use dyn_clone::DynClone;
+
+/// Why the policy is asked to schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    /// Everything at this instant has happened. The only trigger under `Ties::Instant`.
+    Instant,
+    Arrival(JobId),
+    Completion,
+    /// The last call of an instant whose events each had a pass of their own.
+    Close,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Done,
+    /// The budget ran out. The kernel calls again, with the same trigger, before anything else.
+    Paused,
+}
+
+/// A scheduler. It acts through `State::start`, `reject` and `wake_at`, which take effect at once.
+/// It must be cloneable, so that a simulation can be checkpointed.
+pub trait Policy: DynClone {
+    /// A job became eligible, or came back after an eviction.
+    fn arrived(&mut self, job: JobId, state: &State);
+
+    /// An attempt ended, and what it held is free.
+    fn released(&mut self, attempt: usize, state: &State);
+
+    /// A node came or went.
+    fn capacity_changed(&mut self, _state: &State) {}
+
+    fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass;
+
+    /// Whether jobs that no node could ever hold reach it; otherwise the kernel rejects them.
+    fn sees_impossible_jobs(&self) -> bool {
+        false
+    }
+}
+
+dyn_clone::clone_trait_object!(Policy);

@@ -1,0 +1,264 @@
+//! What a policy sees of a simulation, and the actions it may take. Policies are shown estimates,
+//! never true run times.
+
+use super::Ledger;
+use crate::model::{
+    Allocation, Attempt, Cluster, Demand, Fate, JobId, NodeIx, NodeState, Outcome, Run, ShapeId,
+    Span, Time, Unstarted, Via, Workload,
+};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::rc::Rc;
+
+/// The order of the variants, and then of their contents, is their order within an instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Event {
+    End(usize),
+    Up(NodeIx),
+    Down(NodeIx),
+    Eligible(JobId),
+    Wake,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Unsubmitted,
+    /// Submitted, and waiting for its parents.
+    Held,
+    Queued,
+    /// Started or rejected.
+    Settled,
+}
+
+#[derive(Clone)]
+pub struct State {
+    workload: Rc<Workload>,
+    cluster: Rc<Cluster>,
+    /// By shape.
+    demands: Rc<[Demand]>,
+    possible: Rc<[bool]>,
+    /// By job.
+    status: Vec<Status>,
+    queued_at: Vec<Time>,
+    /// By job; empty when the workload has no dependencies.
+    unfinished_parents: Vec<u32>,
+    events: BinaryHeap<Reverse<(Time, Event)>>,
+    pub(super) now: Time,
+    pub(super) ledger: Ledger,
+    pub(super) run: Run,
+    pub(super) budget: i64,
+    /// Set by an action that breaks the rules; it ends the run.
+    pub(super) fault: Option<String>,
+}
+
+impl State {
+    pub(super) fn new(workload: Rc<Workload>, cluster: Rc<Cluster>) -> State {
+        let jobs = workload.jobs.len();
+        let demands = Demand::all(&workload, &cluster);
+        let empty: Vec<_> =
+            (0..cluster.groups.len()).map(|g| NodeState::empty(&cluster, g)).collect();
+        let sizes = cluster.group_sizes();
+        let possible = |demand: &Demand| {
+            let hosts = empty.iter().filter(|node| node.fits(demand));
+            hosts.map(|node| sizes[node.group]).sum::<usize>() >= demand.nodes
+        };
+        let mut unfinished_parents =
+            vec![0; if workload.dependencies.is_empty() { 0 } else { jobs }];
+        workload.dependencies.iter().for_each(|(_, child)| unfinished_parents[child.index()] += 1);
+        let outages = cluster.outages.iter().filter(|outage| outage.span.length() > Time::ZERO);
+        let events = outages
+            .flat_map(|o| [(o.span.from, Event::Down(o.node)), (o.span.to, Event::Up(o.node))])
+            .filter(|(time, _)| *time < Time::NEVER);
+        State {
+            possible: demands.iter().map(possible).collect(),
+            demands: demands.into(),
+            status: vec![Status::Unsubmitted; jobs],
+            queued_at: vec![Time::ZERO; jobs],
+            unfinished_parents,
+            events: events.map(Reverse).collect(),
+            now: Time::ZERO,
+            ledger: Ledger::new(&cluster),
+            run: Run {
+                attempts: Vec::with_capacity(jobs),
+                allocations: Vec::with_capacity(jobs),
+                ..Run::default()
+            },
+            budget: 0,
+            fault: None,
+            workload,
+            cluster,
+        }
+    }
+
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    pub fn nodes(&self) -> &[NodeState] {
+        self.ledger.nodes()
+    }
+
+    pub fn shape_of(&self, job: JobId) -> ShapeId {
+        self.workload[job].shape
+    }
+
+    pub fn demand(&self, shape: ShapeId) -> &Demand {
+        &self.demands[shape.index()]
+    }
+
+    pub fn demand_of(&self, job: JobId) -> &Demand {
+        self.demand(self.shape_of(job))
+    }
+
+    pub fn estimate(&self, job: JobId) -> Time {
+        self.workload[job].estimate
+    }
+
+    /// The job of an attempt, and when it started.
+    pub fn started(&self, attempt: usize) -> (JobId, Time) {
+        let attempt = &self.run.attempts[attempt];
+        (attempt.job, attempt.start)
+    }
+
+    pub fn allocations(&self, attempt: usize) -> &[Allocation] {
+        self.run.allocations_of(attempt)
+    }
+
+    pub fn can_ever_run(&self, job: JobId) -> bool {
+        self.possible[self.shape_of(job).index()]
+    }
+
+    /// Counts work towards the budget of the current slice of simulation.
+    pub fn spend(&mut self, work: usize) {
+        self.budget -= work as i64;
+    }
+
+    pub fn is_out_of_budget(&self) -> bool {
+        self.budget <= 0
+    }
+
+    /// Starts a queued job now, and returns its attempt.
+    pub fn start(&mut self, job: JobId, allocations: &[Allocation], via: Via) -> usize {
+        self.settle(job);
+        if !allocations.iter().all(|part| self.ledger.take(part)) {
+            self.fail(job, "was given resources that are not free");
+        }
+        let mismatched = self.workload.slowdown.is_some()
+            && self.demand_of(job).gpus > 0
+            && allocations.iter().any(|part| part.devices == 0);
+        let runtime = match mismatched {
+            true => self.workload.mismatched_runtime(job),
+            false => self.workload[job].runtime,
+        };
+        let span = Span::new(self.now, self.now + runtime);
+        if span.to >= Time::NEVER {
+            self.fault = Some("the simulation ran past the end of its clock, 146,000 years".into());
+        }
+        let attempt = Attempt::new(job, self.queued_at[job.index()], span, Outcome::Open, via);
+        let attempt = self.run.push(attempt, allocations);
+        self.events.push(Reverse((span.to, Event::End(attempt))));
+        attempt
+    }
+
+    /// Drops a queued job for good.
+    pub fn reject(&mut self, job: JobId) {
+        self.settle(job);
+        let fate = if self.can_ever_run(job) { Fate::NoRoom } else { Fate::Impossible };
+        let span = Span::new(self.queued_at[job.index()], self.now);
+        self.run.unstarted.push(Unstarted { job, span, fate });
+    }
+
+    /// Asks for a scheduling pass at a later time.
+    pub fn wake_at(&mut self, time: Time) {
+        if time > self.now {
+            self.events.push(Reverse((time, Event::Wake)));
+        }
+    }
+
+    fn settle(&mut self, job: JobId) {
+        if std::mem::replace(&mut self.status[job.index()], Status::Settled) != Status::Queued {
+            self.fail(job, "is not in the queue");
+        }
+    }
+
+    fn fail(&mut self, job: JobId, what: &str) {
+        let name = self.workload.name(job);
+        self.fault.get_or_insert(format!("the policy made an error: job {name} {what}"));
+    }
+
+    pub(super) fn workload(&self) -> &Workload {
+        &self.workload
+    }
+
+    pub(super) fn next_event_time(&self) -> Option<Time> {
+        self.events.peek().map(|event| event.0.0)
+    }
+
+    pub(super) fn pop_due_event(&mut self) -> Option<Event> {
+        self.next_event_time().filter(|&time| time == self.now)?;
+        self.events.pop().map(|event| event.0.1)
+    }
+
+    /// Notes a submission, and says whether the job is eligible at once.
+    pub(super) fn submit(&mut self, job: JobId) -> bool {
+        self.status[job.index()] = Status::Held;
+        self.queued_at[job.index()] = self.now;
+        self.unfinished_parents.get(job.index()).is_none_or(|&count| count == 0)
+    }
+
+    pub(super) fn enqueue(&mut self, job: JobId) {
+        self.status[job.index()] = Status::Queued;
+        self.queued_at[job.index()] = self.now;
+    }
+
+    /// Ends an attempt; false if it had ended already.
+    pub(super) fn release(&mut self, attempt: usize, outcome: Outcome) -> bool {
+        let ending = &mut self.run.attempts[attempt];
+        if ending.outcome != Outcome::Open {
+            return false;
+        }
+        (ending.end, ending.outcome) = (self.now, outcome);
+        let job = ending.job;
+        self.run.allocations_of(attempt).iter().for_each(|part| self.ledger.give_back(part));
+        if outcome == Outcome::Evicted {
+            self.events.push(Reverse((self.now, Event::Eligible(job))));
+            return true;
+        }
+        for child in self.workload.children(job) {
+            self.unfinished_parents[child.index()] -= 1;
+            let held = self.status[child.index()] == Status::Held;
+            if held && self.unfinished_parents[child.index()] == 0 {
+                self.events.push(Reverse((self.now, Event::Eligible(child))));
+            }
+        }
+        true
+    }
+
+    /// The attempts on a node, in the order they started.
+    pub(super) fn running_on(&self, node: NodeIx) -> Vec<usize> {
+        let here =
+            |attempt: usize| self.allocations(attempt).iter().any(|part| part.node() == node);
+        let ends = self.events.iter().filter_map(|event| match event.0.1 {
+            Event::End(attempt) if here(attempt) => Some(attempt),
+            _ => None,
+        });
+        let mut attempts: Vec<usize> = ends.collect();
+        attempts.sort_unstable();
+        attempts
+    }
+
+    pub(super) fn give_up_on_waiting_jobs(&mut self) {
+        for job in self.workload.ids().filter(|job| self.status[job.index()] != Status::Settled) {
+            let span = Span::new(self.queued_at[job.index()], self.now);
+            self.run.unstarted.push(Unstarted { job, span, fate: Fate::Stuck });
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Schedarium simulates cluster schedulers on real traces, in the browser and on the command line.
+//!
+//! The library holds the code of the three binaries and exports only their entry points. Programs
+//! use the `schedarium` command and its JSON, or `window.schedarium` in the page.
+
+// Much of the shared code serves only the page. The WebAssembly build is the one that finds dead code.
+#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
+
+mod analysis;
+mod engine;
+mod formats;
+mod generate;
+mod kernel;
+mod model;
+mod policy;
+mod protocol;
+mod scenario;
+mod tiles;
+
+#[cfg(not(target_arch = "wasm32"))]
+#[warn(dead_code, unused_imports)]
+mod cli;
+
+#[cfg(not(target_arch = "wasm32"))]
+pub use cli::main as cli_main;

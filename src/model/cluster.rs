@@ -1,0 +1,190 @@
+//! The machines. Nodes of one kind share a `NodeGroup`, which is what users edit.
+
+use super::{Error, Result, Span, units};
+use serde::{Deserialize, Serialize};
+
+/// A position in `Cluster::nodes`.
+pub type NodeIx = usize;
+
+/// Allocations name their devices in a 64-bit mask.
+pub const MAX_GPUS_PER_NODE: u16 = 64;
+pub const MAX_NODES: usize = 1_000_000;
+
+/// The hardware of a kind of node.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NodeGroup {
+    pub name: String,
+    pub cpu_milli: i64,
+    pub memory_mib: i64,
+    pub gpus: u16,
+    pub model: String,
+    /// Each GPU's memory in GB when it is cut into MIG instances: 40 or 80.
+    pub mig_gb: Option<u8>,
+    /// Load that is always there: it counts as allocated, and no job can have it.
+    pub baseline_cpu_milli: i64,
+    pub baseline_memory_mib: i64,
+}
+
+impl NodeGroup {
+    /// A group named after its hardware, such as `T4x2-104c-512g`.
+    pub fn new(cpu_milli: i64, memory_mib: i64, gpus: u16, model: &str) -> NodeGroup {
+        let label: String = model.chars().filter(|c| c.is_alphanumeric() || *c == '-').collect();
+        let kind = match gpus {
+            0 => "cpu".to_owned(),
+            _ if label.is_empty() => format!("gpux{gpus}"),
+            _ => format!("{label}x{gpus}"),
+        };
+        let name = format!("{kind}-{}c-{}g", cpu_milli / 1000, memory_mib / 1024);
+        let model = model.to_owned();
+        NodeGroup { name, cpu_milli, memory_mib, gpus, model, ..NodeGroup::default() }
+    }
+
+    /// For people: "96 CPUs, 384 GiB, 8 × A100".
+    pub fn describe(&self) -> String {
+        let mut text = units::counted(self.cpu_milli as f64 / 1000.0, "CPU");
+        if self.memory_mib > 0 {
+            text += &format!(", {}", units::mebibytes(self.memory_mib as f64));
+        }
+        if self.gpus > 0 {
+            let model = if self.model.is_empty() { "GPU" } else { &self.model };
+            let mig = if self.mig_gb.is_some() { " with MIG" } else { "" };
+            text += &format!(", {} × {model}{mig}", self.gpus);
+        }
+        text
+    }
+
+    fn same_but_for_name(&self, other: &NodeGroup) -> bool {
+        self.cpu_milli == other.cpu_milli
+            && self.memory_mib == other.memory_mib
+            && *self == NodeGroup { name: self.name.clone(), ..other.clone() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub name: String,
+    /// A position in `Cluster::groups`.
+    pub group: usize,
+}
+
+/// A stretch of time in which a node is away. Its jobs are evicted and queue again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outage {
+    pub node: NodeIx,
+    pub span: Span,
+}
+
+/// Whether the input states the machines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Provenance {
+    #[default]
+    Stated,
+    /// Worked out from the jobs, for want of a description.
+    Assumed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cluster {
+    pub groups: Vec<NodeGroup>,
+    pub nodes: Vec<Node>,
+    pub outages: Vec<Outage>,
+    /// One node stands for a pool of interchangeable processors, as in SWF.
+    pub pooled: bool,
+    /// How many real nodes a pool stands for, if known.
+    pub pool_nodes: Option<i64>,
+    pub provenance: Provenance,
+}
+
+impl Cluster {
+    pub fn pool(processors: i64) -> Cluster {
+        let group =
+            NodeGroup { name: "pool".into(), ..NodeGroup::new(processors * 1000, 0, 0, "") };
+        let nodes = vec![Node { name: "pool".into(), group: 0 }];
+        Cluster { groups: vec![group], nodes, pooled: true, ..Cluster::default() }
+    }
+
+    /// Adds a node, to an existing group if one has the same hardware.
+    pub fn add_node(&mut self, name: String, hardware: NodeGroup) -> Result<NodeIx> {
+        if hardware.gpus > MAX_GPUS_PER_NODE {
+            let cause = format!("node {name} has more than {MAX_GPUS_PER_NODE} GPUs, the limit");
+            return Err(Error::input(cause));
+        }
+        if self.nodes.len() >= MAX_NODES {
+            return Err(Error::input("a cluster may have a million nodes at most"));
+        }
+        let known = self.groups.iter().position(|group| group.same_but_for_name(&hardware));
+        let group = known.unwrap_or_else(|| self.add_group(hardware));
+        self.nodes.push(Node { name, group });
+        Ok(self.nodes.len() - 1)
+    }
+
+    /// Adds a group without nodes, numbering its name if that is taken.
+    pub fn add_group(&mut self, mut group: NodeGroup) -> usize {
+        let (base, mut copy) = (group.name.clone(), 1);
+        while self.groups.iter().any(|other| other.name == group.name) {
+            copy += 1;
+            group.name = format!("{base}-{copy}");
+        }
+        self.groups.push(group);
+        self.groups.len() - 1
+    }
+
+    /// Gives a group `count` nodes, adding them at the end or removing its last ones.
+    pub fn resize_group(&mut self, group: usize, count: usize) {
+        let mut seen = 0;
+        self.nodes.retain(|node| {
+            seen += usize::from(node.group == group);
+            node.group != group || seen <= count
+        });
+        let base = &self.groups[group].name;
+        let added = (seen..count).map(|index| format!("{base}-{:02}", index + 1));
+        self.nodes.extend(added.map(|name| Node { name, group }));
+    }
+
+    /// A cluster of so many nodes of each group.
+    pub fn of_groups(groups: impl IntoIterator<Item = (usize, NodeGroup)>) -> Cluster {
+        let mut cluster = Cluster::default();
+        for (count, group) in groups {
+            let group = cluster.add_group(group);
+            cluster.resize_group(group, count);
+        }
+        cluster
+    }
+
+    pub fn hardware(&self, node: NodeIx) -> &NodeGroup {
+        &self.groups[self.nodes[node].group]
+    }
+
+    pub fn group_sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.groups.len()];
+        self.nodes.iter().for_each(|node| sizes[node.group] += 1);
+        sizes
+    }
+
+    /// A quantity summed over all nodes.
+    pub fn total(&self, amount: impl Fn(&NodeGroup) -> i64) -> i64 {
+        self.nodes.iter().map(|node| amount(&self.groups[node.group])).sum()
+    }
+
+    /// Millicores, MiB and thousandths of a GPU over all nodes.
+    pub fn capacity(&self) -> [i64; 3] {
+        [
+            self.total(|group| group.cpu_milli),
+            self.total(|group| group.memory_mib),
+            self.gpus() * 1000,
+        ]
+    }
+
+    /// The part of `capacity` that is always taken.
+    pub fn baseline(&self) -> [i64; 3] {
+        [
+            self.total(|group| group.baseline_cpu_milli),
+            self.total(|group| group.baseline_memory_mib),
+            0,
+        ]
+    }
+
+    pub fn gpus(&self) -> i64 {
+        self.total(|group| group.gpus.into())
+    }
+}

@@ -1,0 +1,51 @@
+//! Everything that the open files hold, put together.
+
+use super::{
+    Cluster, Note, PoolRecord, Replay, Settings, SiteProfile, StatusFeed, Trace, UtilizationLog,
+};
+use std::rc::Rc;
+
+/// A kind of scheduling, which decides the policies and settings on offer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Batch,
+    Placement,
+}
+
+impl Family {
+    pub fn name(self) -> &'static str {
+        match self {
+            Family::Batch => "batch",
+            Family::Placement => "placement",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Record {
+    Status(StatusFeed),
+    Utilization(UtilizationLog),
+    Pool(Vec<PoolRecord>),
+    Sites(Vec<SiteProfile>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Dataset {
+    pub trace: Option<Trace>,
+    pub cluster: Option<Rc<Cluster>>,
+    pub record: Option<Record>,
+    /// The policy that fits these jobs; none if they cannot be simulated.
+    pub policy: Option<&'static str>,
+    /// Settings that the input implies; the user's own override them.
+    pub defaults: Settings,
+    /// What was skipped or assumed while reading.
+    pub problems: Vec<Note>,
+}
+
+impl Dataset {
+    /// The history in the input, if it has one.
+    pub fn recorded(&self) -> Option<Replay> {
+        let Trace { workload, recorded } = self.trace.clone()?;
+        Some(Replay { workload, run: recorded?, cluster: self.cluster.clone().unwrap_or_default() })
+    }
+}

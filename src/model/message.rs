@@ -1,0 +1,103 @@
+//! What the user is told: errors that stop an action, and notes that go with a result.
+
+use super::Time;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// The result of anything that reads input or settings.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why an input or a request was refused. It displays as `file, line N: cause`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Error {
+    cause: String,
+    file: Option<String>,
+    line: Option<u64>,
+    usage: bool,
+}
+
+impl Error {
+    pub(crate) fn input(cause: impl Into<String>) -> Error {
+        Error { cause: cause.into(), file: None, line: None, usage: false }
+    }
+
+    pub(crate) fn usage(cause: impl Into<String>) -> Error {
+        Error { usage: true, ..Error::input(cause) }
+    }
+
+    pub(crate) fn at_line(mut self, line: u64) -> Error {
+        self.line.get_or_insert(line);
+        self
+    }
+
+    pub(crate) fn in_file(mut self, file: &str) -> Error {
+        self.file.get_or_insert_with(|| file.to_owned());
+        self
+    }
+
+    pub(crate) fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// Whether a policy, setting or option is at fault, and not a file.
+    pub fn is_usage(&self) -> bool {
+        self.usage
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(out, "{file}, line {line}: ")?,
+            (Some(file), None) => write!(out, "{file}: ")?,
+            (None, Some(line)) => write!(out, "line {line}: ")?,
+            (None, None) => {}
+        }
+        out.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Error {
+        Error::input(error.to_string())
+    }
+}
+
+/// Refuses a name and suggests the nearest known one.
+pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+    let lower = name.to_lowercase();
+    let likeness = |other: &str| (strsim::jaro_winkler(&lower, other) * -1e6) as i64;
+    Error::usage(match known.into_iter().min_by_key(|other| likeness(other)) {
+        Some(nearest) => format!("unknown {what} \"{name}\"; did you mean \"{nearest}\"?"),
+        None => format!("unknown {what} \"{name}\""),
+    })
+}
+
+/// A finding about a trace or a run, or a problem met while reading a file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub message: String,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+    /// The moment that shows it best.
+    pub at: Option<Time>,
+}
+
+impl Note {
+    pub fn new(message: impl Into<String>) -> Note {
+        Note { message: message.into(), ..Note::default() }
+    }
+
+    pub fn at(self, time: Time) -> Note {
+        Note { at: Some(time), ..self }
+    }
+}
+
+/// With its file and line, as an error shows them.
+impl fmt::Display for Note {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        Error { file: self.file.clone(), line: self.line, ..Error::input(&self.message) }.fmt(out)
+    }
+}

@@ -1,0 +1,38 @@
+//! The data that every other module shares. It imports none of them and does no I/O.
+//!
+//! Time and resources are integers, so that a run is the same on every platform.
+
+mod cluster;
+mod dataset;
+mod message;
+pub mod mig;
+mod node_state;
+mod param;
+mod picture;
+mod random;
+mod records;
+mod report;
+mod run;
+mod series;
+mod time;
+mod trace;
+pub mod units;
+mod workload;
+
+pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outage, Provenance};
+pub use dataset::{Dataset, Family, Record};
+pub use message::{Error, Note, Result, unknown_name};
+pub use node_state::{Demand, NodeState, Refusal};
+pub use param::{Param, ParamKind, Settings};
+pub use picture::{Bar, Board, Chart, Line, Part, Rgb, Source, palette};
+pub use random::Rng;
+pub use records::{
+    PartitionStatus, PoolRecord, SiteProfile, SizeClass, StatusFeed, UtilizationLog,
+};
+pub use report::{Better, Figure, Report};
+pub use run::Replay;
+pub use run::{Allocation, Attempt, Fate, Outcome, Run, Unstarted, Via};
+pub use series::Series;
+pub use time::{Clock, Span, Time};
+pub use trace::{NewJob, Trace, TraceBuilder};
+pub use workload::{Job, JobId, Shape, ShapeId, Slowdown, WHOLE_GPU, Workload};

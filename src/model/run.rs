@@ -1,0 +1,245 @@
+//! What happened to the jobs, in a simulation or in recorded history.
+
+use super::{Cluster, JobId, NodeIx, Span, Time, Workload};
+use std::rc::Rc;
+
+/// How an attempt ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Completed,
+    Failed,
+    Cancelled,
+    /// It lost its node, and the job queued again.
+    Evicted,
+    /// Still running where the record ends.
+    Open,
+}
+
+impl Outcome {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Outcome::Completed => "completed",
+            Outcome::Failed => "failed",
+            Outcome::Cancelled => "cancelled",
+            Outcome::Evicted => "evicted",
+            Outcome::Open => "still running",
+        }
+    }
+
+    /// Whether the job is over, well or badly.
+    pub fn is_final(self) -> bool {
+        !matches!(self, Outcome::Evicted | Outcome::Open)
+    }
+}
+
+/// How a job came to start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Recorded,
+    InOrder,
+    /// Ahead of a job that came earlier.
+    Backfilled,
+    /// At the time booked for it.
+    Planned,
+}
+
+/// One stay of a job on its nodes. An evicted job has several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attempt {
+    pub job: JobId,
+    /// When it became eligible, or queued again.
+    pub queued: Time,
+    pub start: Time,
+    pub end: Time,
+    pub outcome: Outcome,
+    pub via: Via,
+    /// Where its rows begin in `Run::allocations`; they end where the next attempt's begin.
+    first_allocation: u32,
+}
+
+impl Attempt {
+    pub fn new(job: JobId, queued: Time, span: Span, outcome: Outcome, via: Via) -> Attempt {
+        Attempt { job, queued, start: span.from, end: span.to, outcome, via, first_allocation: 0 }
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(self.start, self.end)
+    }
+
+    pub fn wait(&self) -> Time {
+        self.start - self.queued
+    }
+}
+
+/// What an attempt holds on one node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allocation {
+    node: u32,
+    pub memory_mib: u32,
+    pub cpu_milli: i64,
+    /// A bit for each GPU held.
+    pub devices: u64,
+    /// Thousandths held of each of them.
+    pub gpu_milli: u16,
+    /// The memory slices of a MIG instance, and whether it has the media engines.
+    pub slices: u8,
+    pub media: bool,
+}
+
+impl Allocation {
+    /// For `new`: the record does not say where the job ran.
+    pub const UNKNOWN_NODE: NodeIx = u32::MAX as NodeIx;
+
+    pub fn new(node: NodeIx, cpu_milli: i64, memory_mib: i64) -> Allocation {
+        let (node, memory_mib) = (node as u32, memory_mib.clamp(0, u32::MAX.into()) as u32);
+        Allocation {
+            node,
+            memory_mib,
+            cpu_milli,
+            devices: 0,
+            gpu_milli: 0,
+            slices: 0,
+            media: false,
+        }
+    }
+
+    /// With the first `count` devices, for records that only count GPUs.
+    pub fn with_gpus(self, count: u16, gpu_milli: u16) -> Allocation {
+        let devices = u64::MAX.checked_shr(64u32.saturating_sub(count.into())).unwrap_or(0);
+        Allocation { devices, gpu_milli, ..self }
+    }
+
+    pub fn node(&self) -> NodeIx {
+        self.node as NodeIx
+    }
+
+    pub fn device_list(&self) -> impl Iterator<Item = usize> + use<> {
+        let mut left = self.devices;
+        std::iter::from_fn(move || {
+            let device = (left != 0).then(|| left.trailing_zeros() as usize);
+            left &= left.wrapping_sub(1);
+            device
+        })
+    }
+
+    /// Thousandths of a GPU over all its devices.
+    pub fn gpu_total(&self) -> i64 {
+        i64::from(self.devices.count_ones()) * i64::from(self.gpu_milli)
+    }
+
+    /// Millicores, MiB and thousandths of a GPU.
+    pub fn amounts(&self) -> [i64; 3] {
+        [self.cpu_milli, self.memory_mib.into(), self.gpu_total()]
+    }
+}
+
+/// Why a job left the queue without starting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It would not fit even on the empty cluster.
+    Impossible,
+    /// Nothing had room, and the scenario drops such jobs.
+    NoRoom,
+    /// The simulation ran out of events before its turn came.
+    Stuck,
+    /// A record: it was withdrawn while waiting, or was still waiting at the end.
+    NeverStarted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unstarted {
+    pub job: JobId,
+    /// Its time in the queue.
+    pub span: Span,
+    pub fate: Fate,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Run {
+    /// A simulation lists them in the order they started; a record, in any order.
+    pub attempts: Vec<Attempt>,
+    pub allocations: Vec<Allocation>,
+    pub unstarted: Vec<Unstarted>,
+}
+
+impl Run {
+    /// Adds an attempt and returns its position.
+    pub fn push(&mut self, attempt: Attempt, allocations: &[Allocation]) -> usize {
+        let first_allocation = self.allocations.len() as u32;
+        self.attempts.push(Attempt { first_allocation, ..attempt });
+        self.allocations.extend_from_slice(allocations);
+        self.attempts.len() - 1
+    }
+
+    pub fn allocations_of(&self, attempt: usize) -> &[Allocation] {
+        let next = self.attempts.get(attempt + 1);
+        let end = next.map_or(self.allocations.len(), |next| next.first_allocation as usize);
+        &self.allocations[self.attempts[attempt].first_allocation as usize..end]
+    }
+
+    /// Millicores, MiB and thousandths of a GPU that an attempt holds over all its nodes.
+    pub fn amounts_of(&self, attempt: usize) -> [i64; 3] {
+        let parts = self.allocations_of(attempt).iter().map(Allocation::amounts);
+        parts.fold([0; 3], |sum, part| [sum[0] + part[0], sum[1] + part[1], sum[2] + part[2]])
+    }
+
+    /// Whether it says on which nodes the jobs ran.
+    pub fn is_placed(&self) -> bool {
+        self.allocations.iter().all(|part| part.node() != Allocation::UNKNOWN_NODE)
+    }
+
+    /// From the first moment a job queued to the last moment anything happened.
+    pub fn span(&self) -> Span {
+        let attempts = self.attempts.iter().map(|attempt| Span::new(attempt.queued, attempt.end));
+        let unstarted = self.unstarted.iter().map(|left| left.span);
+        attempts.chain(unstarted).reduce(Span::union).unwrap_or_default()
+    }
+
+    /// Every start and end as (time, whether it is a start, attempt), ends before starts at each
+    /// instant. Attempts of no length hold nothing and are left out.
+    pub fn changes(&self) -> impl Iterator<Item = (Time, bool, usize)> + use<> {
+        let sorted = |time: fn(&Attempt) -> Time| {
+            let lasting = self.attempts.iter().zip(0u32..).filter(|(a, _)| a.end > a.start);
+            let mut keys: Vec<(Time, u32)> = lasting.map(|(a, index)| (time(a), index)).collect();
+            // The stable sort is quick on input that is nearly in order, as this is.
+            keys.sort_by_key(|key| key.0);
+            keys.into_iter().peekable()
+        };
+        let (mut starts, mut ends) = (sorted(|a| a.start), sorted(|a| a.end));
+        std::iter::from_fn(move || {
+            let next_end = ends.peek()?.0;
+            match starts.next_if(|start| start.0 < next_end) {
+                Some((time, index)) => Some((time, true, index as usize)),
+                None => ends.next().map(|(time, index)| (time, false, index as usize)),
+            }
+        })
+    }
+
+    /// The most that was held at once of each of the three amounts.
+    pub fn peak(&self) -> [i64; 3] {
+        let (mut held, mut peak) = ([0; 3], [0; 3]);
+        for (_, starts, attempt) in self.changes() {
+            for (resource, amount) in self.amounts_of(attempt).into_iter().enumerate() {
+                held[resource] += if starts { amount } else { -amount };
+                peak[resource] = peak[resource].max(held[resource]);
+            }
+        }
+        peak
+    }
+
+    pub fn shift(&mut self, by: Time) {
+        let attempts =
+            self.attempts.iter_mut().flat_map(|a| [&mut a.queued, &mut a.start, &mut a.end]);
+        let unstarted = self.unstarted.iter_mut().flat_map(|u| [&mut u.span.from, &mut u.span.to]);
+        attempts.chain(unstarted).for_each(|time| *time += by);
+    }
+}
+
+/// A run with the jobs and machines that it refers to: all that analysis and drawing need.
+#[derive(Clone, Debug)]
+pub struct Replay {
+    pub workload: Rc<Workload>,
+    /// Without nodes when a record comes with no description of them.
+    pub cluster: Rc<Cluster>,
+    pub run: Rc<Run>,
+}

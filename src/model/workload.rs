@@ -1,0 +1,203 @@
+//! Jobs and what they ask for. Jobs are sorted by submission; equal requests share one `Shape`.
+
+use super::mig::MigRequest;
+use super::{Clock, Time, units};
+use serde::{Deserialize, Serialize};
+use std::ops::Index;
+use std::rc::Rc;
+
+/// A whole GPU, in the thousandths that shares are counted in.
+pub const WHOLE_GPU: u16 = 1000;
+
+/// A job's position in `Workload::jobs`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct JobId(pub u32);
+
+impl JobId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A position in `Workload::shapes`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ShapeId(pub u32);
+
+impl ShapeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What a job asks of each of its nodes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// More than one makes a gang, which starts on all its nodes at once or not at all.
+    pub nodes: u32,
+    pub cpu_milli: i64,
+    pub memory_mib: i64,
+    /// Devices, or instances when `mig` is set.
+    pub gpus: u16,
+    /// Thousandths of each device.
+    pub gpu_milli: u16,
+    pub mig: Option<MigRequest>,
+    /// The GPU models it can use; empty means any.
+    pub models: Vec<String>,
+}
+
+impl Shape {
+    pub fn cpu_only(cpu_milli: i64, memory_mib: i64) -> Shape {
+        let models = Vec::new();
+        Shape { nodes: 1, cpu_milli, memory_mib, gpus: 0, gpu_milli: 0, mig: None, models }
+    }
+
+    pub fn with_gpus(self, gpus: u16, gpu_milli: u16) -> Shape {
+        match gpus == 0 || gpu_milli == 0 {
+            true => self,
+            false => Shape { gpus, gpu_milli, ..self },
+        }
+    }
+
+    pub fn with_mig(self, instances: u16, request: MigRequest) -> Shape {
+        Shape { mig: Some(request), ..self.with_gpus(instances, request.nominal_milli()) }
+    }
+
+    /// Thousandths of a GPU over all its nodes.
+    pub fn total_gpu_milli(&self) -> i64 {
+        i64::from(self.nodes) * i64::from(self.gpus) * i64::from(self.gpu_milli)
+    }
+
+    /// For people: "4 CPUs, 16 GiB, 0.5 GPU (T4)".
+    pub fn describe(&self) -> String {
+        let mut parts = vec![units::counted(self.cpu_milli as f64 / 1000.0, "CPU")];
+        if self.memory_mib > 0 {
+            parts.push(units::mebibytes(self.memory_mib as f64));
+        }
+        if let Some(mig) = self.mig {
+            parts.push(format!("{} × MIG {mig}", self.gpus));
+        } else if self.gpus > 0 {
+            let gpus = f64::from(self.gpus) * f64::from(self.gpu_milli) / 1000.0;
+            parts.push(units::counted(gpus, "GPU"));
+        }
+        let mut text = parts.join(", ");
+        if !self.models.is_empty() {
+            text += &format!(" ({})", self.models.join(" or "));
+        }
+        if self.nodes > 1 {
+            text += &format!(" on each of {} nodes", self.nodes);
+        }
+        text
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Job {
+    pub submit: Time,
+    pub runtime: Time,
+    /// What schedulers are told; never less than `runtime`.
+    pub estimate: Time,
+    pub shape: ShapeId,
+    /// A position in `Workload::users`.
+    pub user: u32,
+    /// Its position in the source, which keys its name and any side table.
+    pub row: u32,
+}
+
+/// Many short strings in one buffer: a million job names cost ten megabytes and no allocations.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Names {
+    pub fn push(&mut self, name: &str) -> u32 {
+        self.text.push_str(name);
+        self.ends.push(self.text.len());
+        self.ends.len() as u32 - 1
+    }
+
+    pub fn get(&self, row: u32) -> &str {
+        let row = row as usize;
+        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start..self.ends[row]]
+    }
+}
+
+/// The edge model: a job's GPU models are a preference. On any other model it holds no GPU and
+/// computes `factor` times slower.
+#[derive(Clone, Debug)]
+pub struct Slowdown {
+    pub factor: f64,
+    /// By row: the part of the run time spent moving data, which is not slowed.
+    pub transfers: Rc<[Time]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Workload {
+    pub jobs: Vec<Job>,
+    pub shapes: Vec<Shape>,
+    pub names: Rc<Names>,
+    /// The first is the empty name, for jobs without a user.
+    pub users: Vec<String>,
+    /// (parent, child), sorted: the child is eligible once the parent has finished.
+    pub dependencies: Vec<(JobId, JobId)>,
+    pub slowdown: Option<Slowdown>,
+    pub clock: Clock,
+}
+
+impl Workload {
+    pub fn shape(&self, job: JobId) -> &Shape {
+        &self.shapes[self[job].shape.index()]
+    }
+
+    pub fn name(&self, job: JobId) -> &str {
+        self.names.get(self[job].row)
+    }
+
+    pub fn user(&self, job: JobId) -> &str {
+        &self.users[self[job].user as usize]
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = JobId> + use<> {
+        (0..self.jobs.len() as u32).map(JobId)
+    }
+
+    pub fn children(&self, parent: JobId) -> impl Iterator<Item = JobId> {
+        let first = self.dependencies.partition_point(|edge| edge.0 < parent);
+        let edges = self.dependencies[first..].iter();
+        edges.take_while(move |edge| edge.0 == parent).map(|edge| edge.1)
+    }
+
+    /// How many jobs have each shape.
+    pub fn shape_counts(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.shapes.len()];
+        self.jobs.iter().for_each(|job| counts[job.shape.index()] += 1);
+        counts
+    }
+
+    /// False for a bare list of requests.
+    pub fn has_times(&self) -> bool {
+        self.jobs.iter().any(|job| job.runtime > Time::ZERO)
+    }
+
+    pub fn uses_gpus(&self) -> bool {
+        self.shapes.iter().any(|shape| shape.gpus > 0)
+    }
+
+    /// The run time on a GPU model that the job did not ask for.
+    pub fn mismatched_runtime(&self, job: JobId) -> Time {
+        let job = &self[job];
+        self.slowdown.as_ref().map_or(job.runtime, |slowdown| {
+            let transfer = slowdown.transfers[job.row as usize];
+            (job.runtime - transfer).scaled(slowdown.factor) + transfer
+        })
+    }
+}
+
+impl Index<JobId> for Workload {
+    type Output = Job;
+    fn index(&self, job: JobId) -> &Job {
+        &self.jobs[job.index()]
+    }
+}

@@ -1,0 +1,63 @@
+//! Free processors over future time, as a step function.
+
+use crate::model::{Span, Time};
+
+/// (time, millicores free from then until the next step). Neighbouring steps differ.
+#[derive(Clone)]
+pub struct Profile(Vec<(Time, i64)>);
+
+impl Profile {
+    pub fn new(cpu_milli: i64) -> Profile {
+        Profile(vec![(Time(i64::MIN), cpu_milli)])
+    }
+
+    pub fn steps(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn forget_before(&mut self, now: Time) {
+        let current = self.step_at(now);
+        self.0.drain(..current);
+        self.0[0].0 = now;
+    }
+
+    pub fn add(&mut self, span: Span, cpu_milli: i64) {
+        if span.length() <= Time::ZERO {
+            return;
+        }
+        let (first, after) = (self.cut(span.from), self.cut(span.to));
+        self.0[first..after].iter_mut().for_each(|step| step.1 += cpu_milli);
+        for edge in [after, first] {
+            if edge > 0 && self.0[edge].1 == self.0[edge - 1].1 {
+                self.0.remove(edge);
+            }
+        }
+    }
+
+    /// The first start at which the job has room for its whole length. A job that already holds a
+    /// booking from `booked` needs room only until then, and gets that time if nothing is earlier.
+    pub fn earliest(&self, cpu_milli: i64, length: Time, booked: Time) -> Time {
+        let mut start = None;
+        for &(time, free) in &self.0 {
+            if time >= booked || start.is_some_and(|start| time - start >= length) {
+                break;
+            }
+            start = if free < cpu_milli { None } else { start.or(Some(time)) };
+        }
+        start.unwrap_or(booked)
+    }
+
+    fn step_at(&self, time: Time) -> usize {
+        self.0.partition_point(|step| step.0 <= time) - 1
+    }
+
+    /// The position of the step that begins at `time`, made if need be.
+    fn cut(&mut self, time: Time) -> usize {
+        let step = self.step_at(time);
+        if self.0[step].0 == time {
+            return step;
+        }
+        self.0.insert(step + 1, (time, self.0[step].1));
+        step + 1
+    }
+}

@@ -1,0 +1,134 @@
+//! One queue in arrival order, with or without backfilling around its head.
+
+use super::{Waiting, free_cpu_milli};
+use crate::kernel::{Pass, Policy, State, Trigger};
+use crate::model::{JobId, Time, Via};
+use std::collections::VecDeque;
+
+/// Which jobs are offered the room that the blocked head cannot use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backfill {
+    Never,
+    InArrivalOrder,
+    ShortestFirst,
+}
+
+#[derive(Clone)]
+pub struct QueuePolicy {
+    backfill: Backfill,
+    queue: VecDeque<Waiting>,
+    /// (estimated end, attempt, millicores), sorted.
+    running: Vec<(Time, usize, i64)>,
+    /// Scratch space: positions in the queue.
+    candidates: Vec<usize>,
+}
+
+/// The promise made to the head of the queue.
+struct Reservation {
+    /// Until the shadow time, when the head will fit.
+    time_left: Time,
+    /// What will be free then beyond the head's need.
+    extra_cpu_milli: i64,
+}
+
+impl Reservation {
+    fn allows(&self, job: &Waiting) -> bool {
+        job.estimate <= self.time_left || job.cpu_milli <= self.extra_cpu_milli
+    }
+}
+
+impl QueuePolicy {
+    pub fn new(backfill: Backfill) -> QueuePolicy {
+        QueuePolicy {
+            backfill,
+            queue: VecDeque::new(),
+            running: Vec::new(),
+            candidates: Vec::new(),
+        }
+    }
+
+    fn start(&mut self, job: Waiting, state: &mut State, via: Via) {
+        let attempt = job.start(state, via);
+        if self.backfill != Backfill::Never {
+            let entry = (state.now() + job.estimate, attempt, job.cpu_milli);
+            let position = self.running.partition_point(|other| *other < entry);
+            self.running.insert(position, entry);
+        }
+    }
+
+    fn reserve(&self, head: &Waiting, state: &State) -> Reservation {
+        let (mut free, mut shadow) = (free_cpu_milli(state), state.now());
+        for &(end, _, cpu_milli) in &self.running {
+            if free >= head.cpu_milli && end > shadow {
+                break;
+            }
+            (free, shadow) = (free + cpu_milli, end);
+        }
+        Reservation { time_left: shadow - state.now(), extra_cpu_milli: free - head.cpu_milli }
+    }
+
+    fn backfill(&mut self, state: &mut State) {
+        let mut reservation = self.reserve(&self.queue[0], state);
+        let free = free_cpu_milli(state);
+        let mut candidates = std::mem::take(&mut self.candidates);
+        candidates.clear();
+        // Room only shrinks during a pass, so a job that fails now would fail at its turn too.
+        let jobs = self.queue.iter().enumerate();
+        let hopeful = jobs.filter(|(_, job)| job.cpu_milli <= free && reservation.allows(job));
+        hopeful.for_each(|(position, _)| candidates.push(position));
+        if self.backfill == Backfill::ShortestFirst {
+            candidates.sort_by_key(|&position| self.queue[position].estimate);
+        }
+        candidates.retain(|&position| {
+            let job = self.queue[position];
+            let starts = job.cpu_milli <= free_cpu_milli(state) && reservation.allows(&job);
+            if starts {
+                if job.estimate > reservation.time_left {
+                    reservation.extra_cpu_milli -= job.cpu_milli;
+                }
+                self.start(job, state, Via::Backfilled);
+            }
+            starts
+        });
+        candidates.sort_unstable();
+        candidates.iter().rev().for_each(|&position| _ = self.queue.remove(position));
+        state.spend(self.queue.len() / 4);
+        self.candidates = candidates;
+    }
+}
+
+impl Policy for QueuePolicy {
+    fn arrived(&mut self, job: JobId, state: &State) {
+        self.queue.push_back(Waiting::new(job, state));
+    }
+
+    fn released(&mut self, attempt: usize, state: &State) {
+        let (job, start) = state.started(attempt);
+        let key = (start + Waiting::new(job, state).estimate, attempt);
+        if let Ok(position) = self.running.binary_search_by_key(&key, |entry| (entry.0, entry.1)) {
+            self.running.remove(position);
+        }
+    }
+
+    fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass {
+        let backfills = self.backfill != Backfill::Never;
+        let skipped = match trigger {
+            Trigger::Arrival(job) => {
+                backfills && state.demand_of(job).cpu_milli > free_cpu_milli(state)
+            }
+            Trigger::Close => true,
+            Trigger::Instant | Trigger::Completion => false,
+        };
+        if !skipped {
+            while let Some(head) =
+                self.queue.pop_front_if(|job| job.cpu_milli <= free_cpu_milli(state))
+            {
+                self.start(head, state, Via::InOrder);
+            }
+            if backfills && self.queue.len() > 1 && free_cpu_milli(state) > 0 {
+                self.backfill(state);
+            }
+        }
+        Pass::Done
+    }
+}

@@ -1,0 +1,52 @@
+//! The schedulers. Each is one file and one line in `POLICIES`, and inherits the shared tests.
+
+mod batch;
+mod place;
+
+pub use batch::TIES;
+pub use place::DECIDE_AT_ONCE;
+
+use crate::kernel::Policy;
+use crate::model::{Cluster, Family, Param, Result, Settings, unknown_name};
+
+pub const POLICIES: &[Entry] = &[
+    batch::fcfs::ENTRY,
+    batch::easy::ENTRY,
+    batch::sjbf::ENTRY,
+    batch::conservative::ENTRY,
+    place::first_fit::ENTRY,
+    place::best_fit::ENTRY,
+    place::lrr::ENTRY,
+];
+
+pub struct Entry {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub family: Family,
+    /// Its own; `all_params` adds those of its family.
+    pub params: &'static [Param],
+    pub build: fn(&Setup) -> Box<dyn Policy>,
+}
+
+/// What a policy may know before the first job arrives.
+pub struct Setup<'a> {
+    pub cluster: &'a Cluster,
+    pub settings: &'a Settings,
+    /// The nodes in the order that breaks ties between equal scores.
+    pub node_order: &'a [usize],
+}
+
+impl Entry {
+    pub fn all_params(&self) -> impl Iterator<Item = &'static Param> + use<> {
+        let shared: &[Param] = match self.family {
+            Family::Batch => &[TIES],
+            Family::Placement => place::PARAMS,
+        };
+        self.params.iter().chain(shared)
+    }
+}
+
+pub fn find(name: &str) -> Result<&'static Entry> {
+    let entry = POLICIES.iter().find(|entry| entry.name.eq_ignore_ascii_case(name.trim()));
+    entry.ok_or_else(|| unknown_name("policy", name, POLICIES.iter().map(|entry| entry.name)))
+}

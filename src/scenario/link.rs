@@ -1,0 +1,75 @@
+//! Links: `#v=1&s=SCENARIO&show=N&view=VIEW`, where the scenario and the view are JSON, deflated,
+//! in URL-safe base64. They are separate so that a damaged view leaves the scenario whole.
+
+use super::Scenario;
+use crate::model::{Error, Result};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use flate2::Compression;
+use flate2::read::{ZlibDecoder, ZlibEncoder};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::io::Read;
+
+const VERSION: u32 = 1;
+/// The most that a part of a link may unpack to.
+const MAX_JSON_BYTES: u64 = 1 << 20;
+const MAX_RUNS: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Link {
+    pub scenario: Scenario,
+    /// The run on show, counting from 1; 0 is the recorded history.
+    pub shown: usize,
+    /// The page's own state, packed.
+    pub view: Option<String>,
+}
+
+pub fn pack(value: &impl Serialize) -> String {
+    let (json, mut packed) = (serde_json::to_vec(value).unwrap_or_default(), Vec::new());
+    // Compressing from memory into memory cannot fail.
+    _ = ZlibEncoder::new(&json[..], Compression::best()).read_to_end(&mut packed);
+    URL_SAFE_NO_PAD.encode(packed)
+}
+
+pub fn unpack<T: DeserializeOwned>(text: &str) -> Option<T> {
+    let (packed, mut json) = (URL_SAFE_NO_PAD.decode(text).ok()?, Vec::new());
+    ZlibDecoder::new(&packed[..]).take(MAX_JSON_BYTES).read_to_end(&mut json).ok()?;
+    serde_json::from_slice(&json).ok()
+}
+
+impl Link {
+    /// Starts with `#`.
+    pub fn to_fragment(&self) -> String {
+        let view = self.view.as_ref().map(|view| format!("&view={view}")).unwrap_or_default();
+        format!("#v={VERSION}&s={}&show={}{view}", pack(&self.scenario), self.shown)
+    }
+
+    /// Whether a text is a link, or its fragment, and not a file name.
+    pub fn is_link(text: &str) -> bool {
+        text.starts_with('#') || text.contains("#v=")
+    }
+
+    /// Reads a whole URL or only its fragment.
+    pub fn parse(text: &str) -> Result<Link> {
+        let damaged = || Error::input("the link is damaged or cut short; copy all of it again");
+        let fragment = text.trim().split_once('#').ok_or_else(damaged)?.1;
+        let part = |name: &str| {
+            let mut parts = form_urlencoded::parse(fragment.as_bytes());
+            parts.find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+        };
+        let version: u32 = part("v").and_then(|text| text.parse().ok()).ok_or_else(damaged)?;
+        if version > VERSION {
+            let cause = format!(
+                "the link has format {version}, and this Schedarium reads up to {VERSION}; use a newer one"
+            );
+            return Err(Error::input(cause));
+        }
+        let scenario: Scenario = part("s").and_then(|text| unpack(&text)).ok_or_else(damaged)?;
+        if scenario.inputs.is_empty() || scenario.runs.len() > MAX_RUNS {
+            return Err(damaged());
+        }
+        let shown = part("show").and_then(|text| text.parse().ok()).unwrap_or(usize::MAX);
+        Ok(Link { shown: shown.min(scenario.runs.len()), scenario, view: part("view") })
+    }
+}

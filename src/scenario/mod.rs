@@ -1,0 +1,98 @@
+//! What a user chose: the inputs, and the runs to make of them. Links carry exactly this.
+
+pub mod hardware;
+pub mod link;
+mod packing;
+mod prepare;
+mod settings;
+
+pub use prepare::{Prepared, fitting_policies, prepare};
+pub use settings::{Section, offered};
+
+use crate::model::Settings;
+use crate::policy;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scenario {
+    pub inputs: Vec<Input>,
+    #[serde(default)]
+    pub runs: Vec<RunSpec>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    Example(String),
+    File(FileRef),
+}
+
+/// A file by its name and fingerprint, never its contents.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileRef {
+    pub name: String,
+    pub bytes: u64,
+    /// XXH3-64 of its bytes, in hexadecimal.
+    pub fingerprint: String,
+    /// Where it was fetched from, if it is public.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunSpec {
+    /// None: the one that fits the input.
+    pub policy: Option<String>,
+    #[serde(skip_serializing_if = "Settings::is_empty")]
+    pub set: Settings,
+    pub seed: u64,
+    /// What the run gave when it was saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+}
+
+impl Scenario {
+    pub fn files(&self) -> impl Iterator<Item = &FileRef> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::File(file) => Some(file),
+            Input::Example(_) => None,
+        })
+    }
+
+    pub fn example(&self) -> Option<&str> {
+        self.inputs.iter().find_map(|input| match input {
+            Input::Example(name) => Some(name.as_str()),
+            Input::File(_) => None,
+        })
+    }
+}
+
+impl RunSpec {
+    pub fn of_policy(name: &str) -> RunSpec {
+        RunSpec { policy: Some(name.to_owned()), ..RunSpec::default() }
+    }
+
+    /// The same run under another policy, without the settings that only the old one has.
+    pub fn with_policy(&self, name: &str) -> RunSpec {
+        let takes = |policy: &str, key: &str| {
+            policy::find(policy).is_ok_and(|entry| entry.all_params().any(|param| param.key == key))
+        };
+        let mut spec = RunSpec { policy: Some(name.to_owned()), ..self.clone() };
+        spec.set.0.retain(|key, _| {
+            takes(name, key) || !takes(self.policy.as_deref().unwrap_or(name), key)
+        });
+        spec
+    }
+
+    /// "easy, processors=110".
+    pub fn label(&self) -> String {
+        let settings = self
+            .set
+            .0
+            .iter()
+            .map(|(key, value)| format!("{}={value}", key.trim_start_matches("group.")));
+        let seed = (self.seed != 0).then(|| format!("seed {}", self.seed));
+        self.policy.iter().cloned().chain(settings).chain(seed).collect::<Vec<_>>().join(", ")
+    }
+}

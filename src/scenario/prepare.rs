@@ -1,0 +1,112 @@
+//! From an input and a run's settings to the jobs, machines and policy that the kernel is given.
+
+use super::settings::{ESTIMATES, LOAD, check, offered};
+use super::{RunSpec, hardware, packing};
+use crate::generate::{self, Example};
+use crate::model::{
+    Cluster, Dataset, Error, Family, NodeIx, Result, Rng, Settings, Time, Workload,
+};
+use crate::policy::{self, Entry, POLICIES, Setup};
+use std::rc::Rc;
+
+pub struct Prepared {
+    /// As asked for, with the policy named and every value in its usual spelling.
+    pub spec: RunSpec,
+    pub entry: &'static Entry,
+    /// The user's settings over the input's own.
+    pub settings: Settings,
+    pub workload: Rc<Workload>,
+    pub cluster: Rc<Cluster>,
+    /// The cluster with its groups edited and nothing else changed, for the editor.
+    pub edited: Cluster,
+    pub node_order: Vec<NodeIx>,
+}
+
+impl Prepared {
+    pub fn setup(&self) -> Setup<'_> {
+        Setup { cluster: &self.cluster, settings: &self.settings, node_order: &self.node_order }
+    }
+}
+
+/// The policies that can run this input; an error says why none can.
+pub fn fitting_policies(dataset: &Dataset) -> Result<Vec<&'static Entry>> {
+    let family = match (&dataset.trace, dataset.policy, &dataset.cluster) {
+        (Some(_), Some(_), Some(cluster)) if cluster.pooled => Family::Batch,
+        (Some(_), Some(_), Some(_)) => Family::Placement,
+        (Some(_), Some(_), None) => {
+            return Err(Error::input(
+                "these jobs come without nodes; add a node list to simulate them",
+            ));
+        }
+        (None, _, Some(_)) => {
+            return Err(Error::input(
+                "these nodes come without jobs; add a job or pod list to simulate them",
+            ));
+        }
+        _ => {
+            return Err(Error::input(
+                "this input records what happened, and holds no requests that could be simulated",
+            ));
+        }
+    };
+    Ok(POLICIES.iter().filter(|entry| entry.family == family).collect())
+}
+
+pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> Result<Prepared> {
+    let entry = choose_policy(dataset, spec)?;
+    let has_groups = dataset.cluster.as_ref().is_some_and(|cluster| !cluster.pooled);
+    let set =
+        check(&spec.set, &offered(dataset, example.is_some(), entry), entry.name, has_groups)?;
+    let regenerates = generate::PARAMS.iter().any(|param| set.0.contains_key(param.key));
+    let regenerated = example.filter(|_| regenerates).map(|example| example.dataset(&set));
+    let dataset = regenerated.as_ref().unwrap_or(dataset);
+    let mut settings = dataset.defaults.overlaid(&set);
+
+    let source = dataset.trace.as_ref().map(|trace| trace.workload.clone()).unwrap_or_default();
+    let original = dataset.cluster.clone().unwrap_or_default();
+    let first_submission = source.jobs.first().map(|job| job.submit).unwrap_or_default();
+    let mut cluster = hardware::apply(&original, &settings, first_submission)?;
+    let mut node_order: Vec<NodeIx> = (0..cluster.nodes.len()).collect();
+    let workload = match settings.optional(&packing::FILL) {
+        None => retimed(&source, &settings, first_submission),
+        Some(fill) => {
+            let (mut rng, gpu_milli) = (Rng::new(spec.seed, "packing"), cluster.capacity()[2]);
+            let order = packing::draw_order(&source, gpu_milli, fill, &mut rng)?;
+            rng.shuffle(&mut node_order);
+            cluster.outages.clear();
+            settings = settings.overlaid(&Settings::of(policy::DECIDE_AT_ONCE));
+            Rc::new(packing::workload_of(&source, &order, gpu_milli))
+        }
+    };
+    let edited = hardware::edit_groups(&original, &settings)?;
+    let spec = RunSpec { policy: Some(entry.name.to_owned()), set, ..spec.clone() };
+    Ok(Prepared { spec, entry, settings, workload, cluster: Rc::new(cluster), edited, node_order })
+}
+
+fn choose_policy(dataset: &Dataset, spec: &RunSpec) -> Result<&'static Entry> {
+    let named = spec.policy.as_deref().map(policy::find).transpose()?;
+    let fitting = fitting_policies(dataset)?;
+    let entry = named.map_or_else(|| policy::find(dataset.policy.unwrap_or_default()), Ok)?;
+    let names: Vec<&str> = fitting.iter().map(|entry| entry.name).collect();
+    match names.contains(&entry.name) {
+        true => Ok(entry),
+        false => Err(Error::usage(format!(
+            "{} does not fit this input; use one of {}",
+            entry.name,
+            names.join(", ")
+        ))),
+    }
+}
+
+/// The workload under the load factor and the choice of estimates; shared if neither changes it.
+fn retimed(source: &Rc<Workload>, settings: &Settings, first_submission: Time) -> Rc<Workload> {
+    let (load, exact) = (settings.number(&LOAD), settings.text(&ESTIMATES) == "exact");
+    let mut workload = source.clone();
+    if load != 1.0 || exact {
+        for job in &mut Rc::make_mut(&mut workload).jobs {
+            job.submit = first_submission + (job.submit - first_submission).scaled(1.0 / load);
+            job.estimate = if exact { job.runtime } else { job.estimate };
+        }
+    }
+    workload
+}
