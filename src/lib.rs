@@ -15,7 +15,17 @@ mod model;
 mod policy;
 mod protocol;
 mod scenario;
+#[cfg(test)]
+mod tests;
 mod tiles;
+mod view;
+
+#[cfg(target_arch = "wasm32")]
+mod ui;
+#[cfg(target_arch = "wasm32")]
+mod wire;
+#[cfg(target_arch = "wasm32")]
+mod worker;
 
 #[cfg(not(target_arch = "wasm32"))]
 #[warn(dead_code, unused_imports)]
@@ -23,3 +33,5 @@ mod cli;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use cli::main as cli_main;
+#[cfg(target_arch = "wasm32")]
+pub use {ui::main as app_main, worker::main as worker_main};

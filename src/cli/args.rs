@@ -1,6 +1,7 @@
 //! Commands and options.
 
 use crate::model::Settings;
+use crate::policy;
 use crate::scenario::RunSpec;
 use clap::{Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
@@ -69,10 +70,24 @@ impl RunArgs {
     /// The options laid over a link's run, if there is one.
     pub fn spec(&self, saved: Option<&RunSpec>) -> RunSpec {
         let saved = saved.cloned().unwrap_or_default();
-        let base =
-            self.policy.as_ref().map_or_else(|| saved.clone(), |policy| saved.with_policy(policy));
+        let base = self
+            .policy
+            .as_ref()
+            .map_or_else(|| saved.clone(), |policy| with_policy(&saved, policy));
         let set = base.set.overlaid(&Settings(self.set.iter().cloned().collect()));
         let spec = RunSpec { set, seed: self.seed.unwrap_or(base.seed), ..base };
         if spec == saved { spec } else { RunSpec { digest: None, ..spec } }
     }
+}
+
+/// The same run under another policy, without the settings that only the old one has.
+fn with_policy(saved: &RunSpec, name: &str) -> RunSpec {
+    let takes = |policy: &str, key: &str| {
+        policy::find(policy).is_ok_and(|entry| entry.all_params().any(|param| param.key == key))
+    };
+    let mut spec = RunSpec { policy: Some(name.to_owned()), ..saved.clone() };
+    spec.set
+        .0
+        .retain(|key, _| takes(name, key) || !takes(saved.policy.as_deref().unwrap_or(name), key));
+    spec
 }

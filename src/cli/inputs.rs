@@ -28,7 +28,9 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
         let text = path.to_string_lossy();
         match text.strip_prefix("example:") {
             Some(name) => examples.push(name.to_owned()),
-            None if Link::is_link(&text) && !path.exists() => links.push(Link::parse(&text)?),
+            None if (text.starts_with('#') || text.contains("#v=")) && !path.exists() => {
+                links.push(Link::parse(&text)?)
+            }
             None => files.push(read(path).map_err(|error| error.in_file(&text))?),
         }
     }

@@ -4,7 +4,7 @@ use super::args::Listing;
 use super::print;
 use crate::formats::FORMATS;
 use crate::generate::{self, EXAMPLES};
-use crate::model::{Param, ParamKind, Settings};
+use crate::model::{Family, Param, ParamKind, Settings};
 use crate::policy::POLICIES;
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ struct Item {
     name: &'static str,
     description: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    kind: Option<&'static str>,
+    kind: Option<Family>,
     parameters: Vec<Parameter>,
 }
 
@@ -57,7 +57,7 @@ fn items(what: Listing) -> Vec<Item> {
                 item(
                     p.name,
                     p.about,
-                    Some(p.family.name()),
+                    Some(p.family),
                     parameters(p.all_params(), &Settings::default()),
                 )
             })

@@ -6,10 +6,10 @@ mod list;
 mod print;
 mod progress;
 
-use crate::engine::{self, Finished};
-use crate::model::{Error, Result};
-use crate::scenario::Scenario;
+use crate::engine;
+use crate::model::{Error, Report, Result};
 use crate::scenario::link::Link;
+use crate::scenario::{RunSpec, Scenario};
 use args::{Args, Command, RunArgs};
 use clap::Parser;
 use inputs::Opened;
@@ -43,9 +43,9 @@ fn execute(args: &Args) -> Result<String> {
             Ok(print::report(&inputs::open(inputs)?.session.inspect(), args.json))
         }
         Command::Run(run) => {
-            let finished = simulate(&inputs::open(&run.inputs)?, run)?;
-            let text = print::report(&finished.report, args.json);
-            if finished.report.value("violations") > Some(0.0) {
+            let (_, report) = simulate(&inputs::open(&run.inputs)?, run)?;
+            let text = print::report(&report, args.json);
+            if report.value("violations") > Some(0.0) {
                 emit(&text)?;
                 return Err(Error::input(
                     "the run failed its audit; this is a fault in Schedarium",
@@ -65,7 +65,7 @@ fn execute(args: &Args) -> Result<String> {
     }
 }
 
-fn simulate(opened: &Opened, args: &RunArgs) -> Result<Finished> {
+fn simulate(opened: &Opened, args: &RunArgs) -> Result<(RunSpec, Report)> {
     let mut running = opened.session.start(&args.spec(opened.saved_run()))?;
     let bar = progress::Bar::new("simulating");
     while !running.advance() {
@@ -78,7 +78,7 @@ fn simulate(opened: &Opened, args: &RunArgs) -> Result<Finished> {
             .and_then(|file| engine::write_jobs(&finished.replay, file));
         written.map_err(|error| error.in_file(&path.display().to_string()))?;
     }
-    Ok(finished)
+    Ok((finished.prepared.spec, finished.report))
 }
 
 /// The run is simulated, because a link carries its digest.
@@ -86,7 +86,7 @@ fn link(args: &RunArgs) -> Result<Link> {
     let opened = inputs::open(&args.inputs)?;
     let only_shown =
         opened.session.dataset.policy.is_none() && args.spec(None) == Default::default();
-    let runs = if only_shown { Vec::new() } else { vec![simulate(&opened, args)?.prepared.spec] };
+    let runs = if only_shown { Vec::new() } else { vec![simulate(&opened, args)?.0] };
     Ok(Link {
         shown: runs.len(),
         scenario: Scenario { inputs: opened.session.inputs, runs },

@@ -1,1 +1,193 @@
+//! Cards: the facts about one job, node or range.
 
+use super::stage::Stage;
+use crate::analysis;
+use crate::model::units::{self, counted};
+use crate::model::{Clock, Fate, JobId, Mark, Replay, Span, Time, TrackIx, Via};
+use crate::protocol::{Card, Selection};
+
+/// The most nodes, jobs or attempts that a card lists.
+const LISTED: usize = 6;
+
+type Facts = Vec<(String, String)>;
+
+pub fn describe(stage: &Stage, selection: Selection, time: Time) -> Option<Card> {
+    match selection {
+        Selection::Job(job) => job_card(stage, job),
+        Selection::Node(node) => node_card(stage, node as usize, time),
+        Selection::Range(span) => Some(range_card(&stage.replay, span)),
+    }
+}
+
+/// The job whose bar is nearest to the middle of `near`, or else the node.
+pub fn probe(stage: &Stage, track: TrackIx, near: Span, at: f32) -> Option<Card> {
+    let time = near.from + near.length().scaled(0.5);
+    let bars = stage
+        .timeline
+        .bars(track, near)
+        .filter(|(_, _, band)| (band.offset..=band.offset + band.size).contains(&at));
+    let distance = |span: &Span| (span.from - time).max(time - span.to + Time(1)).max(Time::ZERO);
+    match bars.min_by_key(|(_, span, _)| distance(span)) {
+        Some((attempt, ..)) => job_card(stage, stage.replay.run.attempts[attempt].job),
+        None => node_card(stage, stage.timeline.row_of(track)?, time),
+    }
+}
+
+/// The job of that name, or else the first whose name or user contains it.
+pub fn find(stage: &Stage, text: &str) -> Option<Card> {
+    let (workload, text) = (&stage.replay.workload, text.trim());
+    let exact = workload.ids().find(|&job| workload.name(job).eq_ignore_ascii_case(text));
+    let partial = || {
+        workload
+            .ids()
+            .find(|&job| workload.name(job).contains(text) || workload.user(job).contains(text))
+    };
+    job_card(stage, exact.or_else(partial)?)
+}
+
+fn listed(mut items: Vec<String>) -> String {
+    if items.len() > LISTED {
+        items[LISTED - 1] = format!("and {} more", items.len() - LISTED + 1);
+        items.truncate(LISTED);
+    }
+    items.join(", ")
+}
+
+fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
+    let Replay { workload, run, cluster } = &stage.replay;
+    let (details, clock) = (workload.jobs.get(job.index())?, workload.clock);
+    let mut facts = Facts::new();
+    let mut add = |label: &str, value: String| {
+        facts.extend((!value.is_empty()).then(|| (label.to_owned(), value)))
+    };
+    add("User", workload.user(job).to_owned());
+    add("Asks for", workload.shape(job).describe());
+    if details.estimate > details.runtime {
+        add("Time limit", clock.length(details.estimate));
+    }
+    if clock != Clock::Slots {
+        add("Submitted", clock.instant(details.submit));
+    }
+    let attempts: Vec<usize> =
+        (0..run.attempts.len()).filter(|&index| run.attempts[index].job == job).collect();
+    for &index in attempts.iter().rev().take(LISTED).rev() {
+        let attempt = &run.attempts[index];
+        if !matches!(clock, Clock::Slots | Clock::Load) {
+            add("Waited", clock.length(attempt.wait()));
+        }
+        if clock != Clock::Load {
+            let how = match attempt.via {
+                Via::Backfilled => ", ahead of an earlier job",
+                Via::Planned => ", as booked",
+                Via::Recorded | Via::InOrder => "",
+            };
+            add("Started", clock.instant(attempt.start) + how);
+            add(
+                "Ran",
+                format!(
+                    "{}, {}",
+                    clock.length(attempt.span().length()),
+                    attempt.outcome.describe()
+                ),
+            );
+        }
+        let places =
+            run.allocations_of(index).iter().filter(|_| !cluster.pooled).filter_map(|part| {
+                let devices: Vec<String> =
+                    part.device_list().map(|device| device.to_string()).collect();
+                let gpus = if devices.is_empty() {
+                    String::new()
+                } else {
+                    format!(" (GPU {})", devices.join(" "))
+                };
+                Some(cluster.nodes.get(part.node())?.name.clone() + &gpus)
+            });
+        add("On", listed(places.collect()));
+    }
+    let left = run.unstarted.iter().find(|left| left.job == job);
+    if let Some(left) = left {
+        let why = match left.fate {
+            Fate::Impossible => "it would not fit the empty cluster",
+            Fate::NoRoom => "no node had room",
+            Fate::Stuck => "its turn never came",
+            Fate::NeverStarted => "it left the queue first",
+        };
+        add("Never started", why.to_owned());
+    }
+    let bars = attempts.iter().flat_map(|&index| {
+        let mark = move |band| Mark {
+            band,
+            span: run.attempts[index].span(),
+            text: String::new(),
+            on_light: false,
+        };
+        stage.timeline.bands_of(index).into_iter().map(mark)
+    });
+    let spans = attempts
+        .iter()
+        .map(|&index| Span::new(run.attempts[index].queued, run.attempts[index].end));
+    let span = spans.chain(left.map(|left| left.span)).reduce(Span::union);
+    Some(Card {
+        selection: Selection::Job(job),
+        title: format!("Job {}", workload.name(job)),
+        facts,
+        span,
+        marks: bars.collect(),
+    })
+}
+
+fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
+    let Replay { workload, run, cluster } = &stage.replay;
+    let row = stage.timeline.rows.get(node).filter(|row| row.pooled_units == 0)?;
+    let free = &stage.nodes_at(time)[node];
+    let mut room = vec![counted(free.free_cpu_milli as f64 / 1000.0, "CPU")];
+    room.extend(row.has_memory.then(|| units::mebibytes(free.free_memory_mib as f64)));
+    room.extend((row.gpus > 0).then(|| {
+        format!(
+            "{} ({} whole)",
+            counted(free.free_gpu_milli() as f64 / 1000.0, "GPU"),
+            free.idle_gpus()
+        )
+    }));
+    let is_here =
+        |&attempt: &usize| run.allocations_of(attempt).iter().any(|part| part.node() == node);
+    let jobs: Vec<String> = stage
+        .activity
+        .running_at(time)
+        .filter(is_here)
+        .map(|a| workload.name(run.attempts[a].job).to_owned())
+        .collect();
+    let facts = [
+        ("Hardware", cluster.hardware(node).describe()),
+        ("At", if run.attempts.is_empty() { String::new() } else { workload.clock.instant(time) }),
+        ("Free", if free.up { room.join(", ") } else { "nothing: it is down".into() }),
+        ("Running", listed(jobs)),
+    ];
+    let facts = facts
+        .into_iter()
+        .filter(|fact| !fact.1.is_empty())
+        .map(|(label, value)| (label.to_owned(), value))
+        .collect();
+    Some(Card {
+        selection: Selection::Node(node as u32),
+        title: row.name.clone(),
+        facts,
+        span: None,
+        marks: Vec::new(),
+    })
+}
+
+fn range_card(replay: &Replay, span: Span) -> Card {
+    let clock = replay.workload.clock;
+    let mut facts =
+        vec![("From".into(), clock.instant(span.from)), ("To".into(), clock.instant(span.to))];
+    if !replay.run.attempts.is_empty() {
+        facts.extend(
+            analysis::range_figures(replay, span)
+                .into_iter()
+                .map(|figure| (figure.label, figure.unit.format(figure.value))),
+        );
+    }
+    let title = format!("Range of {}", clock.length(span.length()));
+    Card { selection: Selection::Range(span), title, facts, span: Some(span), marks: Vec::new() }
+}

@@ -44,6 +44,7 @@ pub fn write_jobs(replay: &Replay, out: impl Write) -> Result<()> {
         nodes.dedup();
         let names: Vec<&str> =
             nodes.iter().filter_map(|&node| Some(cluster.nodes.get(node)?.name.as_str())).collect();
+        let names = names.join(" ");
         let outcome = match (fates[job.index()], last) {
             (None, Some(index)) => run.attempts[index].outcome.describe(),
             (None | Some(Fate::NeverStarted), _) => "never started",
@@ -55,7 +56,7 @@ pub fn write_jobs(replay: &Replay, out: impl Write) -> Result<()> {
             &seconds(Some(workload[job].submit)),
             &seconds(span.map(|span| span.from)),
             &seconds(span.map(|span| span.to)),
-            &as_text(&names.join(" ")).into_owned(),
+            &as_text(&names),
             &seconds(wait),
             outcome,
             &count.to_string(),

@@ -3,11 +3,12 @@
 mod details;
 mod export;
 mod files;
-mod scene;
+mod overview;
 mod server;
 mod session;
+mod stage;
 
 pub use export::write_jobs;
 pub use files::{OpenFile, read_file};
 pub use server::Server;
-pub use session::{Finished, Running, Session};
+pub use session::{Running, Session};

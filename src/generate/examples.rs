@@ -52,7 +52,7 @@ fn only_on((weight, mut kind): (f64, Kind), model: &str) -> (f64, Kind) {
 fn shared_gpus(recipe: Recipe) -> (Trace, Cluster) {
     let small = recipe.size / 4;
     let cluster =
-        Cluster::of_groups([(recipe.size - small, server("v100x8")), (small, server("t4x4"))]);
+        Cluster::of_groups([(recipe.size - small, server("8xv100")), (small, server("4xt4"))]);
     let mix = [
         kind(18.0, "notebook", 2, 16, 0.25, 150.0),
         kind(14.0, "inference", 4, 16, 0.45, 120.0),

@@ -26,13 +26,13 @@ pub struct NodeGroup {
 }
 
 impl NodeGroup {
-    /// A group named after its hardware, such as `T4x2-104c-512g`.
+    /// A group named after its hardware, such as `2xT4-104c-512g`.
     pub fn new(cpu_milli: i64, memory_mib: i64, gpus: u16, model: &str) -> NodeGroup {
         let label: String = model.chars().filter(|c| c.is_alphanumeric() || *c == '-').collect();
         let kind = match gpus {
             0 => "cpu".to_owned(),
-            _ if label.is_empty() => format!("gpux{gpus}"),
-            _ => format!("{label}x{gpus}"),
+            _ if label.is_empty() => format!("{gpus}xGPU"),
+            _ => format!("{gpus}x{label}"),
         };
         let name = format!("{kind}-{}c-{}g", cpu_milli / 1000, memory_mib / 1024);
         let model = model.to_owned();

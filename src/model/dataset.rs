@@ -3,22 +3,15 @@
 use super::{
     Cluster, Note, PoolRecord, Replay, Settings, SiteProfile, StatusFeed, Trace, UtilizationLog,
 };
+use serde::Serialize;
 use std::rc::Rc;
 
 /// A kind of scheduling, which decides the policies and settings on offer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Family {
     Batch,
     Placement,
-}
-
-impl Family {
-    pub fn name(self) -> &'static str {
-        match self {
-            Family::Batch => "batch",
-            Family::Placement => "placement",
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -16,6 +16,7 @@ mod run;
 mod series;
 mod time;
 mod trace;
+mod tracks;
 pub mod units;
 mod workload;
 
@@ -24,7 +25,7 @@ pub use dataset::{Dataset, Family, Record};
 pub use message::{Error, Note, Result, unknown_name};
 pub use node_state::{Demand, NodeState, Refusal};
 pub use param::{Param, ParamKind, Settings};
-pub use picture::{Bar, Board, Chart, Line, Part, Rgb, Source, palette};
+pub use picture::{Bar, Board, Chart, Line, Rgb, Source, palette};
 pub use random::Rng;
 pub use records::{
     PartitionStatus, PoolRecord, SiteProfile, SizeClass, StatusFeed, UtilizationLog,
@@ -35,4 +36,7 @@ pub use run::{Allocation, Attempt, Fate, Outcome, Run, Unstarted, Via};
 pub use series::Series;
 pub use time::{Clock, Span, Time};
 pub use trace::{NewJob, Trace, TraceBuilder};
-pub use workload::{Job, JobId, Shape, ShapeId, Slowdown, WHOLE_GPU, Workload};
+pub use tracks::{
+    Band, Colouring, Mark, Piece, Row, Strip, TILE_HEIGHT, TILE_WIDTH, TileSpec, TrackIx,
+};
+pub use workload::{Job, JobId, Shape, ShapeId, WHOLE_GPU, Workload};

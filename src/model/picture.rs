@@ -3,7 +3,7 @@
 use super::Series;
 use super::units::Unit;
 use serde::{Deserialize, Serialize};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// 0xRRGGBB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +38,8 @@ pub mod palette {
     pub const YELLOW: Rgb = Rgb(0xe3d24a);
     pub const INDIGO: Rgb = Rgb(0x7a68c8);
     pub const GREY: Rgb = Rgb(0x9aa3b0);
+    /// A node that is away.
+    pub const DOWN: Rgb = Rgb(0x4d5562);
     /// For things that only need telling apart.
     pub const CATEGORIES: [Rgb; 8] = [BLUE, ORANGE, GREEN, PINK, SKY, RED, INDIGO, YELLOW];
 
@@ -63,7 +65,7 @@ pub enum Source {
         scale: f64,
         offset: f64,
     },
-    Sampled(Rc<Series>),
+    Sampled(Arc<Series>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,7 +83,7 @@ impl Line {
     }
 
     pub fn sampled(name: &str, colour: Rgb, series: Series) -> Line {
-        Line::new(name, colour, Source::Sampled(Rc::new(series)))
+        Line::new(name, colour, Source::Sampled(Arc::new(series)))
     }
 }
 

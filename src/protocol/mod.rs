@@ -1,1 +1,158 @@
+//! What the page and its worker say to each other. Both come from one build, so this has no
+//! versions. Pixels and other bulk data travel beside a reply, as a transferred buffer.
 
+mod form;
+
+pub use form::{Field, FieldKind, GroupForm, PolicyForm};
+
+use crate::model::{
+    Board, Chart, Clock, Colouring, Error, JobId, Mark, Report, Rgb, Row, Span, TileSpec, Time,
+    TrackIx,
+};
+use crate::scenario::{Input, RunSpec};
+use serde::{Deserialize, Serialize};
+
+/// Names the recorded history (always 0) or a simulated run.
+pub type SceneId = u32;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// The files themselves travel beside it.
+    Open(Vec<FileToOpen>),
+    OpenExample(String),
+    /// Replaces any run in progress.
+    Run(RunSpec),
+    Cancel,
+    Forget(SceneId),
+    Ask(SceneId, Question),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FileToOpen {
+    pub name: String,
+    pub url: Option<String>,
+    /// For a file that is already open: its format. It is kept if it combines with the new files.
+    pub open_as: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Question {
+    /// Answered with `Columns`.
+    Charts {
+        window: Span,
+        columns: usize,
+    },
+    /// `Marks`, and pixels.
+    Tile(TileSpec),
+    /// `Moment`, and the map's `Piece`s.
+    Moment {
+        time: Time,
+        colouring: Colouring,
+    },
+    /// `Card`: what lies on a track near a time, at a fraction of its height.
+    Probe {
+        track: TrackIx,
+        near: Span,
+        at: f32,
+    },
+    Describe {
+        selection: Selection,
+        time: Time,
+    },
+    Find(String),
+    /// `Time`: the next start, end or sample.
+    Step {
+        from: Time,
+        forward: bool,
+    },
+    /// `Done`, and CSV.
+    Jobs,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reply {
+    /// Not the last word: another reply to the same request follows.
+    Progress(f64),
+    Failed(Error),
+    Cancelled,
+    Done,
+    Opened(Box<Overview>),
+    Ran(Box<Scene>),
+    /// By chart, line and column.
+    Columns(Vec<Vec<Vec<f32>>>),
+    Marks(Vec<Mark>),
+    Moment(Moment),
+    Card(Option<Card>),
+    Time(Option<Time>),
+}
+
+/// What is open.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Overview {
+    pub inputs: Vec<OpenInput>,
+    /// The input as it is, without simulation.
+    pub recorded: Scene,
+    /// The policies that fit; empty if nothing can be simulated, and `hint` then says why.
+    pub policies: Vec<PolicyForm>,
+    pub default_policy: Option<String>,
+    pub hint: Option<String>,
+    /// Runs to make at once, because the input alone shows little.
+    pub first_runs: Vec<RunSpec>,
+    pub title: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OpenInput {
+    pub input: Input,
+    pub format: String,
+    pub about: String,
+    /// Its position in the request, if it is a file.
+    pub position: usize,
+}
+
+/// Everything about a history or a run that is small enough to live in the page.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scene {
+    pub id: SceneId,
+    /// Of a simulated run.
+    pub spec: Option<RunSpec>,
+    pub report: Report,
+    pub clock: Clock,
+    /// None when nothing in it changes over time.
+    pub span: Option<Span>,
+    /// A good first place for the playhead.
+    pub busiest: Time,
+    pub charts: Vec<Chart>,
+    pub rows: Vec<Row>,
+    /// Whether the placement is recorded, inferred or simulated.
+    pub placement: String,
+    /// With their legends; the first is the default.
+    pub colourings: Vec<(Colouring, Vec<(String, Rgb)>)>,
+    pub groups: Vec<GroupForm>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Moment {
+    /// By chart and line.
+    pub values: Vec<Vec<f32>>,
+    pub boards: Vec<Board>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Selection {
+    Job(JobId),
+    Node(u32),
+    Range(Span),
+}
+
+/// The details of a job, node or range.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    pub selection: Selection,
+    pub title: String,
+    pub facts: Vec<(String, String)>,
+    pub span: Option<Span>,
+    /// The bars to outline.
+    pub marks: Vec<Mark>,
+}

@@ -27,7 +27,7 @@ pub const PROCESSORS: Param = param(
     ParamKind::Integer { min: 1, max: 1_000_000_000 },
     "",
 );
-const NODE_SHARE: Param = param(
+pub const NODE_SHARE: Param = param(
     "node_share",
     "Share of the nodes",
     "Keeps this part of the cluster, evenly from every kind of node.",
@@ -36,21 +36,16 @@ const NODE_SHARE: Param = param(
 );
 const OUTAGE_NODES: Param = param(
     "outage_nodes",
-    "Outage: nodes",
+    "Nodes down",
     "This many nodes, from the first on, go down. Their jobs queue again.",
     NODE_COUNT,
     "0",
 );
-const OUTAGE_START: Param = param(
-    "outage_start_h",
-    "Outage: starts at hour",
-    "Hours after the first submission.",
-    HOURS,
-    "12",
-);
+const OUTAGE_START: Param =
+    param("outage_start_h", "From hour", "Hours after the first submission.", HOURS, "12");
 const OUTAGE_LENGTH: Param =
-    param("outage_hours", "Outage: hours", "How long the nodes stay down.", HOURS, "4");
-pub const NODE_PARAMS: &[Param] = &[NODE_SHARE, OUTAGE_NODES, OUTAGE_START, OUTAGE_LENGTH];
+    param("outage_hours", "For hours", "How long the nodes stay down.", HOURS, "4");
+pub const OUTAGE_PARAMS: &[Param] = &[OUTAGE_NODES, OUTAGE_START, OUTAGE_LENGTH];
 
 const COUNT: Param = param("count", "Nodes", "How many nodes the group has.", NODE_COUNT, "");
 const CPUS: Param =

@@ -45,11 +45,6 @@ impl Link {
         format!("#v={VERSION}&s={}&show={}{view}", pack(&self.scenario), self.shown)
     }
 
-    /// Whether a text is a link, or its fragment, and not a file name.
-    pub fn is_link(text: &str) -> bool {
-        text.starts_with('#') || text.contains("#v=")
-    }
-
     /// Reads a whole URL or only its fragment.
     pub fn parse(text: &str) -> Result<Link> {
         let damaged = || Error::input("the link is damaged or cut short; copy all of it again");

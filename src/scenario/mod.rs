@@ -10,7 +10,6 @@ pub use prepare::{Prepared, fitting_policies, prepare};
 pub use settings::{Section, offered};
 
 use crate::model::Settings;
-use crate::policy;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,18 +70,6 @@ impl Scenario {
 impl RunSpec {
     pub fn of_policy(name: &str) -> RunSpec {
         RunSpec { policy: Some(name.to_owned()), ..RunSpec::default() }
-    }
-
-    /// The same run under another policy, without the settings that only the old one has.
-    pub fn with_policy(&self, name: &str) -> RunSpec {
-        let takes = |policy: &str, key: &str| {
-            policy::find(policy).is_ok_and(|entry| entry.all_params().any(|param| param.key == key))
-        };
-        let mut spec = RunSpec { policy: Some(name.to_owned()), ..self.clone() };
-        spec.set.0.retain(|key, _| {
-            takes(name, key) || !takes(self.policy.as_deref().unwrap_or(name), key)
-        });
-        spec
     }
 
     /// "easy, processors=110".

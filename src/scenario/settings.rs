@@ -28,6 +28,7 @@ pub enum Section {
     Policy,
     Workload,
     Cluster,
+    Outage,
     Generator,
 }
 
@@ -39,12 +40,13 @@ pub fn offered(
 ) -> Vec<(Section, &'static Param)> {
     let timed = dataset.trace.as_ref().is_some_and(|trace| trace.workload.has_times());
     let pooled = dataset.cluster.as_ref().is_some_and(|cluster| cluster.pooled);
-    let groups: [(bool, Section, &[Param]); 6] = [
+    let groups: [(bool, Section, &[Param]); 7] = [
         (timed, Section::Workload, &[LOAD]),
         (entry.family == Family::Batch, Section::Workload, &[ESTIMATES]),
         (entry.family == Family::Placement, Section::Workload, packing::PARAMS),
         (pooled, Section::Cluster, &[hardware::PROCESSORS]),
-        (!pooled, Section::Cluster, hardware::NODE_PARAMS),
+        (!pooled, Section::Cluster, &[hardware::NODE_SHARE]),
+        (!pooled, Section::Outage, hardware::OUTAGE_PARAMS),
         (generated, Section::Generator, generate::PARAMS),
     ];
     let applying = groups.into_iter().filter(|group| group.0);

@@ -1,1 +1,14 @@
+//! Turns a run into what the page draws: timeline tiles, cross-sections and chart columns.
+//! Zoomed out, everything is an exact mean, so that no picture overstates how busy a cluster was.
 
+mod colour;
+mod columns;
+mod index;
+mod lanes;
+mod raster;
+mod timeline;
+
+pub use colour::Painter;
+pub use columns::Activity;
+pub use raster::render;
+pub use timeline::Timeline;

@@ -1,0 +1,12 @@
+// `make bench` runs them all; `make bench ONLY=batch` runs one.
+import os from "node:os";
+import batch from "./batch.js";
+
+const benchmarks = { batch };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+
+console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}`);
+for (const name of chosen) {
+  console.log(name);
+  await benchmarks[name]();
+}

@@ -1,0 +1,10 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["dist", "target", "test-results"] },
+  js.configs.recommended,
+  { files: ["www/**"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  // Tests and scripts run in Node, and pass functions to the page.
+  { ignores: ["www/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+];

@@ -1,0 +1,78 @@
+//! What the page is told about an open session: its files, policies and forms.
+
+use super::Session;
+use crate::formats;
+use crate::model::{Cluster, NodeGroup};
+use crate::policy::Entry;
+use crate::protocol::{Field, GroupForm, OpenInput, Overview, PolicyForm, Scene};
+use crate::scenario::{self, Input, RunSpec, hardware};
+
+/// `positions` says where each file stood in the request.
+pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Overview {
+    let describe = |(index, (input, format)): (usize, (&Input, &&str))| {
+        let about = session
+            .example
+            .map(|example| example.about)
+            .or(formats::find(format).map(|format| format.about));
+        let position = positions.get(index).copied().unwrap_or(0);
+        OpenInput {
+            input: input.clone(),
+            format: format.to_string(),
+            about: about.unwrap_or_default().into(),
+            position,
+        }
+    };
+    let fitting = scenario::fitting_policies(&session.dataset);
+    let hint = fitting.as_ref().err().map(ToString::to_string);
+    let default_policy = session.dataset.policy.filter(|_| hint.is_none());
+    let has_placed_history =
+        session.dataset.recorded().is_some_and(|replay| replay.run.is_placed());
+    let first_runs = session
+        .example
+        .and_then(|example| example.baseline)
+        .into_iter()
+        .chain(default_policy.filter(|_| !has_placed_history));
+    let names = session.inputs.iter().map(|input| match input {
+        Input::File(file) => file.name.as_str(),
+        Input::Example(_) => session.example.map_or("", |example| example.question),
+    });
+    Overview {
+        inputs: session.inputs.iter().zip(&session.formats).enumerate().map(describe).collect(),
+        recorded,
+        policies: fitting
+            .unwrap_or_default()
+            .into_iter()
+            .map(|entry| policy_form(session, entry))
+            .collect(),
+        default_policy: default_policy.map(String::from),
+        hint,
+        first_runs: first_runs.map(RunSpec::of_policy).collect(),
+        title: names.collect::<Vec<_>>().join(" + "),
+    }
+}
+
+fn policy_form(session: &Session, entry: &Entry) -> PolicyForm {
+    let mut defaults = session.dataset.defaults.clone();
+    if let Some(cluster) = session.dataset.cluster.as_ref().filter(|_| session.example.is_none()) {
+        defaults.set(hardware::PROCESSORS.key, cluster.capacity()[0] / 1000);
+    }
+    let offered = scenario::offered(&session.dataset, session.example.is_some(), entry);
+    let fields = offered
+        .into_iter()
+        .map(|(section, param)| (section, Field::new(param, &defaults)))
+        .collect();
+    PolicyForm { name: entry.name.into(), about: entry.about.into(), fields }
+}
+
+pub fn group_forms(cluster: &Cluster) -> Vec<GroupForm> {
+    let form = |(group, count): (&NodeGroup, usize)| {
+        let values = hardware::group_settings(group, count);
+        let params = hardware::GROUP_PARAMS.iter().filter(|param| values.0.contains_key(param.key));
+        let fields = params.map(|param| Field {
+            key: hardware::group_key(&group.name, param),
+            ..Field::new(param, &values)
+        });
+        GroupForm { name: group.name.clone(), summary: group.describe(), fields: fields.collect() }
+    };
+    cluster.groups.iter().zip(cluster.group_sizes()).filter(|_| !cluster.pooled).map(form).collect()
+}

@@ -1,0 +1,244 @@
+//! A history or a run, made ready to answer the page's questions.
+
+use super::{details, write_jobs};
+use crate::analysis;
+use crate::model::{
+    Allocation, Band, Chart, Clock, Colouring, Dataset, NodeState, Piece, Record, Replay, Report,
+    Result, Rgb, Source, Span, Time, Via, palette,
+};
+use crate::protocol::{Moment, Question, Reply, Scene, SceneId};
+use crate::tiles::{self, Activity, Painter, Timeline};
+
+const MAX_COLUMNS: usize = 16_384;
+
+pub struct Stage {
+    /// Without attempts for an input that holds none.
+    pub replay: Replay,
+    pub timeline: Timeline,
+    pub activity: Activity,
+    charts: Vec<Chart>,
+    record: Option<Record>,
+}
+
+impl Stage {
+    pub fn of_run(replay: Replay) -> Stage {
+        let (timeline, activity) = (Timeline::new(&replay), Activity::new(replay.run.clone()));
+        let is_empty = replay.run.attempts.is_empty() && replay.run.unstarted.is_empty();
+        let charts = if is_empty { Vec::new() } else { analysis::run_charts(&replay) };
+        Stage { replay, timeline, activity, charts, record: None }
+    }
+
+    pub fn of_input(dataset: &Dataset) -> Stage {
+        let cluster = dataset.cluster.clone().unwrap_or_default();
+        let no_history =
+            || Replay { workload: Default::default(), cluster, run: Default::default() };
+        let mut stage = Stage::of_run(dataset.recorded().unwrap_or_else(no_history));
+        stage.charts.extend(dataset.record.iter().flat_map(analysis::record_charts));
+        if let Some(Record::Status(feed)) = &dataset.record {
+            std::rc::Rc::make_mut(&mut stage.replay.workload).clock = feed.clock;
+        }
+        Stage { record: dataset.record.clone(), ..stage }
+    }
+
+    /// Every time at which something changes, in no order.
+    fn event_times(&self) -> impl Iterator<Item = Time> {
+        let attempts = self.replay.run.attempts.iter().flat_map(|a| [a.queued, a.start, a.end]);
+        let series =
+            self.charts.iter().flat_map(|chart| &chart.lines).filter_map(|line| {
+                match &line.source {
+                    Source::Sampled(series) => Some(series.points.iter().map(|point| point.0)),
+                    _ => None,
+                }
+            });
+        attempts.chain(series.flatten())
+    }
+
+    fn span(&self) -> Option<Span> {
+        if self.record.is_none() && !self.charts.is_empty() {
+            let span = self.replay.run.span();
+            return Some(Span::new(span.from, span.to.max(span.from + Time(1000))));
+        }
+        let (first, last) = (self.event_times().min()?, self.event_times().max()?);
+        // The last sample gets a little room, or it would not be seen.
+        Some(Span::new(first, last + (last - first).scaled(0.01).max(Time(1000))))
+    }
+
+    /// Where the first chart's last line is highest: GPUs if there are any.
+    fn busiest(&self, span: Span) -> Time {
+        const COLUMNS: usize = 200;
+        if self.replay.workload.clock == Clock::Load
+            || matches!(self.record, Some(Record::Status(_)))
+        {
+            return span.to - Time(1);
+        }
+        let line = self.charts.first().and_then(|chart| chart.lines.last());
+        let means =
+            line.map(|line| self.activity.means(&line.source, span, COLUMNS)).unwrap_or_default();
+        let peak =
+            (0..means.len()).rev().max_by(|&a, &b| means[a].total_cmp(&means[b])).unwrap_or(0);
+        span.from + span.length().scaled((peak as f64 + 0.5) / COLUMNS as f64)
+    }
+
+    fn colourings(&self, shows_policy_at_work: bool) -> Vec<(Colouring, Vec<(String, Rgb)>)> {
+        let workload = &self.replay.workload;
+        let offered = [
+            (Colouring::Gpu, workload.uses_gpus()),
+            (Colouring::State, shows_policy_at_work),
+            (Colouring::User, workload.users.len() > 1),
+            (Colouring::Job, true),
+            (Colouring::State, !shows_policy_at_work),
+            (Colouring::Wait, !matches!(workload.clock, Clock::Slots | Clock::Load)),
+        ];
+        let with_legend = |(colouring, _): (Colouring, bool)| {
+            let classes = Painter::new(&self.replay, colouring).classes_used().into_iter();
+            (
+                colouring,
+                classes
+                    .map(|class| colouring.classes()[class])
+                    .map(|(name, rgb)| (name.into(), rgb))
+                    .collect(),
+            )
+        };
+        offered.into_iter().filter(|offer| offer.1).map(with_legend).collect()
+    }
+
+    /// `is_example` runs are coloured to show the policy at work.
+    pub fn scene(&self, id: SceneId, report: Report, is_example: bool) -> Scene {
+        let Replay { workload, cluster, run } = &self.replay;
+        let placement = match (report.policy.is_some(), cluster.pooled) {
+            (_, true) => "rows inferred: only counts of processors are known",
+            (true, _) => "simulated placement",
+            _ if run.is_placed() => "recorded placement",
+            _ => "placement unknown: the record names no nodes",
+        };
+        let span = self.span();
+        Scene {
+            id,
+            spec: None,
+            report,
+            clock: workload.clock,
+            span,
+            busiest: span.map(|span| self.busiest(span)).unwrap_or_default(),
+            charts: self.charts.clone(),
+            rows: self.timeline.rows.clone(),
+            placement: placement.into(),
+            colourings: self.colourings(
+                is_example && self.replay.run.attempts.iter().any(|a| a.via == Via::Backfilled),
+            ),
+            groups: Vec::new(),
+        }
+    }
+
+    pub fn answer(&self, question: Question) -> Result<(Reply, Vec<u8>)> {
+        let mut bytes = Vec::new();
+        let reply = match question {
+            Question::Charts { window, columns } => {
+                Reply::Columns(self.columns(window, columns.clamp(1, MAX_COLUMNS)))
+            }
+            Question::Tile(spec) => {
+                let (pixels, marks) = tiles::render(
+                    &self.timeline,
+                    &Painter::new(&self.replay, spec.colouring),
+                    &spec,
+                );
+                bytes = pixels;
+                Reply::Marks(marks)
+            }
+            Question::Moment { time, colouring } => {
+                bytes.extend(self.pieces(time, colouring).into_iter().flat_map(Piece::to_bytes));
+                let values = self
+                    .columns(Span::new(time, time + Time(1)), 1)
+                    .iter()
+                    .map(|lines| lines.concat())
+                    .collect();
+                let boards = self
+                    .record
+                    .as_ref()
+                    .map(|record| analysis::boards(record, time))
+                    .unwrap_or_default();
+                Reply::Moment(Moment { values, boards })
+            }
+            Question::Probe { track, near, at } => {
+                Reply::Card(details::probe(self, track, near, at))
+            }
+            Question::Describe { selection, time } => {
+                Reply::Card(details::describe(self, selection, time))
+            }
+            Question::Find(text) => Reply::Card(details::find(self, &text)),
+            Question::Step { from, forward: true } => {
+                Reply::Time(self.event_times().filter(|&time| time > from).min())
+            }
+            Question::Step { from, forward: false } => {
+                Reply::Time(self.event_times().filter(|&time| time < from).max())
+            }
+            Question::Jobs => write_jobs(&self.replay, &mut bytes).map(|()| Reply::Done)?,
+        };
+        Ok((reply, bytes))
+    }
+
+    fn columns(&self, window: Span, count: usize) -> Vec<Vec<Vec<f32>>> {
+        let chart = |chart: &Chart| {
+            chart
+                .lines
+                .iter()
+                .map(|line| self.activity.means(&line.source, window, count))
+                .collect()
+        };
+        self.charts.iter().map(chart).collect()
+    }
+
+    /// What is free on each node.
+    pub fn nodes_at(&self, time: Time) -> Vec<NodeState> {
+        let Replay { cluster, run, .. } = &self.replay;
+        let mut nodes = NodeState::all_empty(cluster);
+        let parts = self.activity.running_at(time).flat_map(|attempt| run.allocations_of(attempt));
+        parts
+            .filter(|part| part.node() != Allocation::UNKNOWN_NODE)
+            .for_each(|part| _ = nodes[part.node()].take(part));
+        cluster
+            .outages
+            .iter()
+            .filter(|outage| outage.span.contains(time))
+            .for_each(|outage| nodes[outage.node].up = false);
+        nodes
+    }
+
+    /// The cluster map: the timeline's cross-section, with memory, baseline load and outages.
+    fn pieces(&self, time: Time, colouring: Colouring) -> Vec<Piece> {
+        let painter = Painter::new(&self.replay, colouring);
+        let bars = self
+            .timeline
+            .tracks()
+            .flat_map(|track| self.timeline.bars(track, Span::new(time, time)));
+        let running = bars.filter(|(_, span, _)| span.contains(time));
+        let mut pieces: Vec<Piece> = running
+            .map(|(attempt, _, band)| Piece { band, colour: painter.colour(attempt) })
+            .collect();
+        if self.timeline.rows.iter().any(|row| row.pooled_units > 0) {
+            return pieces;
+        }
+        for (node, row) in self.nodes_at(time).iter().zip(&self.timeline.rows) {
+            let hardware = &self.replay.cluster.groups[node.group];
+            let mut add = |track, offset, size, colour| {
+                pieces.push(Piece { band: Band { track, offset, size }, colour })
+            };
+            if node.free_memory_mib < hardware.memory_mib {
+                add(
+                    row.memory_track(),
+                    0.0,
+                    1.0 - node.free_memory_mib as f32 / hardware.memory_mib as f32,
+                    palette::GREY,
+                );
+            }
+            if hardware.baseline_cpu_milli > 0 {
+                let size = hardware.baseline_cpu_milli as f32 / hardware.cpu_milli as f32;
+                add(row.cpu_track, 1.0 - size, size, palette::GREY);
+            }
+            if !node.up {
+                (row.cpu_track..row.gpu_track(row.gpus.into()))
+                    .for_each(|track| add(track, 0.0, 1.0, palette::DOWN));
+            }
+        }
+        pieces
+    }
+}

@@ -1,0 +1,53 @@
+//! Parameters as the page's forms need them, so that the page holds no policy code.
+
+use crate::model::{Param, ParamKind, Settings};
+use crate::scenario::Section;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PolicyForm {
+    pub name: String,
+    pub about: String,
+    pub fields: Vec<(Section, Field)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupForm {
+    pub name: String,
+    pub summary: String,
+    /// Their defaults are the group's present values.
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub key: String,
+    pub label: String,
+    pub help: String,
+    pub kind: FieldKind,
+    pub default: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FieldKind {
+    Choice(Vec<String>),
+    Number { min: f64, max: f64, whole: bool },
+    Text,
+}
+
+impl Field {
+    pub fn new(param: &Param, defaults: &Settings) -> Field {
+        let kind = match param.kind {
+            ParamKind::Choice(choices) => {
+                FieldKind::Choice(choices.iter().map(|c| c.to_string()).collect())
+            }
+            ParamKind::Integer { min, max } => {
+                FieldKind::Number { min: min as f64, max: max as f64, whole: true }
+            }
+            ParamKind::Number { min, max } => FieldKind::Number { min, max, whole: false },
+            ParamKind::Text => FieldKind::Text,
+        };
+        let (key, label, help) = (param.key.into(), param.label.into(), param.help.into());
+        Field { key, label, help, kind, default: defaults.text(param).into() }
+    }
+}

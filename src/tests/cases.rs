@@ -1,0 +1,98 @@
+//! Small random workloads, with times so coarse that events often coincide.
+
+use crate::engine::Running;
+use crate::model::mig::MigRequest;
+use crate::model::*;
+use crate::policy::Entry;
+use crate::scenario::{self, Prepared, RunSpec};
+use std::rc::Rc;
+
+pub const SEEDS: std::ops::Range<u64> = 0..60;
+
+/// `rich` adds what the naive schedulers do not know: dependencies, outages and MIG.
+pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
+    let rng = &mut Rng::new(seed, "test");
+    let mut cluster = if family == Family::Batch { Cluster::pool(16) } else { nodes(rng, rich) };
+    let mut trace = TraceBuilder::default();
+    for number in 0..80 {
+        let (submit, runtime) =
+            (Time::seconds(rng.below(150) as i64), Time::seconds(1 + rng.below(20) as i64));
+        let estimate = runtime + Time::seconds(rng.below(3) as i64 * rng.below(15) as i64);
+        let runtime = if rich && rng.chance(0.05) { Time::ZERO } else { runtime };
+        let shape = if cluster.pooled {
+            Shape::cpu_only(1000 + 1000 * rng.below(17).min(rng.below(20)) as i64, 0)
+        } else {
+            pod(rng, rich)
+        };
+        let job = trace
+            .push(NewJob { name: &number.to_string(), user: "", submit, runtime, estimate }, shape);
+        if rich && number > 0 && rng.chance(0.2) {
+            trace.dependencies.push((JobId(rng.below(number) as u32), job));
+        }
+    }
+    for _ in 0..if rich && !cluster.pooled { 4 } else { 0 } {
+        let from = Time::seconds(rng.below(150) as i64);
+        let to =
+            if rng.chance(0.1) { Time::NEVER } else { from + Time::seconds(rng.below(40) as i64) };
+        cluster
+            .outages
+            .push(Outage { node: rng.below(cluster.nodes.len()), span: Span::new(from, to) });
+    }
+    Dataset {
+        trace: Some(trace.finish()),
+        cluster: Some(Rc::new(cluster)),
+        policy: Some("easy"),
+        ..Dataset::default()
+    }
+}
+
+fn nodes(rng: &mut Rng, rich: bool) -> Cluster {
+    let group = |rng: &mut Rng, gpus, model| {
+        (
+            1 + rng.below(2),
+            NodeGroup::new(8000 << rng.below(3), 16_384 << rng.below(2), gpus, model),
+        )
+    };
+    let mut groups = [group(rng, 0, ""), group(rng, 2, "T4"), group(rng, 4, "A100")];
+    groups[2].1.mig_gb = (rich && rng.chance(0.5)).then_some(40);
+    Cluster::of_groups(groups)
+}
+
+fn pod(rng: &mut Rng, rich: bool) -> Shape {
+    let base = Shape::cpu_only(1000 << rng.below(4), 2048 << rng.below(3));
+    let mut shape = match rng.below(if rich { 5 } else { 4 }) {
+        0 => base,
+        1 => base.with_gpus(1 << rng.below(3), WHOLE_GPU),
+        2 | 3 => base.with_gpus(1, [250, 400, 700][rng.below(3)]),
+        _ => base.with_mig(
+            1 + rng.below(2) as u16,
+            MigRequest::parse(["1g.5gb+me", "2g.10gb", "3g.20gb"][rng.below(3)]).unwrap(),
+        ),
+    };
+    shape.models.extend(rng.chance(0.2).then(|| "T4".to_owned()));
+    shape.nodes += u32::from(rng.chance(0.1));
+    shape
+}
+
+/// Each way of running that a family has.
+pub fn variations(family: Family) -> Vec<Settings> {
+    let pairs: &[_] = match family {
+        Family::Batch => &[("ties", "instant"), ("ties", "per-event")],
+        Family::Placement => &[("unplaced", "queue"), ("unplaced", "drop"), ("tick_ms", "500")],
+    };
+    pairs.iter().map(|&pair| Settings::of(&[pair])).collect()
+}
+
+pub fn prepare(dataset: &Dataset, entry: &Entry, set: &Settings) -> Prepared {
+    scenario::prepare(
+        dataset,
+        None,
+        &RunSpec { set: set.clone(), ..RunSpec::of_policy(entry.name) },
+    )
+    .unwrap()
+}
+
+pub fn simulate(dataset: &Dataset, entry: &Entry, set: &Settings) -> (Replay, Report) {
+    let finished = Running::new(prepare(dataset, entry, set), dataset).finish().unwrap();
+    (finished.replay, finished.report)
+}

@@ -1,0 +1,8 @@
+//! Seeded property tests across modules. Every entry of the policy registry inherits them.
+
+mod audit;
+mod cases;
+mod naive_batch;
+mod naive_placement;
+mod pictures;
+mod properties;

@@ -1,0 +1,63 @@
+//! Pictures say the same as the figures, at any zoom.
+
+use super::cases::{SEEDS, dataset, simulate};
+use crate::analysis::run_charts;
+use crate::model::*;
+use crate::policy;
+use crate::tiles::{self, Activity, Painter, Timeline};
+
+#[test]
+fn a_tile_and_a_chart_are_as_full_as_the_cluster_was() {
+    for seed in SEEDS {
+        let (replay, report) = simulate(
+            &dataset(Family::Batch, seed, false),
+            policy::find("easy").unwrap(),
+            &Settings::default(),
+        );
+        let (span, expected) = (replay.run.span(), report.value("utilization.cpu").unwrap());
+        let means = Activity::new(replay.run.clone()).means(
+            &run_charts(&replay)[0].lines[0].source,
+            span,
+            7,
+        );
+        assert!(
+            (f64::from(means.iter().sum::<f32>()) / 7.0 - expected).abs() < 1e-3,
+            "seed {seed}"
+        );
+
+        // At this pixel ratio no bar is large enough to get a gap.
+        let strips = vec![Strip { track: 0, top: 0.0, height: TILE_HEIGHT as f64 }];
+        let spec = TileSpec { span, strips, pixel_ratio: 1000.0, colouring: Colouring::Job };
+        let (pixels, _) =
+            tiles::render(&Timeline::new(&replay), &Painter::new(&replay, spec.colouring), &spec);
+        let opacity = pixels.chunks(4).map(|pixel| f64::from(pixel[3]) / 2.55).sum::<f64>()
+            / (TILE_WIDTH * TILE_HEIGHT) as f64;
+        assert!((opacity - expected).abs() < 0.05, "seed {seed}: {opacity} against {expected}");
+    }
+}
+
+#[test]
+fn bars_never_overlap() {
+    for seed in SEEDS {
+        let (replay, _) = simulate(
+            &dataset(Family::Placement, seed, true),
+            policy::find("lrr").unwrap(),
+            &Settings::default(),
+        );
+        let timeline = Timeline::new(&replay);
+        for track in timeline.tracks() {
+            let bars: Vec<_> = timeline.bars(track, replay.run.span()).collect();
+            for (index, (_, span, band)) in bars.iter().enumerate() {
+                assert!(band.offset + band.size <= 1.0001);
+                for (_, other_span, other) in &bars[..index] {
+                    let shared = (band.offset + band.size).min(other.offset + other.size)
+                        - band.offset.max(other.offset);
+                    assert!(
+                        shared < 1e-4 || span.overlap(*other_span) == Time::ZERO,
+                        "seed {seed}"
+                    );
+                }
+            }
+        }
+    }
+}

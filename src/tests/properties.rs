@@ -1,0 +1,77 @@
+use super::cases::{SEEDS, dataset, prepare, simulate, variations};
+use crate::kernel::{Simulation, Ties};
+use crate::model::{Dataset, Outcome, Settings, Time};
+use crate::policy::{Entry, POLICIES};
+use std::rc::Rc;
+
+fn for_every_case(mut check: impl FnMut(&Dataset, &Entry, &Settings, &str)) {
+    for entry in POLICIES {
+        for seed in SEEDS {
+            let dataset = dataset(entry.family, seed, true);
+            for set in variations(entry.family) {
+                check(&dataset, entry, &set, &format!("{}, seed {seed}, {set:?}", entry.name));
+            }
+        }
+    }
+}
+
+#[test]
+fn every_policy_passes_the_audit() {
+    let (mut evictions, mut instances) = (0, 0);
+    for_every_case(|dataset, entry, set, case| {
+        let (replay, report) = simulate(dataset, entry, set);
+        assert_eq!(report.value("violations"), Some(0.0), "{case}: {:?}", report.problems);
+        assert_eq!(
+            report.value("finished").unwrap() + report.value("dropped").unwrap(),
+            80.0,
+            "{case}"
+        );
+        evictions += replay.run.attempts.iter().filter(|a| a.outcome == Outcome::Evicted).count();
+        instances += replay.run.allocations.iter().filter(|part| part.slices != 0).count();
+    });
+    assert!(evictions > 100 && instances > 100, "the cases do not cover evictions and MIG");
+}
+
+#[test]
+fn shifting_all_times_shifts_the_result() {
+    let by = Time::seconds(1_000_000);
+    for_every_case(|dataset, entry, set, case| {
+        let mut later = dataset.clone();
+        Rc::make_mut(&mut later.trace.as_mut().unwrap().workload)
+            .jobs
+            .iter_mut()
+            .for_each(|job| job.submit += by);
+        for outage in &mut Rc::make_mut(later.cluster.as_mut().unwrap()).outages {
+            (outage.span.from, outage.span.to) = (outage.span.from + by, outage.span.to + by);
+        }
+        let mut expected = (*simulate(dataset, entry, set).0.run).clone();
+        expected.shift(by);
+        assert_eq!(*simulate(&later, entry, set).0.run, expected, "{case}");
+    });
+}
+
+#[test]
+fn pausing_and_resuming_from_a_checkpoint_changes_nothing() {
+    for_every_case(|dataset, entry, set, case| {
+        let prepared = prepare(dataset, entry, set);
+        let ties = if set.0.values().any(|value| value == "per-event") {
+            Ties::PerEvent
+        } else {
+            Ties::Instant
+        };
+        let mut simulation = Simulation::new(
+            prepared.workload.clone(),
+            prepared.cluster.clone(),
+            (entry.build)(&prepared.setup()),
+            ties,
+        );
+        let mut pauses = 0;
+        while !simulation.advance(1) {
+            pauses += 1;
+            if pauses % 97 == 0 {
+                simulation = simulation.clone();
+            }
+        }
+        assert_eq!(simulation.finish().unwrap(), *simulate(dataset, entry, set).0.run, "{case}");
+    });
+}

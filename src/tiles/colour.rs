@@ -1,0 +1,62 @@
+//! An attempt's colour.
+
+use crate::model::{Colouring, Outcome, Replay, Rgb, Via, WHOLE_GPU, palette};
+
+pub struct Painter<'a> {
+    pub replay: &'a Replay,
+    colouring: Colouring,
+    users: Vec<Rgb>,
+}
+
+impl<'a> Painter<'a> {
+    pub fn new(replay: &'a Replay, colouring: Colouring) -> Painter<'a> {
+        let users = replay.workload.users.iter().map(|name| palette::of_name(name)).collect();
+        Painter { replay, colouring, users }
+    }
+
+    pub fn colour(&self, attempt: usize) -> Rgb {
+        let job = || &self.replay.workload[self.replay.run.attempts[attempt].job];
+        match self.colouring {
+            Colouring::User => self.users[job().user as usize],
+            Colouring::Job => palette::CATEGORIES[job().row as usize % palette::CATEGORIES.len()],
+            _ => self.colouring.classes()[self.class(attempt)].1,
+        }
+    }
+
+    /// The positions in `Colouring::classes` that occur in the run.
+    pub fn classes_used(&self) -> Vec<usize> {
+        let mut used = vec![false; self.colouring.classes().len()];
+        if !used.is_empty() {
+            (0..self.replay.run.attempts.len())
+                .for_each(|attempt| used[self.class(attempt)] = true);
+        }
+        (0..used.len()).filter(|&class| used[class]).collect()
+    }
+
+    pub fn uses_gpu(&self, attempt: usize) -> bool {
+        self.replay.run.allocations_of(attempt).first().is_some_and(|part| part.devices != 0)
+    }
+
+    fn class(&self, index: usize) -> usize {
+        let attempt = &self.replay.run.attempts[index];
+        match self.colouring {
+            Colouring::User | Colouring::Job => 0,
+            Colouring::Wait => Colouring::WAITS.partition_point(|&bound| bound < attempt.wait()),
+            Colouring::Gpu => {
+                let milli = self.replay.run.amounts_of(index)[2];
+                [0, i64::from(WHOLE_GPU) - 1, WHOLE_GPU.into()]
+                    .partition_point(|&bound| bound < milli)
+            }
+            Colouring::State => match (attempt.outcome, attempt.via) {
+                (Outcome::Completed, Via::Recorded) => 0,
+                (Outcome::Completed, Via::InOrder) => 1,
+                (Outcome::Completed, Via::Backfilled) => 2,
+                (Outcome::Completed, Via::Planned) => 3,
+                (Outcome::Failed, _) => 4,
+                (Outcome::Cancelled, _) => 5,
+                (Outcome::Evicted, _) => 6,
+                (Outcome::Open, _) => 7,
+            },
+        }
+    }
+}

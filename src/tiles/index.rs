@@ -1,0 +1,28 @@
+//! Finds the items that touch a window, in a list that is roughly in time order.
+
+use crate::model::Span;
+
+const CHUNK: usize = 128;
+
+/// The time that each chunk of the list covers.
+#[derive(Default)]
+pub struct SpanIndex {
+    chunks: Vec<Span>,
+    items: usize,
+}
+
+impl SpanIndex {
+    pub fn push(&mut self, span: Span) {
+        match self.chunks.last_mut().filter(|_| !self.items.is_multiple_of(CHUNK)) {
+            Some(chunk) => *chunk = chunk.union(span),
+            None => self.chunks.push(span),
+        }
+        self.items += 1;
+    }
+
+    /// Positions that may touch the window; no other does.
+    pub fn near(&self, window: Span) -> impl Iterator<Item = usize> {
+        let chunks = self.chunks.iter().enumerate().filter(move |(_, chunk)| chunk.touches(window));
+        chunks.flat_map(|(chunk, _)| chunk * CHUNK..self.items.min((chunk + 1) * CHUNK))
+    }
+}

@@ -1,0 +1,45 @@
+//! Gives each job a stretch of a track to be drawn in. Runs say how much of a node a job held,
+//! not which processors, so this is for the picture only.
+
+use std::ops::Range;
+
+/// The free stretches, in order. The last has no end, since a record may exceed the capacity.
+pub struct Lanes {
+    capacity: i64,
+    free: Vec<Range<i64>>,
+}
+
+impl Lanes {
+    pub fn new(capacity: i64) -> Lanes {
+        Lanes { capacity, free: std::iter::once(0..i64::MAX).collect() }
+    }
+
+    /// In one piece where that is possible, otherwise in the lowest pieces.
+    pub fn take(&mut self, mut size: i64, mut taken: impl FnMut(Range<i64>)) {
+        let whole =
+            self.free.iter().position(|free| free.start + size <= free.end.min(self.capacity));
+        let first = whole.unwrap_or(0);
+        let mut used_up = first;
+        while size > 0 {
+            let free = &mut self.free[used_up];
+            let piece = free.start..free.end.min(free.start + size);
+            size -= piece.end - piece.start;
+            free.start = piece.end;
+            used_up += usize::from(free.is_empty());
+            taken(piece);
+        }
+        self.free.drain(first..used_up);
+    }
+
+    pub fn give_back(&mut self, mut piece: Range<i64>) {
+        let next = self.free.partition_point(|free| free.start < piece.start);
+        let (mut from, mut to) = (next, next);
+        if next > 0 && self.free[next - 1].end == piece.start {
+            (from, piece.start) = (next - 1, self.free[next - 1].start);
+        }
+        if self.free[next].start == piece.end {
+            (to, piece.end) = (next + 1, self.free[next].end);
+        }
+        self.free.splice(from..to, [piece]);
+    }
+}

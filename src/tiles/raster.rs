@@ -1,0 +1,109 @@
+//! Draws a tile of the timeline. A pixel's opacity is the exact share of it that jobs cover.
+
+use super::{Painter, Timeline};
+use crate::model::{Colouring, Mark, Rgb, TILE_HEIGHT, TILE_WIDTH, TileSpec};
+
+/// CSS pixels: bars larger than this get a gap around them, and larger than the next two, a name.
+const GAP_FROM: f64 = 4.0;
+const LABEL_WIDTH: f64 = 30.0;
+const LABEL_HEIGHT: f64 = 11.0;
+
+const STRIDE: usize = TILE_WIDTH + 2;
+
+/// A two-dimensional difference array of (red, green, blue, coverage): a rectangle of any size
+/// costs four corner updates, and one sweep at the end turns them into pixels.
+struct Coverage(Vec<[f64; 4]>);
+
+impl Coverage {
+    fn rectangle(&mut self, [left, right]: [f64; 2], [top, bottom]: [f64; 2], colour: Rgb) {
+        let [red, green, blue] = colour.channels().map(f64::from);
+        for (x, y, sign) in
+            [(left, top, 1.0), (right, top, -1.0), (left, bottom, -1.0), (right, bottom, 1.0)]
+        {
+            let (x, y) = (x.clamp(0.0, TILE_WIDTH as f64), y.clamp(0.0, TILE_HEIGHT as f64));
+            let (column, row) = (x as usize, y as usize);
+            let (across, down) = (x - column as f64, y - row as f64);
+            for (step, weight) in [
+                (0, (1.0 - across) * (1.0 - down)),
+                (1, across * (1.0 - down)),
+                (STRIDE, (1.0 - across) * down),
+                (STRIDE + 1, across * down),
+            ] {
+                let cell = &mut self.0[row * STRIDE + column + step];
+                cell.iter_mut()
+                    .zip([red, green, blue, 1.0])
+                    .for_each(|(sum, value)| *sum += sign * weight * value);
+            }
+        }
+    }
+
+    fn into_rgba(self) -> Vec<u8> {
+        let mut pixels = Vec::with_capacity(TILE_WIDTH * TILE_HEIGHT * 4);
+        let mut columns = vec![[0.0; 4]; TILE_WIDTH];
+        for row in self.0.chunks(STRIDE).take(TILE_HEIGHT) {
+            let mut along = [0.0; 4];
+            for (cell, sum) in row.iter().zip(&mut columns) {
+                for channel in 0..4 {
+                    along[channel] += cell[channel];
+                    sum[channel] += along[channel];
+                }
+                let per_cover = 1.0 / sum[3].max(1e-6);
+                let rgba =
+                    [sum[0] * per_cover, sum[1] * per_cover, sum[2] * per_cover, sum[3] * 255.0];
+                pixels.extend(rgba.map(|value| (value + 0.5) as u8));
+            }
+        }
+        pixels
+    }
+}
+
+fn darker(colour: Rgb) -> Rgb {
+    Rgb(colour.0 >> 1 & 0x7f_7f_7f)
+}
+
+/// The tile's RGBA pixels, and the bars that have room for their names.
+pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u8>, Vec<Mark>) {
+    let mut coverage = Coverage(vec![[0.0; 4]; STRIDE * (TILE_HEIGHT + 2)]);
+    let mut marks = Vec::new();
+    let (pixels_per_micro, ratio) =
+        (TILE_WIDTH as f64 / spec.span.length().0 as f64, spec.pixel_ratio);
+    let with_gap = |[from, to]: [f64; 2]| {
+        if to - from >= GAP_FROM * ratio { [from.round(), to.round() - 1.0] } else { [from, to] }
+    };
+    for strip in &spec.strips {
+        let row = timeline.row_of(strip.track).map(|row| &timeline.rows[row]);
+        let is_cpu_of_node = row.is_some_and(|row| row.cpu_track == strip.track && row.gpus > 0);
+        for (attempt, span, band) in timeline.bars(strip.track, spec.span) {
+            let mut across = with_gap(
+                [span.from, span.to]
+                    .map(|time| (time - spec.span.from).0 as f64 * pixels_per_micro),
+            );
+            if span.from == span.to {
+                across[1] += 1.0;
+            }
+            let [top, mut bottom] = with_gap(
+                [band.offset, band.offset + band.size]
+                    .map(|at| strip.top + strip.height * f64::from(at)),
+            );
+            let colour = painter.colour(attempt);
+            let on_gpu = is_cpu_of_node && painter.uses_gpu(attempt);
+            if across[1] - across[0] >= LABEL_WIDTH * ratio && bottom - top >= LABEL_HEIGHT * ratio
+            {
+                let name = painter.replay.workload.name(painter.replay.run.attempts[attempt].job);
+                marks.push(Mark { band, span, text: name.to_owned(), on_light: colour.is_light() });
+            }
+            // GPU work is underlined, so that it shows under every colouring and without colour.
+            if on_gpu
+                && bottom - top
+                    >= if spec.colouring == Colouring::Gpu { LABEL_HEIGHT } else { GAP_FROM }
+                        * ratio
+            {
+                let line = ((bottom - top) / 6.0).clamp(ratio, 4.0 * ratio).round();
+                coverage.rectangle(across, [bottom - line, bottom], darker(colour));
+                bottom -= line;
+            }
+            coverage.rectangle(across, [top, bottom], colour);
+        }
+    }
+    (coverage.into_rgba(), marks)
+}

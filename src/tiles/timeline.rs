@@ -1,0 +1,180 @@
+//! A run laid out on tracks.
+
+use super::index::SpanIndex;
+use super::lanes::Lanes;
+use crate::model::mig::SLICE_MILLI;
+use crate::model::{Allocation, Band, Cluster, Replay, Row, Run, Span, TrackIx, WHOLE_GPU};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// In the track's own units.
+#[derive(Clone, Copy)]
+struct Slice {
+    attempt: u32,
+    offset: f32,
+    size: f32,
+}
+
+#[derive(Default)]
+struct Track {
+    slices: Vec<Slice>,
+    index: SpanIndex,
+    /// Its capacity, or more if a record exceeds that.
+    extent: i64,
+}
+
+pub struct Timeline {
+    /// By node; or two pools, of CPUs and GPUs, when the run does not say where jobs ran.
+    pub rows: Vec<Row>,
+    tracks: Vec<Track>,
+    run: Rc<Run>,
+    placed: bool,
+}
+
+impl Timeline {
+    pub fn new(Replay { cluster, run, .. }: &Replay) -> Timeline {
+        let mut timeline = Timeline {
+            rows: Vec::new(),
+            tracks: Vec::new(),
+            run: run.clone(),
+            placed: run.is_placed(),
+        };
+        if timeline.placed {
+            timeline.add_nodes(cluster);
+        } else {
+            let [cpu_milli, _, gpu_milli] = run.peak();
+            timeline.add_row("CPUs", cpu_milli, false, 0, true);
+            timeline.add_row("GPUs", gpu_milli, false, 0, true);
+        }
+        timeline.fill();
+        for row in &mut timeline.rows {
+            let tracks = &mut timeline.tracks
+                [row.cpu_track as usize..row.gpu_track(row.gpus.into()) as usize];
+            row.used = tracks.iter().any(|track| !track.slices.is_empty());
+            if row.pooled_units > 0 {
+                row.pooled_units = (tracks[0].extent as u64).div_ceil(1000) as u32;
+                tracks[0].extent = i64::from(row.pooled_units) * 1000;
+            }
+        }
+        timeline
+    }
+
+    fn add_nodes(&mut self, cluster: &Cluster) {
+        for node in &cluster.nodes {
+            let hardware = &cluster.groups[node.group];
+            let name = if cluster.pooled { "Processors" } else { &node.name };
+            self.add_row(
+                name,
+                hardware.cpu_milli,
+                hardware.memory_mib > 0,
+                hardware.gpus,
+                cluster.pooled,
+            );
+        }
+    }
+
+    fn add_row(&mut self, name: &str, cpu_milli: i64, has_memory: bool, gpus: u16, pooled: bool) {
+        let (name, cpu_track) = (name.to_owned(), self.tracks.len() as TrackIx);
+        self.rows.push(Row {
+            name,
+            cpu_track,
+            has_memory,
+            gpus,
+            pooled_units: pooled.into(),
+            used: false,
+        });
+        let capacities =
+            [cpu_milli.max(1), 1].into_iter().chain((0..gpus).map(|_| WHOLE_GPU.into()));
+        self.tracks.extend(capacities.map(|extent| Track { extent, ..Track::default() }));
+    }
+
+    /// The tracks that an allocation is drawn on, with how much it takes of each.
+    fn claims(&self, part: &Allocation) -> SmallVec<[(TrackIx, i64); 4]> {
+        if !self.placed {
+            return [
+                (self.rows[0].cpu_track, part.cpu_milli),
+                (self.rows[1].cpu_track, part.gpu_total()),
+            ][..]
+                .into();
+        }
+        let row = &self.rows[part.node()];
+        let devices = part.device_list().take_while(|&device| device < row.gpus.into());
+        let gpus = devices.map(|device| (row.gpu_track(device), part.gpu_milli.into()));
+        [(row.cpu_track, part.cpu_milli)].into_iter().chain(gpus).collect()
+    }
+
+    fn fill(&mut self) {
+        let run = self.run.clone();
+        let mut lanes: Vec<Lanes> =
+            self.tracks.iter().map(|track| Lanes::new(track.extent)).collect();
+        let mut held = FxHashMap::<usize, SmallVec<[(TrackIx, Range<i64>); 2]>>::default();
+        for (_, starts, attempt) in run.changes() {
+            if !starts {
+                let pieces = held.remove(&attempt).into_iter().flatten();
+                pieces.for_each(|(track, piece)| lanes[track as usize].give_back(piece));
+                continue;
+            }
+            let pieces = held.entry(attempt).or_default();
+            for part in run.allocations_of(attempt) {
+                for (claim, (track, size)) in self.claims(part).into_iter().enumerate() {
+                    if claim > 0 && part.slices != 0 {
+                        let offset =
+                            i64::from(part.slices.trailing_zeros()) * i64::from(SLICE_MILLI);
+                        self.add_slice(track, attempt, offset..offset + size);
+                        continue;
+                    }
+                    lanes[track as usize].take(size, |piece| {
+                        self.add_slice(track, attempt, piece.clone());
+                        pieces.push((track, piece));
+                    });
+                }
+            }
+        }
+        // Attempts of no length hold nothing, but still get a hairline.
+        for (attempt, _) in run.attempts.iter().enumerate().filter(|(_, a)| a.start == a.end) {
+            for part in run.allocations_of(attempt) {
+                self.claims(part)
+                    .into_iter()
+                    .for_each(|(track, size)| self.add_slice(track, attempt, 0..size));
+            }
+        }
+    }
+
+    fn add_slice(&mut self, track: TrackIx, attempt: usize, piece: Range<i64>) {
+        let track = &mut self.tracks[track as usize];
+        let (offset, size) = (piece.start as f32, (piece.end - piece.start) as f32);
+        track.slices.push(Slice { attempt: attempt as u32, offset, size });
+        track.index.push(self.run.attempts[attempt].span());
+        track.extent = track.extent.max(piece.end);
+    }
+
+    pub fn tracks(&self) -> Range<TrackIx> {
+        0..self.tracks.len() as TrackIx
+    }
+
+    pub fn row_of(&self, track: TrackIx) -> Option<usize> {
+        self.rows.partition_point(|row| row.cpu_track <= track).checked_sub(1)
+    }
+
+    /// The attempts on a track that touch a window, with their spans and bands.
+    pub fn bars(&self, track: TrackIx, window: Span) -> impl Iterator<Item = (usize, Span, Band)> {
+        self.tracks.get(track as usize).into_iter().flat_map(move |contents| {
+            let scale = 1.0 / contents.extent as f32;
+            contents.index.near(window).filter_map(move |position| {
+                let Slice { attempt, offset, size } = contents.slices[position];
+                let span = self.run.attempts[attempt as usize].span();
+                let band = Band { track, offset: offset * scale, size: size * scale };
+                span.touches(window).then_some((attempt as usize, span, band))
+            })
+        })
+    }
+
+    pub fn bands_of(&self, attempt: usize) -> Vec<Band> {
+        let start = self.run.attempts[attempt].start;
+        let claims = self.run.allocations_of(attempt).iter().flat_map(|part| self.claims(part));
+        let bars = claims.flat_map(|(track, _)| self.bars(track, Span::new(start, start)));
+        bars.filter(|bar| bar.0 == attempt).map(|bar| bar.2).collect()
+    }
+}

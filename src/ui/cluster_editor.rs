@@ -1,0 +1,41 @@
+//! Adds and changes node groups. Every edit is a `group.NAME.KEY` setting, as on the command line.
+
+use super::store::Store;
+use super::{fields, widgets};
+use crate::generate::presets;
+use crate::protocol::GroupForm;
+use leptos::prelude::*;
+
+pub fn editor(store: Store) -> AnyView {
+    let groups = store.scene_memo(|scene| scene.groups.clone());
+    let names = move || groups.get().into_iter().map(|group| group.name).collect::<Vec<_>>();
+    let group = move |name: String| {
+        let form = Memo::new(move |_| groups.get().into_iter().find(|group| group.name == name));
+        let fields = move |form: GroupForm| {
+            form.fields.iter().map(|field| fields::compact(store, field)).collect_view()
+        };
+        let heading = |form: GroupForm| view! { <b>{format!("{} × {}", form.fields[0].default, form.name)}</b><small>{form.summary}</small> };
+        view! {
+            <details class="group">
+                <summary>{move || form.get().map(heading)}</summary>
+                {form.get_untracked().map(fields)}
+            </details>
+        }
+    };
+    let is_editable = Memo::new(move |_| !groups.with(Vec::is_empty));
+    let editor = move || view! { <div class="groups"><For each=names key=String::clone children=group /></div>{add_nodes(store, groups)} };
+    (move || is_editable.get().then(editor)).into_any()
+}
+
+fn add_nodes(store: Store, groups: Memo<Vec<GroupForm>>) -> AnyView {
+    let presets = presets::all().map(|server| (server.name.clone(), server.describe()));
+    let options = [(String::new(), "Add a node…".to_owned())].into_iter().chain(presets).collect();
+    let add = move |preset: String| {
+        let present = groups.get_untracked().into_iter().find(|group| group.name == preset);
+        let count = present.and_then(|group| group.fields[0].default.parse().ok()).unwrap_or(0u32);
+        store.change(|spec| spec.set.set(&format!("group.{preset}.count"), count + 1));
+    };
+    // It returns to its prompt whenever the form changes.
+    let prompt = Signal::derive(move || store.draft.with(|_| String::new()));
+    widgets::select("Add a node", options, prompt, add)
+}

@@ -1,0 +1,98 @@
+//! The page. Leptos draws the controls and canvases draw the data; no signal holds jobs.
+//!
+//! `store` has all state. `actions` and `navigation` change it, `feeds` keeps it supplied by the
+//! worker, and every other file draws one part of the screen.
+
+mod actions;
+mod address;
+mod api;
+mod banners;
+mod boards;
+mod canvas;
+mod charts;
+mod client;
+mod cluster_editor;
+mod details;
+mod dialogs;
+mod feeds;
+mod fields;
+mod gestures;
+mod intake;
+mod keys;
+mod map;
+mod navigation;
+mod plots;
+mod scenario_panel;
+mod start;
+mod store;
+mod summary;
+mod tile_cache;
+mod timeline;
+mod transport;
+mod widgets;
+
+use leptos::prelude::*;
+use store::{Dialog, Store};
+use wasm_bindgen::JsCast;
+
+/// Runs the page.
+pub fn main() {
+    console_error_panic_hook::set_once();
+    let Some(root) = document().get_element_by_id("app") else { return };
+    root.set_text_content(None);
+    leptos::mount::mount_to(root.unchecked_into(), app).forget();
+}
+
+fn app() -> impl IntoView {
+    let store = Store::new();
+    canvas::follow_screen(store);
+    feeds::install(store);
+    navigation::install_playback(store);
+    keys::install(store);
+    address::install(store);
+    intake::install(store);
+    api::install(store);
+    let is_open = Memo::new(move |_| store.overview.with(Option::is_some));
+    view! {
+        {header(store)}
+        {banners::banners(store)}
+        {move || if is_open.get() { workspace(store) } else { start::first_screen(store) }}
+        {details::tooltip(store)}
+        {dialogs::dialogs(store)}
+    }
+}
+
+fn header(store: Store) -> AnyView {
+    let title = move || store.overview.get().map(|overview| overview.title.clone());
+    Effect::new(move |_| {
+        document().set_title(&title().map_or("Schedarium".into(), |title| title + " · Schedarium"))
+    });
+    view! {
+        <header class="top">
+            <a class="brand" href="#" title="Back to the examples"><span class="logo"></span>"Schedarium"</a>
+            <span class="title">{title}</span>
+            <button on:click=|_| intake::choose_files()>"Open files"</button>
+            {widgets::icon_button("help", "Help and keys (?)", move || store.dialog.set(Some(Dialog::Help)))}
+        </header>
+    }
+    .into_any()
+}
+
+fn workspace(store: Store) -> AnyView {
+    let has_time = store.scene_memo(|scene| scene.span.is_some());
+    let has_rows = store.scene_memo(|scene| !scene.rows.is_empty());
+    view! {
+        <div class="workspace">
+            {scenario_panel::panel(store)}
+            <main class="stage">
+                {summary::summary(store)}
+                {move || has_time.get().then(|| plots::plots(store))}
+                {move || has_rows.get().then(|| map::cluster_map(store))}
+                {boards::boards(store)}
+            </main>
+            {details::panel(store)}
+        </div>
+        {transport::bar(store)}
+    }
+    .into_any()
+}

@@ -1,0 +1,72 @@
+//! Small parts that several panels use.
+
+use crate::model::Rgb;
+use leptos::prelude::*;
+
+/// `icon` names a file in `www/icons`.
+pub fn icon_button(
+    icon: &'static str,
+    label: &'static str,
+    action: impl Fn() + 'static,
+) -> AnyView {
+    let action: Box<dyn Fn()> = Box::new(action);
+    view! { <button class=format!("icon icon-{icon}") title=label aria-label=label on:click=move |_| action()></button> }.into_any()
+}
+
+pub fn swatch(colour: Rgb) -> AnyView {
+    view! { <i class="swatch" style:background=colour.css()></i> }.into_any()
+}
+
+pub fn legend(entries: impl IntoIterator<Item = (String, Rgb)>) -> AnyView {
+    let entry = |(name, colour)| view! { <span class="key">{swatch(colour)}{name}</span> };
+    view! { <span class="legend">{entries.into_iter().map(entry).collect_view()}</span> }.into_any()
+}
+
+pub fn facts(facts: Vec<(String, String)>) -> AnyView {
+    let fact = |(label, value)| view! { <dt>{label}</dt><dd>{value}</dd> };
+    view! { <dl class="facts">{facts.into_iter().map(fact).collect_view()}</dl> }.into_any()
+}
+
+/// A drop-down of (value, text). `chosen` gives the value on show.
+pub fn select(
+    label: &str,
+    options: Vec<(String, String)>,
+    chosen: Signal<String>,
+    choose: impl Fn(String) + 'static,
+) -> AnyView {
+    let choose: Box<dyn Fn(String)> = Box::new(choose);
+    let option = move |(value, text): (String, String)| {
+        let own = value.clone();
+        view! { <option value=value prop:selected=move || chosen.get() == own>{text}</option> }
+    };
+    view! {
+        <select aria-label=label.to_owned() on:change=move |event| choose(event_target_value(&event))>
+            {options.into_iter().map(option).collect_view()}
+        </select>
+    }
+    .into_any()
+}
+
+/// A button that copies a text, and says that it has.
+pub fn copy_button(label: &'static str, text: String) -> AnyView {
+    let copied = RwSignal::new(None);
+    let copy = move |_| {
+        let text = text.clone();
+        leptos::task::spawn_local(async move {
+            // Pages served without HTTPS have no clipboard.
+            let written = window().is_secure_context()
+                && wasm_bindgen_futures::JsFuture::from(
+                    window().navigator().clipboard().write_text(&text),
+                )
+                .await
+                .is_ok();
+            copied.try_set(Some(written));
+        });
+    };
+    let caption = move || {
+        copied
+            .get()
+            .map_or(label, |written| if written { "Copied" } else { "Select and copy it by hand" })
+    };
+    view! { <button class="primary" on:click=copy>{caption}</button> }.into_any()
+}

@@ -1,0 +1,10 @@
+//! The page's geometry and state, without any web API, so that it is tested natively.
+
+pub mod axis;
+pub mod map;
+pub mod rows;
+mod state;
+pub mod tiling;
+pub mod viewport;
+
+pub use state::{RowOptions, ViewState};

@@ -1,0 +1,31 @@
+//! The part of a link that says how the scenario is being looked at.
+
+use crate::model::{Colouring, Span, Time};
+use crate::protocol::Selection;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ViewState {
+    /// None: everything.
+    pub window: Option<Span>,
+    pub playhead: Option<Time>,
+    pub selection: Option<Selection>,
+    pub colouring: Option<Colouring>,
+    pub rows: RowOptions,
+    /// How far the rows are scrolled, in CSS pixels.
+    pub scroll: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RowOptions {
+    /// Whether nodes are opened into their GPUs; none leaves it to the cluster.
+    pub open: Option<bool>,
+    /// The nodes that are the other way.
+    pub toggled: BTreeSet<u32>,
+    pub show_unused: bool,
+    /// Each step doubles the height of the rows.
+    pub zoom: i8,
+}

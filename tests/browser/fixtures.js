@@ -1,0 +1,57 @@
+import path from "node:path";
+import { test as base, expect } from "@playwright/test";
+import { root, serve } from "./harness.js";
+
+export { expect };
+
+/** Every test starts on the first screen, and fails on any script error or request to elsewhere. */
+export const test = base.extend({
+  site: [
+    async ({ browserName }, use) => {
+      expect(browserName).toBe("chromium");
+      const server = await serve();
+      await use(server.url);
+      server.close();
+    },
+    { scope: "worker" },
+  ],
+  page: async ({ page, site }, use) => {
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+    page.context().on("request", (request) => {
+      if (!request.url().startsWith(site) && !request.url().startsWith("blob:")) faults.push(request.url());
+    });
+    await page.goto(site);
+    await use(page);
+    expect(faults).toEqual([]);
+  },
+});
+
+export const sample = (name) => path.join(root, "tests/samples", name);
+
+/** A real trace; the test is skipped without them. */
+export function real(name) {
+  base.skip(!process.env.SCHEDARIUM_DATA, "SCHEDARIUM_DATA is not set");
+  return path.resolve(process.env.SCHEDARIUM_DATA, name);
+}
+
+/** A canvas's pixels, as text that can be compared. */
+export const pixels = (page, selector) => page.locator(selector).first().evaluate((canvas) => canvas.toDataURL());
+
+/** The share of a canvas that is in strong colours, as only jobs and lines are. */
+export function colouredShare(page, selector) {
+  return page.locator(selector).first().evaluate((canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    let coloured = 0;
+    for (let at = 0; at < data.length; at += 4) {
+      const channels = data.subarray(at, at + 3);
+      if (data[at + 3] > 0 && Math.max(...channels) - Math.min(...channels) > 40) coloured += 1;
+    }
+    return (4 * coloured) / data.length;
+  });
+}
+
+export const TIMELINE = ".timeline .plot canvas";
+export const MAP = ".map canvas";
+export const CHART = ".chart canvas";

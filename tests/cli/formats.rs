@@ -1,0 +1,139 @@
+//! Every format has a sample named after it, and inherits these tests.
+
+use crate::support::*;
+use serde_json::{Value, json};
+use std::io::Write;
+
+fn samples() -> Vec<(String, String)> {
+    let files: Vec<_> =
+        std::fs::read_dir(sample("")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let with_sample = |format: &Value| {
+        let name = format["name"].as_str().unwrap();
+        let file = files.iter().find(|file| file.file_stem().unwrap() == name).expect(name);
+        (name.to_owned(), std::fs::read_to_string(file).unwrap())
+    };
+    json(&["list", "formats"]).as_array().unwrap().iter().map(with_sample).collect()
+}
+
+/// The report but for its problems, whose file names and lines differ.
+fn figures(contents: impl AsRef<[u8]>) -> Value {
+    let mut report = json(&["inspect", Scratch::new(contents).path()]);
+    report["problems"].take();
+    report
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn samples_give_the_figures_worked_out_by_hand() {
+    for (name, text) in samples() {
+        let expected = match name.as_str() {
+            "swf" => {
+                json!({"jobs": 5, "started": 5, "sum_wait_s": 210, "sum_runtime_s": 400, "makespan_s": 350})
+            }
+            "openb-nodes" => json!({"nodes": 3, "cpus": 112, "gpus": 6}),
+            "openb-pods" => json!({"jobs": 6, "started": 5, "sum_wait_s": 90, "makespan_s": 320}),
+            "status-feed" => {
+                json!({"partitions": 2, "samples": 2, "pending": 6, "nodes": 3, "gpus": 12})
+            }
+            "edge-log" => {
+                json!({"samples": 3, "finished": 6, "dropped": 4, "utilization": {"cpu": 50, "memory": 35, "gpu": 25}})
+            }
+            "site-profiles" => json!({"sites": 2}),
+            "pool-record" => {
+                json!({"finished": 10, "attempts": 15, "repeated_attempts": 3, "mean_runtime_s": 60})
+            }
+            "vm-schedule" => {
+                json!({"jobs": 3, "nodes": 3, "gpus": 1, "makespan_s": 40, "sum_runtime_s": 40})
+            }
+            other => panic!("no figures for {other}"),
+        };
+        let report = figures(text);
+        assert_eq!(report["formats"], json!([name]));
+        has(&report, expected);
+    }
+}
+
+#[test]
+fn wrappings_change_nothing() {
+    for (name, text) in samples() {
+        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let wrapped: [Vec<u8>; 6] = [
+            gzip(&text),
+            utf16,
+            format!("\u{feff}{text}").into(),
+            text.replace('\n', "\r\n").into(),
+            text.replace('\n', "\n\n").into(),
+            format!("[me@login ~]$ cat trace\nA title\n1\n2\n\n{text}\n[me@login ~]$ \n").into(),
+        ];
+        let clean = figures(&text);
+        for (number, contents) in wrapped.iter().enumerate() {
+            assert_eq!(figures(contents), clean, "{name}, wrapping {number}");
+        }
+    }
+}
+
+#[test]
+fn tables_read_with_any_separator_case_or_repeated_header() {
+    let text = std::fs::read_to_string(sample("openb-nodes.csv")).unwrap();
+    let (header, rows) = text.split_once('\n').unwrap();
+    let repeated = format!("{header}\n,,,,\n{header}\n{rows}");
+    for variant in [
+        text.replace(',', ";"),
+        text.replace(',', "\t"),
+        text.replace(',', " | "),
+        text.to_uppercase(),
+        repeated,
+    ] {
+        assert_eq!(figures(&variant), figures(&text), "{variant}");
+    }
+}
+
+#[test]
+fn a_damaged_file_never_panics() {
+    for (name, text) in samples() {
+        let cuts = (1..8).map(|eighth| text[..text.len() * eighth / 8].to_owned());
+        let swaps = ["-1", "1e308", "NaN", "99999999999999999999", ""]
+            .map(|bad| text.replace("10", bad).replace('4', bad));
+        for damaged in cuts.chain(swaps) {
+            let status = command(&["inspect", Scratch::new(&damaged).path()]).status.code();
+            assert!(matches!(status, Some(0 | 1)), "{name}: {damaged}");
+        }
+    }
+}
+
+#[test]
+fn errors_give_the_line_and_the_cause() {
+    let cut_gzip = gzip(&std::fs::read_to_string(sample("swf.txt")).unwrap())[..60].to_vec();
+    let cases: [(&[u8], &str); 7] = [
+        (b"", "the file is empty"),
+        (b"\ndear diary", "line 2: not a known format"),
+        (b"\x89PNG\0\0", "not a text file"),
+        (&cut_gzip, "gzip data is damaged or cut short"),
+        (
+            b"title\nsn,cpu_milli,gpu\na,1,1",
+            "line 2: this looks like openb-nodes, but has no column \"memory_mib\"",
+        ),
+        (
+            b"title\nsn,cpu_milli,memory_mib,gpu\na,many,1,1",
+            "line 3: cpu_milli is \"many\", not a number",
+        ),
+        (b"title\n{\"a\": {\n\"cores_job_dist\": 5}}", "line 3: invalid type"),
+    ];
+    for (contents, expected) in cases {
+        refuses(&["inspect", Scratch::new(contents).path()], 1, expected);
+    }
+}
+
+#[test]
+fn a_bad_row_among_good_ones_is_counted() {
+    let file = Scratch::new("sn,cpu_milli,memory_mib,gpu\na,1000,1,1\nb,1000,1,-2\nc,1000\n");
+    let report = json(&["inspect", file.path()]);
+    has(&report, json!({"nodes": 1}));
+    says(&report, "2 rows skipped as unreadable; the first: gpu is \"-2\"");
+    assert_eq!(report["problems"][0]["line"], 3);
+}
