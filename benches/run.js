@@ -1,8 +1,9 @@
 // `make bench` runs them all; `make bench ONLY=batch` runs one.
 import os from "node:os";
 import batch from "./batch.js";
+import packing from "./packing.js";
 
-const benchmarks = { batch };
+const benchmarks = { batch, packing };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}`);

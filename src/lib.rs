@@ -8,6 +8,7 @@
 
 mod analysis;
 mod engine;
+mod export;
 mod formats;
 mod generate;
 mod kernel;

@@ -1,7 +1,8 @@
 //! The charts that a run has.
 
+use super::waste;
 use crate::model::units::Unit;
-use crate::model::{Chart, Clock, Line, Replay, Rgb, Series, Source, Time, palette};
+use crate::model::{CAUSES, Chart, Clock, Line, Replay, Rgb, Series, Source, Time, palette};
 
 pub const RESOURCES: [(&str, Rgb); 3] =
     [("CPU", palette::BLUE), ("Memory", palette::GREEN), ("GPU", palette::ORANGE)];
@@ -9,7 +10,16 @@ pub const RESOURCES: [(&str, Rgb); 3] =
 pub fn run_charts(replay: &Replay) -> Vec<Chart> {
     let mut charts =
         if replay.run.is_placed() { vec![utilization(replay)] } else { amounts(replay) };
+    let is_packing = replay.workload.clock == Clock::Load;
+    let fragmentation = waste::applies(replay).then(|| fragmentation(replay));
     charts.extend(jobs(replay));
+    // It is the point of a packing test, and an aside to a timed run.
+    fragmentation.into_iter().for_each(|chart| {
+        charts.insert(
+            if is_packing { 1 } else { charts.len() },
+            Chart { folded: !is_packing, ..chart },
+        )
+    });
     charts
 }
 
@@ -27,6 +37,17 @@ fn utilization(replay: &Replay) -> Chart {
         Unit::Percent,
         lines,
     )
+}
+
+fn fragmentation(replay: &Replay) -> Chart {
+    const SAMPLES: u32 = 500;
+    let colours = [palette::ORANGE, palette::BLUE, palette::INDIGO, palette::PINK, palette::GREY];
+    let causes = CAUSES.into_iter().zip(colours).zip(waste::series_by_cause(replay, SAMPLES));
+    let lines = causes
+        .filter(|(_, series)| series.peak() > 0.0)
+        .map(|((name, colour), series)| Line::sampled(name, colour, series));
+    let help = "The share of all GPU that is free and that a usual pod could not use, by cause.";
+    Chart::new("Fragmentation", help, Unit::Percent, lines.collect()).stacked()
 }
 
 /// Without nodes there is no capacity to divide by.
@@ -54,7 +75,8 @@ fn jobs(Replay { workload, run, .. }: &Replay) -> Vec<Chart> {
         lines.push(Line::new("Waiting", palette::PINK, Source::Waiting));
     }
     let help = "How many jobs run and wait.";
-    let mut charts = vec![Chart::new("Queue", help, Unit::Count, lines)];
+    let mut charts =
+        vec![Chart::new(if lines.len() > 1 { "Queue" } else { "Jobs" }, help, Unit::Count, lines)];
     if !run.unstarted.is_empty() {
         let mut times: Vec<Time> = run.unstarted.iter().map(|left| left.span.to).collect();
         times.sort_unstable();

@@ -51,7 +51,6 @@ pub fn of_history(replay: &Replay, report: &mut Report) {
 
 pub fn of_simulation(replay: &Replay, report: &mut Report) {
     let Replay { workload, run, .. } = replay;
-    of_workload(workload, report);
     counts(replay, report);
     DROPPED.headline_if(!run.unstarted.is_empty()).add(report, run.unstarted.len() as f64);
     SUM_WAIT.add(report, sum_seconds(first_attempts(workload, run).map(Attempt::wait)));

@@ -47,6 +47,7 @@ pub fn of_simulation(replay: &Replay, report: &mut Report) {
         }
         None => {}
     }
+    findings.extend(mismatched(replay));
     let overtook = run.attempts.iter().filter(|attempt| attempt.via == Via::Backfilled).count();
     if overtook > 0 {
         let part = share(overtook as f64, run.attempts.len() as f64);
@@ -61,6 +62,20 @@ pub fn of_simulation(replay: &Replay, report: &mut Report) {
                 .at(first.end),
         );
     }
+}
+
+fn mismatched(Replay { workload, run, .. }: &Replay) -> Option<Note> {
+    let factor = workload.slowdown.as_ref()?.factor;
+    let is_slowed = |&index: &usize| {
+        workload.shape(run.attempts[index].job).gpus > 0 && run.amounts_of(index)[2] == 0
+    };
+    let count = (0..run.attempts.len()).filter(is_slowed).count() as f64;
+    let tasks = counted(count, "task");
+    (count > 0.0).then(|| {
+        Note::new(format!(
+            "{tasks} landed on the wrong GPU model, and computed {factor} times slower."
+        ))
+    })
 }
 
 fn longest_wait(Replay { workload, run, .. }: &Replay) -> Option<Note> {

@@ -8,6 +8,7 @@ mod figures;
 mod findings;
 mod metric;
 mod records;
+pub mod waste;
 
 pub use audit::audit;
 pub use charts::run_charts;
@@ -27,7 +28,7 @@ pub fn inspect(dataset: &Dataset) -> Report {
         figures::of_history(&replay, &mut report);
         findings::of_history(&replay, &mut report);
     }
-    if let Some(cluster) = &dataset.cluster {
+    if let Some(cluster) = &dataset.stated_cluster() {
         figures::of_cluster(cluster, dataset.trace.is_none(), &mut report);
     }
     if let Some(record) = &dataset.record {
@@ -39,7 +40,14 @@ pub fn inspect(dataset: &Dataset) -> Report {
 /// What a simulation gave. `history` is the recorded run of the same jobs, if there is one.
 pub fn summarise(replay: &Replay, history: Option<(&Workload, &Run)>) -> Report {
     let mut report = Report { digest: Some(digest(&replay.run)), ..Report::default() };
-    figures::of_simulation(replay, &mut report);
+    figures::of_workload(&replay.workload, &mut report);
+    match replay.workload.clock {
+        Clock::Load => waste::of_packing(replay, &mut report),
+        _ => figures::of_simulation(replay, &mut report),
+    }
+    if waste::applies(replay) {
+        waste::power_figures(replay, &mut report);
+    }
     figures::of_cluster(&replay.cluster, false, &mut report);
     let violations = audit(replay, true);
     metric::VIOLATIONS.add(&mut report, violations.count as f64);

@@ -25,7 +25,15 @@ pub enum Command {
     Run(RunArgs),
     /// Print the URL fragment that opens this run in the page
     Link(RunArgs),
-    /// List the policies, formats or examples
+    /// Write a run in another format, to standard output
+    Export {
+        #[command(flatten)]
+        run: RunArgs,
+        /// One of `list exports`. Without a policy or setting, recorded history is written as it is
+        #[arg(long, value_name = "FORMAT")]
+        to: String,
+    },
+    /// List the policies, formats, examples or exports
     List { what: Listing },
 }
 
@@ -34,6 +42,7 @@ pub enum Listing {
     Policies,
     Formats,
     Examples,
+    Exports,
 }
 
 #[derive(clap::Args)]
@@ -41,6 +50,9 @@ pub struct Inputs {
     /// Files (recognised by content, in any order), example:NAME, or a link
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
+    /// What a column of an unknown table holds, as in jobs.submit=arrival:ms; may be repeated
+    #[arg(long, value_name = "FIELD=COLUMN[:UNIT]", value_parser = key_and_value)]
+    pub column: Vec<(String, String)>,
 }
 
 #[derive(clap::Args)]

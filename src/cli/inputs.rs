@@ -3,11 +3,11 @@
 use super::args::Inputs;
 use super::progress::Bar;
 use crate::engine::{self, OpenFile, Session};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, Settings};
 use crate::scenario::RunSpec;
 use crate::scenario::link::Link;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Opened {
     pub session: Session,
@@ -23,7 +23,7 @@ impl Opened {
 }
 
 pub fn open(arguments: &Inputs) -> Result<Opened> {
-    let (mut examples, mut links, mut files) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut examples, mut links, mut paths) = (Vec::new(), Vec::new(), Vec::new());
     for path in &arguments.inputs {
         let text = path.to_string_lossy();
         match text.strip_prefix("example:") {
@@ -31,10 +31,28 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
             None if (text.starts_with('#') || text.contains("#v=")) && !path.exists() => {
                 links.push(Link::parse(&text)?)
             }
-            None => files.push(read(path).map_err(|error| error.in_file(&text))?),
+            None => paths.push(path),
         }
     }
     let link = links.pop();
+    let chosen = Settings(arguments.column.iter().cloned().collect());
+    let saved = link
+        .iter()
+        .flat_map(|link| link.scenario.files())
+        .fold(Settings::default(), |all, file| all.overlaid(&file.columns));
+    let read = |path: &&PathBuf| {
+        read(path, &saved.overlaid(&chosen)).map_err(|error| error.in_file(&path.to_string_lossy()))
+    };
+    let files: Vec<OpenFile> = paths.iter().map(read).collect::<Result<_>>()?;
+    let is_used = |key: &String, value: &str| {
+        let read_as = files.iter().filter_map(|file| file.reference.columns.0.get(key));
+        read_as
+            .into_iter()
+            .any(|used| used.split(':').next() == value.to_lowercase().split(':').next())
+    };
+    if let Some((key, value)) = chosen.0.iter().find(|(key, value)| !is_used(key, value)) {
+        return Err(Error::usage(format!("--column {key}={value} fits no table among the inputs")));
+    }
     examples.extend(link.as_ref().and_then(|link| link.scenario.example()).map(String::from));
     if !links.is_empty() || examples.len() + usize::from(!files.is_empty()) > 1 {
         return Err(Error::usage(
@@ -55,10 +73,10 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
     Ok(Opened { session, link })
 }
 
-fn read(path: &Path) -> Result<OpenFile> {
+fn read(path: &Path, columns: &Settings) -> Result<OpenFile> {
     let mut file = File::open(path)?;
     let (size, bar) = (file.metadata()?.len().max(1), Bar::new("reading"));
     // Links carry this name, so it leaves out the folders.
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    engine::read_file(&name, &mut file, &mut |bytes| bar.show(bytes as f64 / size as f64))
+    engine::read_file(&name, &mut file, columns, &mut |bytes| bar.show(bytes as f64 / size as f64))
 }

@@ -2,6 +2,7 @@
 
 use super::args::Listing;
 use super::print;
+use crate::export::EXPORTS;
 use crate::formats::FORMATS;
 use crate::generate::{self, EXAMPLES};
 use crate::model::{Family, Param, ParamKind, Settings};
@@ -31,6 +32,7 @@ fn parameters<'a>(params: impl Iterator<Item = &'a Param>, defaults: &Settings) 
             ParamKind::Choice(choices) => choices.join("|"),
             ParamKind::Integer { min, max } => format!("{min}..{max}"),
             ParamKind::Number { min, max } => format!("{min:?}..{max:?}"),
+            ParamKind::Checked { wanted, .. } => wanted.into(),
             ParamKind::Text => "text".into(),
         };
         Parameter {
@@ -64,6 +66,9 @@ fn items(what: Listing) -> Vec<Item> {
             .collect(),
         Listing::Formats => {
             FORMATS.iter().map(|format| item(format.name, format.about, None, Vec::new())).collect()
+        }
+        Listing::Exports => {
+            EXPORTS.iter().map(|export| item(export.name, export.about, None, Vec::new())).collect()
         }
         Listing::Examples => EXAMPLES
             .iter()

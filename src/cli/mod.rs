@@ -6,8 +6,8 @@ mod list;
 mod print;
 mod progress;
 
-use crate::engine;
-use crate::model::{Error, Report, Result};
+use crate::export;
+use crate::model::{Error, Replay, Report, Result};
 use crate::scenario::link::Link;
 use crate::scenario::{RunSpec, Scenario};
 use args::{Args, Command, RunArgs};
@@ -43,7 +43,7 @@ fn execute(args: &Args) -> Result<String> {
             Ok(print::report(&inputs::open(inputs)?.session.inspect(), args.json))
         }
         Command::Run(run) => {
-            let (_, report) = simulate(&inputs::open(&run.inputs)?, run)?;
+            let (_, report, _) = simulate(&inputs::open(&run.inputs)?, run)?;
             let text = print::report(&report, args.json);
             if report.value("violations") > Some(0.0) {
                 emit(&text)?;
@@ -61,11 +61,23 @@ fn execute(args: &Args) -> Result<String> {
                 fragment
             })
         }
+        Command::Export { run, to } => {
+            let opened = inputs::open(&run.inputs)?;
+            let history = opened
+                .session
+                .dataset
+                .recorded()
+                .filter(|_| run.spec(opened.saved_run()) == RunSpec::default());
+            let (replay, mut file) =
+                (history.map_or_else(|| simulate(&opened, run).map(|run| run.2), Ok)?, Vec::new());
+            export::write(to, &replay, &mut file)?;
+            Ok(String::from_utf8_lossy(&file).into_owned())
+        }
         Command::List { what } => Ok(list::list(*what, args.json)),
     }
 }
 
-fn simulate(opened: &Opened, args: &RunArgs) -> Result<(RunSpec, Report)> {
+fn simulate(opened: &Opened, args: &RunArgs) -> Result<(RunSpec, Report, Replay)> {
     let mut running = opened.session.start(&args.spec(opened.saved_run()))?;
     let bar = progress::Bar::new("simulating");
     while !running.advance() {
@@ -75,10 +87,10 @@ fn simulate(opened: &Opened, args: &RunArgs) -> Result<(RunSpec, Report)> {
     if let Some(path) = &args.jobs {
         let written = File::create(path)
             .map_err(Error::from)
-            .and_then(|file| engine::write_jobs(&finished.replay, file));
+            .and_then(|mut file| export::write("jobs", &finished.replay, &mut file));
         written.map_err(|error| error.in_file(&path.display().to_string()))?;
     }
-    Ok((finished.prepared.spec, finished.report))
+    Ok((finished.prepared.spec, finished.report, finished.replay))
 }
 
 /// The run is simulated, because a link carries its digest.

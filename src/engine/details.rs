@@ -5,6 +5,7 @@ use crate::analysis;
 use crate::model::units::{self, counted};
 use crate::model::{Clock, Fate, JobId, Mark, Replay, Span, Time, TrackIx, Via};
 use crate::protocol::{Card, Selection};
+use std::collections::BTreeMap;
 
 /// The most nodes, jobs or attempts that a card lists.
 const LISTED: usize = 6;
@@ -95,10 +96,14 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
             run.allocations_of(index).iter().filter(|_| !cluster.pooled).filter_map(|part| {
                 let devices: Vec<String> =
                     part.device_list().map(|device| device.to_string()).collect();
+                let slices = match part.slices {
+                    0 => String::new(),
+                    mask => format!(", MIG slices {} to {}", mask.trailing_zeros(), mask.ilog2()),
+                };
                 let gpus = if devices.is_empty() {
                     String::new()
                 } else {
-                    format!(" (GPU {})", devices.join(" "))
+                    format!(" (GPU {}{slices})", devices.join(" "))
                 };
                 Some(cluster.nodes.get(part.node())?.name.clone() + &gpus)
             });
@@ -157,10 +162,22 @@ fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
         .filter(is_here)
         .map(|a| workload.name(run.attempts[a].job).to_owned())
         .collect();
+    let mut stranded = BTreeMap::<&str, Vec<String>>::new();
+    for device in 0..free.gpus.len() {
+        let reason = stage.typical.as_ref().and_then(|typical| typical.stranding(free, device));
+        reason
+            .into_iter()
+            .for_each(|reason| stranded.entry(reason).or_default().push(device.to_string()));
+    }
+    let stranded: Vec<String> = stranded
+        .iter()
+        .map(|(reason, devices)| format!("GPU {}: {reason}", devices.join(" ")))
+        .collect();
     let facts = [
         ("Hardware", cluster.hardware(node).describe()),
         ("At", if run.attempts.is_empty() { String::new() } else { workload.clock.instant(time) }),
         ("Free", if free.up { room.join(", ") } else { "nothing: it is down".into() }),
+        ("Stranded", stranded.join("; ")),
         ("Running", listed(jobs)),
     ];
     let facts = facts

@@ -1,7 +1,7 @@
 //! Reads a file once, for its contents, its fingerprint and a progress bar.
 
 use crate::formats::{self, Parsed};
-use crate::model::{Error, Result};
+use crate::model::{Error, Mapping, Result, Settings};
 use crate::scenario::FileRef;
 use std::io::{self, Read};
 use xxhash_rust::xxh3::Xxh3;
@@ -33,15 +33,23 @@ impl Read for Tap<'_> {
 pub fn read_file(
     name: &str,
     source: &mut dyn Read,
+    columns: &Settings,
     progress: &mut dyn FnMut(u64),
 ) -> Result<OpenFile> {
     let mut tap = Tap { source, hasher: Xxh3::new(), bytes: 0, progress };
-    let parsed = formats::read(name, &mut tap)?;
+    let parsed = formats::read(name, &mut tap, columns)?;
+    let columns = parsed.contents.mappings.first().map(Mapping::to_settings).unwrap_or_default();
     // A reader may stop early; the fingerprint is of the whole file.
     io::copy(&mut tap, &mut io::sink()).map_err(|error| Error::from(error).in_file(name))?;
     let fingerprint = format!("{:016x}", tap.hasher.digest());
     Ok(OpenFile {
-        reference: FileRef { name: name.to_owned(), bytes: tap.bytes, fingerprint, url: None },
+        reference: FileRef {
+            name: name.to_owned(),
+            bytes: tap.bytes,
+            fingerprint,
+            url: None,
+            columns,
+        },
         parsed,
     })
 }

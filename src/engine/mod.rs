@@ -1,14 +1,12 @@
 //! Opens inputs and runs simulations, for the command line and for the page's worker alike.
 
 mod details;
-mod export;
 mod files;
 mod overview;
 mod server;
 mod session;
 mod stage;
 
-pub use export::write_jobs;
 pub use files::{OpenFile, read_file};
 pub use server::Server;
 pub use session::{Running, Session};

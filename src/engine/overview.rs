@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::formats;
-use crate::model::{Cluster, NodeGroup};
+use crate::model::{Cluster, Mapping, NodeGroup, Provenance};
 use crate::policy::Entry;
 use crate::protocol::{Field, GroupForm, OpenInput, Overview, PolicyForm, Scene};
 use crate::scenario::{self, Input, RunSpec, hardware};
@@ -14,12 +14,15 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
             .example
             .map(|example| example.about)
             .or(formats::find(format).map(|format| format.about));
+        let is_own = |mapping: &&Mapping| matches!(input, Input::File(file) if file.columns == mapping.to_settings());
+        let mapping = session.dataset.mappings.iter().find(is_own).cloned();
         let position = positions.get(index).copied().unwrap_or(0);
         OpenInput {
             input: input.clone(),
             format: format.to_string(),
             about: about.unwrap_or_default().into(),
             position,
+            mapping,
         }
     };
     let fitting = scenario::fitting_policies(&session.dataset);
@@ -46,6 +49,11 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
             .collect(),
         default_policy: default_policy.map(String::from),
         hint,
+        cluster_is_assumed: session
+            .dataset
+            .cluster
+            .as_ref()
+            .is_some_and(|cluster| cluster.provenance == Provenance::Assumed),
         first_runs: first_runs.map(RunSpec::of_policy).collect(),
         title: names.collect::<Vec<_>>().join(" + "),
     }

@@ -9,7 +9,7 @@ use crate::protocol::{FileToOpen, Reply, Request, Scene, SceneId};
 use std::collections::BTreeMap;
 
 /// Reads the file at a position in the request.
-pub type ReadFile<'a> = dyn FnMut(usize, &str) -> Result<OpenFile> + 'a;
+pub type ReadFile<'a> = dyn FnMut(usize, &FileToOpen) -> Result<OpenFile> + 'a;
 
 #[derive(Default)]
 pub struct Server {
@@ -101,7 +101,7 @@ fn read_files(files: &[FileToOpen], read: &mut ReadFile) -> Result<(Vec<usize>, 
         if known.is_none_or(|format| {
             opened.iter().all(|(_, other)| other.parsed.format.role.combines_with(format.role))
         }) {
-            let mut open = read(position, &file.name)?;
+            let mut open = read(position, file)?;
             open.reference.url = file.url.clone();
             opened.push((position, open));
         }

@@ -1,10 +1,11 @@
 //! A history or a run, made ready to answer the page's questions.
 
-use super::{details, write_jobs};
-use crate::analysis;
+use super::details;
+use crate::analysis::{self, waste};
+use crate::export::{self, EXPORTS};
 use crate::model::{
     Allocation, Band, Chart, Clock, Colouring, Dataset, NodeState, Piece, Record, Replay, Report,
-    Result, Rgb, Source, Span, Time, Via, palette,
+    Result, Rgb, Source, Span, Time, TypicalPods, Via, palette,
 };
 use crate::protocol::{Moment, Question, Reply, Scene, SceneId};
 use crate::tiles::{self, Activity, Painter, Timeline};
@@ -16,6 +17,8 @@ pub struct Stage {
     pub replay: Replay,
     pub timeline: Timeline,
     pub activity: Activity,
+    /// For a run on GPU nodes.
+    pub typical: Option<TypicalPods>,
     charts: Vec<Chart>,
     record: Option<Record>,
 }
@@ -25,11 +28,13 @@ impl Stage {
         let (timeline, activity) = (Timeline::new(&replay), Activity::new(replay.run.clone()));
         let is_empty = replay.run.attempts.is_empty() && replay.run.unstarted.is_empty();
         let charts = if is_empty { Vec::new() } else { analysis::run_charts(&replay) };
-        Stage { replay, timeline, activity, charts, record: None }
+        let typical =
+            waste::applies(&replay).then(|| TypicalPods::new(&replay.workload, &replay.cluster));
+        Stage { replay, timeline, activity, typical, charts, record: None }
     }
 
     pub fn of_input(dataset: &Dataset) -> Stage {
-        let cluster = dataset.cluster.clone().unwrap_or_default();
+        let cluster = dataset.stated_cluster().unwrap_or_default();
         let no_history =
             || Replay { workload: Default::default(), cluster, run: Default::default() };
         let mut stage = Stage::of_run(dataset.recorded().unwrap_or_else(no_history));
@@ -126,6 +131,12 @@ impl Stage {
                 is_example && self.replay.run.attempts.iter().any(|a| a.via == Via::Backfilled),
             ),
             groups: Vec::new(),
+            shows_stranded: self.typical.is_some(),
+            exports: EXPORTS
+                .iter()
+                .filter(|export| (export.applies)(&self.replay))
+                .map(|e| [e.name, e.about, e.extension].map(String::from))
+                .collect(),
         }
     }
 
@@ -171,7 +182,9 @@ impl Stage {
             Question::Step { from, forward: false } => {
                 Reply::Time(self.event_times().filter(|&time| time < from).max())
             }
-            Question::Jobs => write_jobs(&self.replay, &mut bytes).map(|()| Reply::Done)?,
+            Question::Export(name) => {
+                export::write(&name, &self.replay, &mut bytes).map(|()| Reply::Done)?
+            }
         };
         Ok((reply, bytes))
     }
@@ -203,7 +216,7 @@ impl Stage {
         nodes
     }
 
-    /// The cluster map: the timeline's cross-section, with memory, baseline load and outages.
+    /// The cluster map: the timeline's cross-section, with memory, baseline load, stranded GPU and outages.
     fn pieces(&self, time: Time, colouring: Colouring) -> Vec<Piece> {
         let painter = Painter::new(&self.replay, colouring);
         let bars = self
@@ -211,12 +224,13 @@ impl Stage {
             .tracks()
             .flat_map(|track| self.timeline.bars(track, Span::new(time, time)));
         let running = bars.filter(|(_, span, _)| span.contains(time));
-        let mut pieces: Vec<Piece> = running
+        let jobs: Vec<Piece> = running
             .map(|(attempt, _, band)| Piece { band, colour: painter.colour(attempt) })
             .collect();
         if self.timeline.rows.iter().any(|row| row.pooled_units > 0) {
-            return pieces;
+            return jobs;
         }
+        let mut pieces = Vec::new();
         for (node, row) in self.nodes_at(time).iter().zip(&self.timeline.rows) {
             let hardware = &self.replay.cluster.groups[node.group];
             let mut add = |track, offset, size, colour| {
@@ -234,11 +248,22 @@ impl Stage {
                 let size = hardware.baseline_cpu_milli as f32 / hardware.cpu_milli as f32;
                 add(row.cpu_track, 1.0 - size, size, palette::GREY);
             }
+            // Jobs are painted over this, which leaves it showing on just the free part.
+            for device in 0..node.gpus.len() {
+                if self
+                    .typical
+                    .as_ref()
+                    .is_some_and(|typical| typical.stranding(node, device).is_some())
+                {
+                    add(row.gpu_track(device), 0.0, 1.0, palette::STRANDED);
+                }
+            }
             if !node.up {
                 (row.cpu_track..row.gpu_track(row.gpus.into()))
                     .for_each(|track| add(track, 0.0, 1.0, palette::DOWN));
             }
         }
+        pieces.extend(jobs);
         pieces
     }
 }

@@ -1,7 +1,9 @@
 //! Puts several files together: jobs from one, nodes from another.
 
-use super::Parsed;
-use crate::model::{Dataset, Error, Result};
+use super::{Parsed, assumed, hosts};
+use crate::model::units::counted;
+use crate::model::{Allocation, Cluster, Dataset, Error, Note, Result, Trace};
+use std::rc::Rc;
 
 pub fn combine(files: &[Parsed]) -> Result<Dataset> {
     let mut all = Dataset::default();
@@ -22,6 +24,70 @@ pub fn combine(files: &[Parsed]) -> Result<Dataset> {
         all.policy = all.policy.or(part.policy);
         all.defaults = all.defaults.overlaid(&part.defaults);
         all.problems.extend(part.problems);
+        all.mappings.extend(part.mappings);
+    }
+    if let Some(trace) = all.trace.as_mut().filter(|_| all.policy.is_some()) {
+        place_history(trace, all.cluster.as_deref(), &mut all.problems)?;
+        match &all.cluster {
+            Some(cluster) => ignore_unstated(trace, cluster, &mut all.problems),
+            None => all.cluster = Some(Rc::new(assume_cluster(trace, &mut all.problems))),
+        }
     }
     Ok(all)
+}
+
+fn assume_cluster(trace: &Trace, problems: &mut Vec<Note>) -> Cluster {
+    let cluster = assumed::cluster(&trace.workload);
+    problems.push(Note::new(format!(
+        "no nodes were given: assumed {} with {}, sized to the jobs' peak demand. Edit them, or add a node list",
+        counted(cluster.nodes.len() as f64, "node"),
+        counted(cluster.gpus() as f64, "GPU"),
+    )));
+    cluster
+}
+
+/// A history that names all its nodes is put on them; any other is left unplaced.
+fn place_history(
+    trace: &mut Trace,
+    cluster: Option<&Cluster>,
+    problems: &mut Vec<Note>,
+) -> Result<()> {
+    let Some(run) = trace.recorded.as_mut().filter(|_| !trace.hosts.is_empty()) else {
+        return Ok(());
+    };
+    let Some(cluster) = cluster.filter(|_| run.is_placed()) else {
+        Rc::make_mut(run)
+            .allocations
+            .iter_mut()
+            .for_each(|part| *part = part.on(Allocation::UNKNOWN_NODE));
+        return Ok(());
+    };
+    let (placed, whole) = hosts::place(run, &trace.hosts, cluster)?;
+    if let Some(first) = whole.nodes.get(cluster.nodes.len()) {
+        let nodes = counted((whole.nodes.len() - cluster.nodes.len()) as f64, "node");
+        problems.push(Note::new(format!("the history uses {nodes} missing from the node list, such as {}; simulations go without", first.name)));
+    }
+    (*run, trace.recorded_on) = (Rc::new(placed), Some(Rc::new(whole)));
+    Ok(())
+}
+
+/// A node list without a memory or CPU column would otherwise fit no job.
+fn ignore_unstated(trace: &mut Trace, cluster: &Cluster, problems: &mut Vec<Note>) {
+    let [no_cpu, no_memory, _] = cluster.capacity().map(|total| total == 0);
+    let shapes = &trace.workload.shapes;
+    let unmet = [
+        ("CPUs", no_cpu && shapes.iter().any(|s| s.cpu_milli > 0)),
+        ("memory", no_memory && shapes.iter().any(|s| s.memory_mib > 0)),
+    ];
+    for (resource, _) in unmet.into_iter().filter(|unmet| unmet.1) {
+        problems.push(Note::new(format!(
+            "the nodes state no {resource}, so what the jobs ask of that is ignored"
+        )));
+        for shape in &mut Rc::make_mut(&mut trace.workload).shapes {
+            (shape.cpu_milli, shape.memory_mib) = (
+                if no_cpu { 0 } else { shape.cpu_milli },
+                if no_memory { 0 } else { shape.memory_mib },
+            );
+        }
+    }
 }

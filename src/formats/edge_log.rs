@@ -12,7 +12,7 @@ pub const FORMAT: Format = Format {
     name: "edge-log",
     about: "An edge scheduler's log of CPU, memory and GPU utilization, or its summary",
     role: Role::Whole,
-    reader: Reader::Json { matches, read },
+    readers: &[Reader::Json { matches, read }],
 };
 
 type Entry = IndexMap<String, Value>;

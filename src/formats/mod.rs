@@ -2,11 +2,19 @@
 //!
 //! A reader returns what it could read, with the rows it skipped. Bad input is an error, never a panic.
 
+mod alibaba_2020;
+mod alibaba_2025;
+mod assumed;
 mod combine;
 mod edge_log;
+mod edge_tables;
+mod hosts;
 mod json;
+mod kubectl;
 mod lines;
+mod mapper;
 mod openb;
+mod pods;
 mod pool_record;
 mod problems;
 mod recognise;
@@ -14,6 +22,7 @@ mod site_profiles;
 mod status_feed;
 mod swf;
 mod table;
+mod values;
 mod vm_schedule;
 
 pub use combine::combine;
@@ -25,19 +34,28 @@ use crate::model::{Dataset, Result};
 pub const FORMATS: &[Format] = &[
     openb::PODS,
     openb::NODES,
+    edge_tables::NODES,
+    edge_tables::TASKS,
+    alibaba_2020::TASKS,
+    alibaba_2020::MACHINES,
+    alibaba_2025::FORMAT,
+    kubectl::NODES,
+    kubectl::PODS,
     status_feed::FORMAT,
     edge_log::FORMAT,
     site_profiles::FORMAT,
     pool_record::FORMAT,
     vm_schedule::FORMAT,
     swf::FORMAT,
+    mapper::NODES,
+    mapper::JOBS,
 ];
 
 pub struct Format {
     pub name: &'static str,
     pub about: &'static str,
     pub role: Role,
-    reader: Reader,
+    readers: &'static [Reader],
 }
 
 /// The part that a file plays. A scenario has at most one file in each.
@@ -60,6 +78,14 @@ impl Role {
 enum Reader {
     /// Delimited text with a header that has these columns.
     Table { columns: &'static [&'static str], read: fn(&mut table::Table) -> Result<Dataset> },
+    /// Delimited text with exactly these columns and no header, whose first row passes the test.
+    Headerless {
+        columns: &'static [&'static str],
+        matches: fn(&[String]) -> bool,
+        read: fn(&mut table::Table) -> Result<Dataset>,
+    },
+    /// Delimited text whose columns the user has mapped, or that can be guessed.
+    Mapped(&'static mapper::Kind),
     /// A JSON document whose beginning passes the test.
     Json { matches: fn(&str) -> bool, read: fn(json::Document) -> Result<Dataset> },
     /// Text with a line near its beginning that passes the test.

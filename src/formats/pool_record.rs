@@ -10,7 +10,7 @@ pub const FORMAT: Format = Format {
     name: "pool-record",
     about: "A Work Queue or TaskVine manager's catalog record, as text",
     role: Role::Whole,
-    reader: Reader::Lines { matches, read },
+    readers: &[Reader::Lines { matches, read }],
 };
 
 const MANAGER_TYPES: [&str; 3] = ["wq_master", "wq_manager", "vine_manager"];

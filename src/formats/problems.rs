@@ -1,7 +1,8 @@
 //! Counts skipped rows and assumptions by kind, so that a million of one kind make one message.
 
-use crate::model::{Error, Note, Result, units};
+use crate::model::{Cluster, Dataset, Error, Note, Result, Settings, TraceBuilder, units};
 use indexmap::IndexMap;
+use std::rc::Rc;
 
 #[derive(Default)]
 pub struct Problems {
@@ -21,6 +22,27 @@ impl Problems {
         self.unreadable.get_or_insert((error, line, 0)).2 += 1;
     }
 
+    /// The contents of a node list.
+    pub fn with_nodes(self, cluster: Cluster) -> Result<Dataset> {
+        let problems = self.finish(!cluster.nodes.is_empty(), "nodes")?;
+        Ok(Dataset { cluster: Some(Rc::new(cluster)), problems, ..Dataset::default() })
+    }
+
+    /// The contents of a pod list.
+    pub fn with_pods(self, trace: TraceBuilder) -> Result<Dataset> {
+        let (problems, trace) = (self.finish(!trace.is_empty(), "jobs")?, trace.finish());
+        // Without times, the packing test is the only use for the list.
+        let defaults =
+            Settings::of(if trace.workload.has_times() { &[] } else { &[("fill", "1.3")] });
+        Ok(Dataset {
+            trace: Some(trace),
+            policy: Some("best-fit"),
+            defaults,
+            problems,
+            ..Dataset::default()
+        })
+    }
+
     /// The notes for a file that gave something; for one that gave nothing, the error.
     pub fn finish(self, found_any: bool, wanted: &str) -> Result<Vec<Note>> {
         let note =
@@ -28,7 +50,7 @@ impl Problems {
         let mut notes = Vec::new();
         if let Some((error, line, count)) = self.unreadable {
             if !found_any {
-                return Err(error.at_line(line));
+                return Err(if line > 0 { error.at_line(line) } else { error });
             }
             let rows = units::counted(count as f64, "row");
             notes.push(note(

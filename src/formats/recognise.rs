@@ -5,15 +5,16 @@ use super::json::Document;
 use super::lines::Lines;
 use super::table::{self, Table};
 use super::{FORMATS, Format, Parsed, Reader};
-use crate::model::{Dataset, Error, Result};
+use crate::model::{Dataset, Error, Result, Settings};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use std::io::{BufRead, BufReader, Cursor, Read};
 
 /// How much of a file is looked at.
 const HEAD_BYTES: u64 = 64 * 1024;
-/// How far down a table's header may be.
+/// How far down a table's header may be, and how many lines above it may hold a separator.
 const TITLE_LINES: usize = 500;
+const HEADERS_TRIED: usize = 40;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const GZIP: &[u8] = b"\x1f\x8b";
 const OTHER_ARCHIVES: [(&[u8], &str); 4] = [
@@ -23,34 +24,60 @@ const OTHER_ARCHIVES: [(&[u8], &str); 4] = [
     (b"BZh", "compressed with bzip2"),
 ];
 
-/// Where the content starts, and how a table is separated.
-#[derive(Clone, Copy, Default)]
+/// Where the content starts, and for a table how it is laid out.
+#[derive(Clone, Default)]
 struct Layout {
     lines_above: usize,
     separator: u8,
+    header: Vec<String>,
+    /// The first line is data, and `header` is made up.
+    headerless: bool,
 }
 
-/// Reads a file of any known format, as a stream.
-pub fn read(file: &str, bytes: &mut dyn Read) -> Result<Parsed> {
-    let (format, mut contents) = read_unnamed(bytes).map_err(|error| error.in_file(file))?;
+/// Reads a file of any known format, as a stream. `columns` are the user's choices for the mapper.
+pub fn read(file: &str, bytes: &mut dyn Read, columns: &Settings) -> Result<Parsed> {
+    let (format, mut contents) =
+        read_unnamed(bytes, columns).map_err(|error| error.in_file(file))?;
     contents.problems.iter_mut().for_each(|problem| problem.file = Some(file.to_owned()));
     Ok(Parsed { file: file.to_owned(), format, contents })
 }
 
-fn read_unnamed(bytes: &mut dyn Read) -> Result<(&'static Format, Dataset)> {
+fn readers() -> impl Iterator<Item = (&'static Format, &'static Reader)> {
+    FORMATS.iter().flat_map(|format| format.readers.iter().map(move |reader| (format, reader)))
+}
+
+fn read_unnamed(bytes: &mut dyn Read, columns: &Settings) -> Result<(&'static Format, Dataset)> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     let text = decoder.utf8_passthru(true).strip_bom(true).build(decompress(bytes)?);
     let (head, text) = peek(text, HEAD_BYTES)?;
-    let head = String::from_utf8_lossy(&head);
-    let found = FORMATS.iter().find_map(|format| Some((format, locate(&format.reader, &head)?)));
-    let (format, layout) = found.ok_or_else(|| unrecognised(&head))?;
+    let head = Head::new(&head);
+    // The user's mapping comes before any guess, but after the formats that have a name.
+    let (named, mapped): (Vec<_>, Vec<_>) =
+        readers().partition(|(_, reader)| !matches!(reader, Reader::Mapped(_)));
+    let attempts = named
+        .iter()
+        .chain(&mapped)
+        .map(|each| (each, Some(columns)))
+        .chain(mapped.iter().map(|each| (each, None)));
+    let found = attempts.into_iter().find_map(|(&(format, reader), chosen)| {
+        Some((format, reader, head.locate(reader, chosen)?))
+    });
+    let (format, reader, layout) = found.ok_or_else(|| head.unrecognised())?;
     let mut text = BufReader::with_capacity(1 << 16, text);
     for _ in 0..layout.lines_above {
         text.skip_until(b'\n')?;
     }
     let above = layout.lines_above as u64;
-    let contents = match format.reader {
-        Reader::Table { read, .. } => read(&mut Table::new(&mut text, layout.separator, above)?),
+    let names = layout.headerless.then(|| layout.header.clone());
+    let contents = match reader {
+        Reader::Table { read, .. } | Reader::Headerless { read, .. } => {
+            read(&mut Table::new(&mut text, layout.separator, above, names)?)
+        }
+        Reader::Mapped(kind) => kind.read(
+            &mut Table::new(&mut text, layout.separator, above, names)?,
+            &head.first_row(&layout),
+            columns,
+        ),
         Reader::Json { read, .. } => read(Document::new(&mut text, above)),
         Reader::Lines { read, .. } => read(&mut Lines::new(&mut text)),
     };
@@ -86,26 +113,145 @@ impl<R: Read> Read for Gunzip<R> {
     }
 }
 
-fn locate(reader: &Reader, head: &str) -> Option<Layout> {
-    match reader {
-        Reader::Table { columns, .. } => {
-            find_header(head, |header| columns.iter().all(|name| header.iter().any(|h| h == name)))
+/// The beginning of a file.
+struct Head {
+    text: String,
+    /// Every way to read one of its first lines as a table's header.
+    headers: Vec<Layout>,
+}
+
+impl Head {
+    fn new(bytes: &[u8]) -> Head {
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        let readings =
+            text.lines().enumerate().take(TITLE_LINES).flat_map(|(lines_above, line)| {
+                let present =
+                    SEPARATORS.into_iter().filter(|separator| line.as_bytes().contains(separator));
+                present.map(move |separator| Layout {
+                    lines_above,
+                    separator,
+                    header: table::header_names(line, separator),
+                    headerless: false,
+                })
+            });
+        let headers = readings.take(HEADERS_TRIED).collect();
+        Head { text, headers }
+    }
+
+    fn find_header(&self, accepts: impl Fn(&[String]) -> bool) -> Option<Layout> {
+        self.headers.iter().find(|layout| accepts(&layout.header)).cloned()
+    }
+
+    /// With `chosen`, the mapper takes only a table that those choices fit; without, it guesses.
+    fn locate(&self, reader: &Reader, chosen: Option<&Settings>) -> Option<Layout> {
+        match (reader, chosen) {
+            (Reader::Table { columns, .. }, _) => {
+                self.find_header(|header| has_all(header, columns.iter()))
+            }
+            (Reader::Headerless { columns, matches, .. }, _) => {
+                let layout = self
+                    .any_table()
+                    .filter(|table| table.headerless && table.header.len() == columns.len())?;
+                let header = columns.iter().map(|name| name.to_lowercase()).collect();
+                matches(&self.first_row(&layout)).then_some(Layout { header, ..layout })
+            }
+            (Reader::Mapped(kind), Some(chosen)) => {
+                let headerless = self
+                    .any_table()
+                    .filter(|table| table.headerless && kind.is_chosen(&table.header, chosen));
+                headerless.or_else(|| self.find_header(|header| kind.is_chosen(header, chosen)))
+            }
+            (Reader::Mapped(kind), None) => {
+                self.find_header(|header| kind.is_guessable(header)).filter(|_| !self.is_json())
+            }
+            (Reader::Json { matches, .. }, _) => {
+                let (lines_above, json) = find_json(&self.text)?;
+                matches(json).then_some(Layout { lines_above, ..Layout::default() })
+            }
+            (Reader::Lines { matches, .. }, _) => {
+                self.text.lines().any(matches).then(Layout::default)
+            }
         }
-        Reader::Json { matches, .. } => {
-            let (lines_above, json) = find_json(head)?;
-            matches(json).then_some(Layout { lines_above, ..Layout::default() })
+    }
+
+    fn is_json(&self) -> bool {
+        find_json(&self.text).is_some_and(|(lines_above, _)| lines_above == 0)
+    }
+
+    fn first_row(&self, layout: &Layout) -> Vec<String> {
+        let lines = self.text.lines().skip(layout.lines_above + usize::from(!layout.headerless));
+        let mut rows = lines.map(|line| table::header_names(line, layout.separator));
+        rows.find(|cells| cells.iter().any(|cell| !cell.is_empty())).unwrap_or_default()
+    }
+
+    /// The widest first line that the next row agrees with. If it holds numbers it is data, and
+    /// the columns are named 1, 2, 3 and so on.
+    fn any_table(&self) -> Option<Layout> {
+        let is_table = |layout: &&Layout| {
+            [0, layout.header.len()].contains(&self.first_row(layout).len())
+                && layout.header.len() > 2
+        };
+        let first = self.headers.iter().find(is_table).filter(|_| !self.is_json())?;
+        let rivals = self
+            .headers
+            .iter()
+            .filter(|layout| layout.lines_above == first.lines_above)
+            .filter(is_table);
+        let mut layout = rivals.max_by_key(|layout| layout.header.len())?.clone();
+        if layout.header.iter().any(|cell| cell.parse::<f64>().is_ok()) {
+            (layout.headerless, layout.header) =
+                (true, (1..=layout.header.len()).map(|position| position.to_string()).collect());
         }
-        Reader::Lines { matches, .. } => head.lines().any(matches).then(Layout::default),
+        Some(layout)
+    }
+
+    fn unrecognised(&self) -> Error {
+        let first = self.text.lines().zip(1..).find(|(line, _)| !line.trim().is_empty());
+        let Some((line, number)) = first else { return Error::input("the file is empty") };
+        if self.text.contains('\0') {
+            return Error::input(
+                "this is not a text file, so it is not a trace that Schedarium reads",
+            );
+        }
+        if let Some(table) = self.any_table() {
+            let guess = |(_, reader): (_, &Reader)| match reader {
+                Reader::Mapped(kind) => Some(kind.guess(&table.header, &self.first_row(&table))),
+                _ => None,
+            };
+            let unknown = Error::input(
+                "a table whose columns are not known; say which holds what, as in --column jobs.cpus=COLUMN",
+            );
+            let error =
+                self.nearly_a_table().unwrap_or(unknown.at_line(table.lines_above as u64 + 1));
+            return error.with_mappings(readers().filter_map(guess).collect());
+        }
+        let beginning: String = line.trim().chars().take(60).collect();
+        let names: Vec<&str> = FORMATS.iter().map(|format| format.name).collect();
+        Error::input(format!(
+            "not a known format: it begins \"{beginning}\". Known: {}",
+            names.join(", ")
+        ))
+        .at_line(number)
+    }
+
+    /// Names the one column that a known table lacks.
+    fn nearly_a_table(&self) -> Option<Error> {
+        readers().find_map(|(format, reader)| {
+            let Reader::Table { columns, .. } = reader else { return None };
+            columns.iter().filter(|_| columns.len() > 3).find_map(|missing| {
+                let layout = self.find_header(|header| {
+                    has_all(header, columns.iter().filter(|name| *name != missing))
+                })?;
+                let cause =
+                    format!("this looks like {}, but has no column \"{missing}\"", format.name);
+                Some(Error::input(cause).at_line(layout.lines_above as u64 + 1))
+            })
+        })
     }
 }
 
-fn find_header(head: &str, accepts: impl Fn(&[String]) -> bool) -> Option<Layout> {
-    head.lines().take(TITLE_LINES).enumerate().find_map(|(lines_above, line)| {
-        let fits = |separator: &u8| {
-            line.as_bytes().contains(separator) && accepts(&table::header_names(line, *separator))
-        };
-        Some(Layout { lines_above, separator: SEPARATORS.into_iter().find(fits)? })
-    })
+fn has_all<'a>(header: &[String], mut columns: impl Iterator<Item = &'a &'a str>) -> bool {
+    columns.all(|name| header.iter().any(|other| other == name))
 }
 
 /// The first line that opens a JSON object or array, and the text from there on. A prompt such as
@@ -122,35 +268,4 @@ fn find_json(head: &str) -> Option<(usize, &str)> {
         rest = &rest[line.len()..];
     }
     None
-}
-
-fn unrecognised(head: &str) -> Error {
-    let first = head.lines().zip(1..).find(|(line, _)| !line.trim().is_empty());
-    let Some((line, number)) = first else { return Error::input("the file is empty") };
-    if head.contains('\0') {
-        return Error::input("this is not a text file, so it is not a trace that Schedarium reads");
-    }
-    if let Some(error) = nearly_a_table(head) {
-        return error;
-    }
-    let beginning: String = line.trim().chars().take(60).collect();
-    let names: Vec<&str> = FORMATS.iter().map(|format| format.name).collect();
-    let cause =
-        format!("not a known format: it begins \"{beginning}\". Known: {}", names.join(", "));
-    Error::input(cause).at_line(number)
-}
-
-/// Names the one column that a known table lacks.
-fn nearly_a_table(head: &str) -> Option<Error> {
-    FORMATS.iter().find_map(|format| {
-        let Reader::Table { columns, .. } = format.reader else { return None };
-        columns.iter().find_map(|missing| {
-            let has_the_rest = |header: &[String]| {
-                columns.iter().all(|name| name == missing || header.iter().any(|h| h == name))
-            };
-            let line = find_header(head, has_the_rest)?.lines_above as u64 + 1;
-            let cause = format!("this looks like {}, but has no column \"{missing}\"", format.name);
-            Some(Error::input(cause).at_line(line))
-        })
-    })
 }

@@ -11,7 +11,7 @@ pub const FORMAT: Format = Format {
     name: "site-profiles",
     about: "The job sizes and run times of several supercomputers",
     role: Role::Whole,
-    reader: Reader::Json { matches: |head| head.contains("\"cores_job_dist\""), read },
+    readers: &[Reader::Json { matches: |head| head.contains("\"cores_job_dist\""), read }],
 };
 
 /// The three tables are keyed by a job's cores.

@@ -11,7 +11,7 @@ pub const FORMAT: Format = Format {
     name: "status-feed",
     about: "A Slurm cluster's jobs, nodes, cores and GPUs by partition over time",
     role: Role::Whole,
-    reader: Reader::Json { matches, read },
+    readers: &[Reader::Json { matches, read }],
 };
 
 const KINDS: [&str; 6] = ["pending-users", "running-users", "jobs", "nodes", "cores", "gpus"];

@@ -13,7 +13,7 @@ pub const FORMAT: Format = Format {
     name: "swf",
     about: "A batch log in the Standard Workload Format",
     role: Role::Whole,
-    reader: Reader::Lines { matches, read },
+    readers: &[Reader::Lines { matches, read }],
 };
 
 /// The fields that are read; a line has 18 or more.
@@ -32,8 +32,6 @@ const FIELDS: [&str; 12] = [
     "user",
 ];
 const MAX_PROCESSORS: f64 = 1e9;
-/// Submit times past this (September 2001) are Unix times, not offsets from the log's start.
-const UNIX_TIMES_FROM: Time = Time::seconds(1_000_000_000);
 
 fn matches(line: &str) -> bool {
     let numbers = line.split_ascii_whitespace().take_while(|field| field.parse::<f64>().is_ok());
@@ -51,7 +49,6 @@ struct Log {
     max_procs: Option<i64>,
     max_nodes: Option<i64>,
     widest: i64,
-    first_submit: Option<Time>,
 }
 
 fn read(lines: &mut Lines) -> Result<Dataset> {
@@ -64,9 +61,7 @@ fn read(lines: &mut Lines) -> Result<Dataset> {
         log.read_job(line, number, problems)
     })?;
     let mut problems = problems.finish(!log.trace.is_empty(), "jobs")?;
-    if log.first_submit >= Some(UNIX_TIMES_FROM) {
-        log.trace.rebase_unix_times();
-    }
+    log.trace.rebase_unix_times();
     let cluster = log.size().map(Cluster::pool).unwrap_or_else(|| {
         let size = (log.trace.recorded.peak()[0] / 1000).max(log.widest);
         let processors = units::counted(size as f64, "processor");
@@ -143,7 +138,7 @@ impl Log {
             self.trace.recorded.push(attempt, &[Allocation::new(0, held * 1000, 0)]);
         }
         self.widest = self.widest.max(processors);
-        self.first_submit = Some(self.first_submit.map_or(submit, |first| first.min(submit)));
+
         Ok(())
     }
 }

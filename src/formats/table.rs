@@ -28,6 +28,8 @@ pub fn header_names(line: &str, separator: u8) -> Vec<String> {
 pub struct Column(Option<usize>);
 
 impl Column {
+    pub const MISSING: Column = Column(None);
+
     pub fn exists(self) -> bool {
         self.0.is_some()
     }
@@ -42,13 +44,26 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(text: &'a mut dyn BufRead, separator: u8, lines_above: u64) -> Result<Table<'a>> {
+    /// `names_given` are the columns of a table that has no header.
+    pub fn new(
+        text: &'a mut dyn BufRead,
+        separator: u8,
+        lines_above: u64,
+        names_given: Option<Vec<String>>,
+    ) -> Result<Table<'a>> {
         let (reader, decimal_comma) = (reader(text, separator), separator == b';');
-        let mut table = Table { reader, header: Vec::new(), decimal_comma, lines_above };
-        let mut record = ByteRecord::new();
-        table.next(&mut record)?;
-        table.header = names(&record);
+        let mut table =
+            Table { reader, header: names_given.unwrap_or_default(), decimal_comma, lines_above };
+        if table.header.is_empty() {
+            let mut record = ByteRecord::new();
+            table.next(&mut record)?;
+            table.header = names(&record);
+        }
         Ok(table)
+    }
+
+    pub fn header(&self) -> &[String] {
+        &self.header
     }
 
     pub fn column(&self, name: &str) -> Column {

@@ -14,7 +14,7 @@ pub const FORMAT: Format = Format {
     name: "vm-schedule",
     about: "A workflow's schedule on CPU and GPU virtual machines, as Wf-GPU prints it",
     role: Role::Whole,
-    reader: Reader::Lines { matches, read },
+    readers: &[Reader::Lines { matches, read }],
 };
 
 struct Task<'a> {

@@ -39,6 +39,16 @@ impl NodeGroup {
         NodeGroup { name, cpu_milli, memory_mib, gpus, model, ..NodeGroup::default() }
     }
 
+    /// With a share of its CPU and memory always taken.
+    pub fn with_baseline(self, share: f64) -> NodeGroup {
+        let part = |amount: i64| (amount as f64 * share).round() as i64;
+        NodeGroup {
+            baseline_cpu_milli: part(self.cpu_milli),
+            baseline_memory_mib: part(self.memory_mib),
+            ..self
+        }
+    }
+
     /// For people: "96 CPUs, 384 GiB, 8 × A100".
     pub fn describe(&self) -> String {
         let mut text = units::counted(self.cpu_milli as f64 / 1000.0, "CPU");

@@ -1,7 +1,8 @@
 //! Everything that the open files hold, put together.
 
 use super::{
-    Cluster, Note, PoolRecord, Replay, Settings, SiteProfile, StatusFeed, Trace, UtilizationLog,
+    Cluster, Mapping, Note, PoolRecord, Provenance, Replay, Settings, SiteProfile, StatusFeed,
+    Trace, UtilizationLog,
 };
 use serde::Serialize;
 use std::rc::Rc;
@@ -33,12 +34,25 @@ pub struct Dataset {
     pub defaults: Settings,
     /// What was skipped or assumed while reading.
     pub problems: Vec<Note>,
+    /// How the column mapper read its files.
+    pub mappings: Vec<Mapping>,
 }
 
 impl Dataset {
     /// The history in the input, if it has one.
     pub fn recorded(&self) -> Option<Replay> {
-        let Trace { workload, recorded } = self.trace.clone()?;
-        Some(Replay { workload, run: recorded?, cluster: self.cluster.clone().unwrap_or_default() })
+        let Trace { workload, recorded, recorded_on, .. } = self.trace.clone()?;
+        Some(Replay {
+            workload,
+            run: recorded?,
+            cluster: recorded_on.or(self.stated_cluster()).unwrap_or_default(),
+        })
+    }
+
+    /// The cluster, unless its nodes were made up for want of a description.
+    pub fn stated_cluster(&self) -> Option<Rc<Cluster>> {
+        self.cluster
+            .clone()
+            .filter(|cluster| cluster.pooled || cluster.provenance == Provenance::Stated)
     }
 }

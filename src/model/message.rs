@@ -1,6 +1,6 @@
 //! What the user is told: errors that stop an action, and notes that go with a result.
 
-use super::Time;
+use super::{Mapping, Time};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -14,28 +14,39 @@ pub struct Error {
     file: Option<String>,
     line: Option<u64>,
     usage: bool,
+    /// For a table that could be read if the user mapped its columns: where to start.
+    mappings: Vec<Mapping>,
 }
 
 impl Error {
-    pub(crate) fn input(cause: impl Into<String>) -> Error {
-        Error { cause: cause.into(), file: None, line: None, usage: false }
+    pub fn input(cause: impl Into<String>) -> Error {
+        Error { cause: cause.into(), file: None, line: None, usage: false, mappings: Vec::new() }
     }
 
-    pub(crate) fn usage(cause: impl Into<String>) -> Error {
+    pub fn usage(cause: impl Into<String>) -> Error {
         Error { usage: true, ..Error::input(cause) }
     }
 
-    pub(crate) fn at_line(mut self, line: u64) -> Error {
+    pub fn at_line(mut self, line: u64) -> Error {
         self.line.get_or_insert(line);
         self
     }
 
-    pub(crate) fn in_file(mut self, file: &str) -> Error {
+    pub fn in_file(mut self, file: &str) -> Error {
         self.file.get_or_insert_with(|| file.to_owned());
         self
     }
 
-    pub(crate) fn cause(&self) -> &str {
+    pub fn with_mappings(self, mappings: Vec<Mapping>) -> Error {
+        Error { mappings, ..self }
+    }
+
+    /// The file whose columns could be mapped, and the guesses for each kind that it could be.
+    pub fn mappings(&self) -> Option<(&str, &[Mapping])> {
+        Some((self.file.as_deref()?, &self.mappings[..])).filter(|_| !self.mappings.is_empty())
+    }
+
+    pub fn cause(&self) -> &str {
         &self.cause
     }
 

@@ -4,11 +4,14 @@
 
 mod cluster;
 mod dataset;
+mod fragmentation;
+mod mapping;
 mod message;
 pub mod mig;
 mod node_state;
 mod param;
 mod picture;
+mod power;
 mod random;
 mod records;
 mod report;
@@ -22,10 +25,13 @@ mod workload;
 
 pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outage, Provenance};
 pub use dataset::{Dataset, Family, Record};
+pub use fragmentation::{CAUSES, TypicalPods};
+pub use mapping::{MappedField, Mapping};
 pub use message::{Error, Note, Result, unknown_name};
 pub use node_state::{Demand, NodeState, Refusal};
 pub use param::{Param, ParamKind, Settings};
 pub use picture::{Bar, Board, Chart, Line, Rgb, Source, palette};
+pub use power::PowerModel;
 pub use random::Rng;
 pub use records::{
     PartitionStatus, PoolRecord, SiteProfile, SizeClass, StatusFeed, UtilizationLog,
@@ -39,4 +45,4 @@ pub use trace::{NewJob, Trace, TraceBuilder};
 pub use tracks::{
     Band, Colouring, Mark, Piece, Row, Strip, TILE_HEIGHT, TILE_WIDTH, TileSpec, TrackIx,
 };
-pub use workload::{Job, JobId, Shape, ShapeId, WHOLE_GPU, Workload};
+pub use workload::{Job, JobId, Shape, ShapeId, Slowdown, WHOLE_GPU, Workload};

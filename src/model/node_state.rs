@@ -148,15 +148,20 @@ impl NodeState {
     }
 
     /// Whether this device of the node can take one of the job's GPUs, shares or instances.
+    #[inline]
     pub fn can_host(&self, gpu: &Gpu, demand: &Demand) -> bool {
-        match (self.profile_for(demand), demand.mig) {
-            (Some(profile), request) => {
-                !(gpu.media_taken && request.is_some_and(|request| request.media))
-                    && profile.placements(gpu.slices).next().is_some()
-            }
-            (None, Some(_)) => false,
-            (None, None) => gpu.free_milli >= demand.gpu_milli,
+        match self.mig_gb {
+            None => demand.mig.is_none() && gpu.free_milli >= demand.gpu_milli,
+            Some(_) => self.can_host_instance(gpu, demand),
         }
+    }
+
+    fn can_host_instance(&self, gpu: &Gpu, demand: &Demand) -> bool {
+        let lacks_media = gpu.media_taken && demand.mig.is_some_and(|request| request.media);
+        !lacks_media
+            && self
+                .profile_for(demand)
+                .is_some_and(|profile| profile.placements(gpu.slices).next().is_some())
     }
 
     /// On a MIG node every request is an instance: a share gets the smallest that covers it.

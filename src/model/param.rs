@@ -4,15 +4,26 @@ use super::{Error, Result, unknown_name};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub enum ParamKind {
     Choice(&'static [&'static str]),
-    Integer { min: i64, max: i64 },
-    Number { min: f64, max: f64 },
+    Integer {
+        min: i64,
+        max: i64,
+    },
+    Number {
+        min: f64,
+        max: f64,
+    },
     Text,
+    /// Text with a syntax of its own.
+    Checked {
+        accepts: fn(&str) -> bool,
+        wanted: &'static str,
+    },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Param {
     pub key: &'static str,
     pub label: &'static str,
@@ -30,7 +41,8 @@ impl Param {
         let refuse =
             |wanted: String| Error::usage(format!("{key} must be {wanted}, not \"{value}\""));
         match self.kind {
-            ParamKind::Text => Ok(value.to_owned()),
+            ParamKind::Checked { accepts, wanted } if !accepts(value) => Err(refuse(wanted.into())),
+            ParamKind::Text | ParamKind::Checked { .. } => Ok(value.to_owned()),
             ParamKind::Choice(choices) => {
                 let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(value));
                 let unknown =

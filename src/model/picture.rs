@@ -38,6 +38,8 @@ pub mod palette {
     pub const YELLOW: Rgb = Rgb(0xe3d24a);
     pub const INDIGO: Rgb = Rgb(0x7a68c8);
     pub const GREY: Rgb = Rgb(0x9aa3b0);
+    /// Free GPU that the usual pods cannot use. No job is ever this colour.
+    pub const STRANDED: Rgb = Rgb(0xe0245e);
     /// A node that is away.
     pub const DOWN: Rgb = Rgb(0x4d5562);
     /// For things that only need telling apart.
@@ -94,12 +96,21 @@ pub struct Chart {
     pub unit: Unit,
     /// The lines are parts of a whole, drawn on top of each other.
     pub stacked: bool,
+    /// Only its heading shows until the user opens it.
+    pub folded: bool,
     pub lines: Vec<Line>,
 }
 
 impl Chart {
     pub fn new(title: &str, help: &str, unit: Unit, lines: Vec<Line>) -> Chart {
-        Chart { title: title.to_owned(), help: help.to_owned(), unit, stacked: false, lines }
+        Chart {
+            title: title.to_owned(),
+            help: help.to_owned(),
+            unit,
+            stacked: false,
+            folded: false,
+            lines,
+        }
     }
 
     pub fn stacked(self) -> Chart {

@@ -54,6 +54,12 @@ impl Rng {
         &drawn.unwrap_or(&items[items.len() - 1]).1
     }
 
+    /// One of the items, each as likely as the next.
+    pub fn pick<T>(&mut self, items: impl Iterator<Item = T>) -> Option<T> {
+        let mut items: Vec<T> = items.collect();
+        (!items.is_empty()).then(|| items.swap_remove(self.below(items.len())))
+    }
+
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));

@@ -1,6 +1,7 @@
 //! What happened to the jobs, in a simulation or in recorded history.
 
 use super::{Cluster, JobId, NodeIx, Span, Time, Workload};
+use std::ops::Range;
 use std::rc::Rc;
 
 /// How an attempt ended.
@@ -109,6 +110,10 @@ impl Allocation {
         Allocation { devices, gpu_milli, ..self }
     }
 
+    pub fn on(self, node: NodeIx) -> Allocation {
+        Allocation { node: node as u32, ..self }
+    }
+
     pub fn node(&self) -> NodeIx {
         self.node as NodeIx
     }
@@ -171,10 +176,19 @@ impl Run {
         self.attempts.len() - 1
     }
 
-    pub fn allocations_of(&self, attempt: usize) -> &[Allocation] {
+    fn rows_of(&self, attempt: usize) -> Range<usize> {
         let next = self.attempts.get(attempt + 1);
         let end = next.map_or(self.allocations.len(), |next| next.first_allocation as usize);
-        &self.allocations[self.attempts[attempt].first_allocation as usize..end]
+        self.attempts[attempt].first_allocation as usize..end
+    }
+
+    pub fn allocations_of(&self, attempt: usize) -> &[Allocation] {
+        &self.allocations[self.rows_of(attempt)]
+    }
+
+    pub fn allocations_of_mut(&mut self, attempt: usize) -> &mut [Allocation] {
+        let rows = self.rows_of(attempt);
+        &mut self.allocations[rows]
     }
 
     /// Millicores, MiB and thousandths of a GPU that an attempt holds over all its nodes.

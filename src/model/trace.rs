@@ -1,16 +1,28 @@
 //! Assembles jobs, in any order, into a sorted workload and the history recorded with it.
 
 use super::workload::Names;
-use super::{Clock, Job, JobId, Run, Shape, ShapeId, Time, Workload};
+use super::{
+    Clock, Cluster, Error, Job, JobId, NodeIx, Result, Run, Shape, ShapeId, Slowdown, Time,
+    Workload,
+};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use std::rc::Rc;
+
+/// Times past this (September 2001) are Unix times, not offsets from the start of a log.
+const UNIX_TIMES_FROM: Time = Time::seconds(1_000_000_000);
+/// For formats in which one row can stand for many jobs.
+const MAX_JOBS: usize = 50_000_000;
 
 /// Jobs, and what really happened to them if the source says.
 #[derive(Clone, Debug)]
 pub struct Trace {
     pub workload: Rc<Workload>,
     pub recorded: Option<Rc<Run>>,
+    /// The names of the nodes in `recorded`, if the source has no cluster of its own.
+    pub hosts: Vec<String>,
+    /// The nodes in `recorded`, once those names have been matched with a cluster's.
+    pub recorded_on: Option<Rc<Cluster>>,
 }
 
 /// A job as a file or a generator states it.
@@ -33,6 +45,8 @@ pub struct TraceBuilder {
     pub recorded: Run,
     pub dependencies: Vec<(JobId, JobId)>,
     pub clock: Clock,
+    pub slowdown: Option<Slowdown>,
+    hosts: IndexSet<String, FxBuildHasher>,
 }
 
 impl Default for TraceBuilder {
@@ -45,6 +59,8 @@ impl Default for TraceBuilder {
             recorded: Run::default(),
             dependencies: Vec::new(),
             clock: Clock::Elapsed,
+            slowdown: None,
+            hosts: IndexSet::default(),
         }
     }
 }
@@ -70,21 +86,43 @@ impl TraceBuilder {
         self.shapes.extend(shapes.iter().cloned());
     }
 
+    /// The node that a recorded allocation refers to by this name.
+    pub fn host(&mut self, name: &str) -> NodeIx {
+        self.hosts.get_index_of(name).unwrap_or_else(|| self.hosts.insert_full(name.to_owned()).0)
+    }
+
+    pub fn check_room(&self) -> Result<()> {
+        if self.jobs.len() < MAX_JOBS {
+            Ok(())
+        } else {
+            Err(Error::input("a trace may hold fifty million jobs at most"))
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.jobs.is_empty()
     }
 
-    /// Makes the first submission time zero of a dated clock, for sources that count Unix time.
+    /// If the source counts Unix time, makes the first submission time zero of a dated clock.
     pub fn rebase_unix_times(&mut self) {
         let origin = self.jobs.iter().map(|job| job.submit).min().unwrap_or_default();
+        if origin < UNIX_TIMES_FROM {
+            return;
+        }
         self.jobs.iter_mut().for_each(|job| job.submit = job.submit - origin);
         self.recorded.shift(Time::ZERO - origin);
         self.clock = Clock::Dated(origin);
     }
 
-    pub fn finish(self) -> Trace {
+    pub fn finish(mut self) -> Trace {
+        let hosts = std::mem::take(&mut self.hosts).into_iter().collect();
         let (workload, recorded) = self.into_parts();
-        Trace { workload: Rc::new(workload), recorded: recorded.map(Rc::new) }
+        Trace {
+            workload: Rc::new(workload),
+            recorded: recorded.map(Rc::new),
+            hosts,
+            recorded_on: None,
+        }
     }
 
     pub fn into_parts(mut self) -> (Workload, Option<Run>) {
@@ -101,7 +139,8 @@ impl TraceBuilder {
             names: Rc::new(self.names),
             users: self.users.into_iter().collect(),
             dependencies: self.dependencies,
-            slowdown: None,
+            slowdown: self.slowdown,
+            source_counts: Vec::new(),
             clock: self.clock,
         };
         (workload, (!self.recorded.attempts.is_empty()).then_some(self.recorded))

@@ -1,7 +1,7 @@
 //! Jobs and what they ask for. Jobs are sorted by submission; equal requests share one `Shape`.
 
 use super::mig::MigRequest;
-use super::{Clock, Time, units};
+use super::{Clock, Error, MAX_GPUS_PER_NODE, Result, Time, units};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::rc::Rc;
@@ -55,6 +55,17 @@ impl Shape {
         match gpus == 0 || gpu_milli == 0 {
             true => self,
             false => Shape { gpus, gpu_milli, ..self },
+        }
+    }
+
+    /// A share of one GPU, or whole GPUs rounded up.
+    pub fn with_gpu_milli(self, milli: i64) -> Result<Shape> {
+        match (milli as u64).div_ceil(WHOLE_GPU.into()) {
+            0 | 1 => Ok(self.with_gpus(1, milli as u16)),
+            gpus if gpus <= MAX_GPUS_PER_NODE.into() => Ok(self.with_gpus(gpus as u16, WHOLE_GPU)),
+            gpus => Err(Error::input(format!(
+                "it asks for {gpus} GPUs on one node; the limit is {MAX_GPUS_PER_NODE}"
+            ))),
         }
     }
 
@@ -133,6 +144,17 @@ pub struct Slowdown {
     pub transfers: Rc<[Time]>,
 }
 
+impl Slowdown {
+    /// The rest of the edge model.
+    pub const EDGE_SETTINGS: &[(&str, &str)] =
+        &[("unplaced", "drop"), ("tick_ms", "1"), ("slowdown", "3.6")];
+
+    /// The factor comes from a run's `slowdown` setting.
+    pub fn new(transfers: Rc<[Time]>) -> Slowdown {
+        Slowdown { factor: 1.0, transfers }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
     pub jobs: Vec<Job>,
@@ -143,6 +165,8 @@ pub struct Workload {
     /// (parent, child), sorted: the child is eligible once the parent has finished.
     pub dependencies: Vec<(JobId, JobId)>,
     pub slowdown: Option<Slowdown>,
+    /// For a workload drawn from another: that one's `shape_counts`. Otherwise empty.
+    pub source_counts: Vec<u64>,
     pub clock: Clock,
 }
 
@@ -169,8 +193,11 @@ impl Workload {
         edges.take_while(move |edge| edge.0 == parent).map(|edge| edge.1)
     }
 
-    /// How many jobs have each shape.
+    /// How common each shape is: all that a policy may know of the jobs to come.
     pub fn shape_counts(&self) -> Vec<u64> {
+        if !self.source_counts.is_empty() {
+            return self.source_counts.clone();
+        }
         let mut counts = vec![0; self.shapes.len()];
         self.jobs.iter().for_each(|job| counts[job.shape.index()] += 1);
         counts

@@ -7,7 +7,7 @@ pub use batch::TIES;
 pub use place::DECIDE_AT_ONCE;
 
 use crate::kernel::Policy;
-use crate::model::{Cluster, Family, Param, Result, Settings, unknown_name};
+use crate::model::{Cluster, Family, Param, Result, Settings, Workload, unknown_name};
 
 pub const POLICIES: &[Entry] = &[
     batch::fcfs::ENTRY,
@@ -17,6 +17,17 @@ pub const POLICIES: &[Entry] = &[
     place::first_fit::ENTRY,
     place::best_fit::ENTRY,
     place::lrr::ENTRY,
+    place::bra::ENTRY,
+    place::dics::ENTRY,
+    place::pgcs4ei::ENTRY,
+    place::random::ENTRY,
+    place::dot_product::ENTRY,
+    place::gpu_packing::ENTRY,
+    place::gpu_clustering::ENTRY,
+    place::fgd::ENTRY,
+    place::pwr::ENTRY,
+    place::kube::ENTRY,
+    place::foresight::ENTRY,
 ];
 
 pub struct Entry {
@@ -30,6 +41,9 @@ pub struct Entry {
 
 /// What a policy may know before the first job arrives.
 pub struct Setup<'a> {
+    /// For how common each kind of job is, and nothing else.
+    pub workload: &'a Workload,
+    pub seed: u64,
     pub cluster: &'a Cluster,
     pub settings: &'a Settings,
     /// The nodes in the order that breaks ties between equal scores.

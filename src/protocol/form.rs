@@ -45,7 +45,7 @@ impl Field {
                 FieldKind::Number { min: min as f64, max: max as f64, whole: true }
             }
             ParamKind::Number { min, max } => FieldKind::Number { min, max, whole: false },
-            ParamKind::Text => FieldKind::Text,
+            ParamKind::Text | ParamKind::Checked { .. } => FieldKind::Text,
         };
         let (key, label, help) = (param.key.into(), param.label.into(), param.help.into());
         Field { key, label, help, kind, default: defaults.text(param).into() }

@@ -6,8 +6,8 @@ mod form;
 pub use form::{Field, FieldKind, GroupForm, PolicyForm};
 
 use crate::model::{
-    Board, Chart, Clock, Colouring, Error, JobId, Mark, Report, Rgb, Row, Span, TileSpec, Time,
-    TrackIx,
+    Board, Chart, Clock, Colouring, Error, JobId, Mapping, Mark, Report, Rgb, Row, Settings, Span,
+    TileSpec, Time, TrackIx,
 };
 use crate::scenario::{Input, RunSpec};
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,7 @@ pub enum Request {
 pub struct FileToOpen {
     pub name: String,
     pub url: Option<String>,
+    pub columns: Settings,
     /// For a file that is already open: its format. It is kept if it combines with the new files.
     pub open_as: Option<String>,
 }
@@ -65,8 +66,8 @@ pub enum Question {
         from: Time,
         forward: bool,
     },
-    /// `Done`, and CSV.
-    Jobs,
+    /// `Done`, and the file.
+    Export(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +100,8 @@ pub struct Overview {
     /// Runs to make at once, because the input alone shows little.
     pub first_runs: Vec<RunSpec>,
     pub title: String,
+    /// The nodes were made up, for want of a description.
+    pub cluster_is_assumed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -108,6 +111,7 @@ pub struct OpenInput {
     pub about: String,
     /// Its position in the request, if it is a file.
     pub position: usize,
+    pub mapping: Option<Mapping>,
 }
 
 /// Everything about a history or a run that is small enough to live in the page.
@@ -129,6 +133,9 @@ pub struct Scene {
     /// With their legends; the first is the default.
     pub colourings: Vec<(Colouring, Vec<(String, Rgb)>)>,
     pub groups: Vec<GroupForm>,
+    pub shows_stranded: bool,
+    /// The name, description and file extension of each way to export it.
+    pub exports: Vec<[String; 3]>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

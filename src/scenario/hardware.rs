@@ -34,6 +34,13 @@ pub const NODE_SHARE: Param = param(
     ParamKind::Number { min: 0.0001, max: 1.0 },
     "1",
 );
+pub const BASELINE: Param = param(
+    "baseline",
+    "Baseline load",
+    "The share of each node's CPU and memory that is always taken, if not as the input says.",
+    ParamKind::Number { min: 0.0, max: 1.0 },
+    "",
+);
 const OUTAGE_NODES: Param = param(
     "outage_nodes",
     "Nodes down",
@@ -171,6 +178,9 @@ pub fn apply(original: &Cluster, settings: &Settings, first_submission: Time) ->
             .map_or_else(|| original.clone(), |size| Cluster::pool(size as i64)));
     }
     let mut cluster = edit_groups(original, settings)?;
+    if let Some(share) = settings.optional(&BASELINE) {
+        cluster.groups.iter_mut().for_each(|group| *group = group.clone().with_baseline(share));
+    }
     keep_share(&mut cluster, settings.number(&NODE_SHARE));
     if cluster.nodes.is_empty() {
         return Err(Error::usage("these settings leave the cluster without nodes"));

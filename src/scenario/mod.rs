@@ -2,7 +2,7 @@
 
 pub mod hardware;
 pub mod link;
-mod packing;
+pub mod packing;
 mod prepare;
 mod settings;
 
@@ -36,6 +36,9 @@ pub struct FileRef {
     /// Where it was fetched from, if it is public.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// Its column mapping, if it needs one.
+    #[serde(default, skip_serializing_if = "Settings::is_empty")]
+    pub columns: Settings,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

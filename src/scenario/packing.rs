@@ -80,5 +80,5 @@ pub fn workload_of(source: &Workload, order: &[JobId], gpu_milli: i64) -> Worklo
         };
         trace.push(job, source.shape(pod).clone());
     }
-    trace.into_parts().0
+    Workload { source_counts: source.shape_counts(), ..trace.into_parts().0 }
 }

@@ -1,6 +1,6 @@
 //! From an input and a run's settings to the jobs, machines and policy that the kernel is given.
 
-use super::settings::{ESTIMATES, LOAD, check, offered};
+use super::settings::{ESTIMATES, LOAD, SLOWDOWN, check, offered};
 use super::{RunSpec, hardware, packing};
 use crate::generate::{self, Example};
 use crate::model::{
@@ -24,7 +24,13 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn setup(&self) -> Setup<'_> {
-        Setup { cluster: &self.cluster, settings: &self.settings, node_order: &self.node_order }
+        Setup {
+            workload: &self.workload,
+            seed: self.spec.seed,
+            cluster: &self.cluster,
+            settings: &self.settings,
+            node_order: &self.node_order,
+        }
     }
 }
 
@@ -33,11 +39,6 @@ pub fn fitting_policies(dataset: &Dataset) -> Result<Vec<&'static Entry>> {
     let family = match (&dataset.trace, dataset.policy, &dataset.cluster) {
         (Some(_), Some(_), Some(cluster)) if cluster.pooled => Family::Batch,
         (Some(_), Some(_), Some(_)) => Family::Placement,
-        (Some(_), Some(_), None) => {
-            return Err(Error::input(
-                "these jobs come without nodes; add a node list to simulate them",
-            ));
-        }
         (None, _, Some(_)) => {
             return Err(Error::input(
                 "these nodes come without jobs; add a job or pod list to simulate them",
@@ -98,10 +99,16 @@ fn choose_policy(dataset: &Dataset, spec: &RunSpec) -> Result<&'static Entry> {
     }
 }
 
-/// The workload under the load factor and the choice of estimates; shared if neither changes it.
+/// The workload under the load factor, slowdown and choice of estimates; shared if none applies.
 fn retimed(source: &Rc<Workload>, settings: &Settings, first_submission: Time) -> Rc<Workload> {
     let (load, exact) = (settings.number(&LOAD), settings.text(&ESTIMATES) == "exact");
     let mut workload = source.clone();
+    if source.slowdown.is_some() {
+        Rc::make_mut(&mut workload)
+            .slowdown
+            .iter_mut()
+            .for_each(|slowdown| slowdown.factor = settings.number(&SLOWDOWN));
+    }
     if load != 1.0 || exact {
         for job in &mut Rc::make_mut(&mut workload).jobs {
             job.submit = first_submission + (job.submit - first_submission).scaled(1.0 / load);

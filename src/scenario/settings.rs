@@ -22,6 +22,14 @@ pub const ESTIMATES: Param = Param {
     default: "requested",
 };
 
+pub const SLOWDOWN: Param = Param {
+    key: "slowdown",
+    label: "Wrong-GPU slowdown",
+    help: "A task on a GPU model that it did not ask for holds no GPU, and computes this many times slower.",
+    kind: ParamKind::Number { min: 1.0, max: 1000.0 },
+    default: "1",
+};
+
 /// Where a setting stands in the form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Section {
@@ -39,9 +47,12 @@ pub fn offered(
     entry: &Entry,
 ) -> Vec<(Section, &'static Param)> {
     let timed = dataset.trace.as_ref().is_some_and(|trace| trace.workload.has_times());
+    let edge = dataset.trace.as_ref().is_some_and(|trace| trace.workload.slowdown.is_some());
     let pooled = dataset.cluster.as_ref().is_some_and(|cluster| cluster.pooled);
-    let groups: [(bool, Section, &[Param]); 7] = [
+    let groups: [(bool, Section, &[Param]); 9] = [
         (timed, Section::Workload, &[LOAD]),
+        (edge, Section::Workload, &[SLOWDOWN]),
+        (edge, Section::Cluster, &[hardware::BASELINE]),
         (entry.family == Family::Batch, Section::Workload, &[ESTIMATES]),
         (entry.family == Family::Placement, Section::Workload, packing::PARAMS),
         (pooled, Section::Cluster, &[hardware::PROCESSORS]),

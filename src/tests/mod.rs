@@ -6,3 +6,4 @@ mod naive_batch;
 mod naive_placement;
 mod pictures;
 mod properties;
+mod published_packing;

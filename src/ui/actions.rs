@@ -1,6 +1,7 @@
 //! Opening inputs and making runs. The controls and `window.schedarium` both come through here.
 
 use super::client::Client;
+use super::mapper::Mappable;
 use super::store::{Busy, HeldFile, Shared, Store};
 use super::{address, canvas};
 use crate::protocol::{FileToOpen, Overview, Reply, Request, Scene};
@@ -35,6 +36,7 @@ impl Store {
     pub fn begin(self, task: String) -> u32 {
         self.abandon();
         self.error.set(None);
+        self.mappable.set(None);
         self.busy.set(Some(Busy { task, done: 0.0 }));
         self.resources.with_value(|resources| resources.action)
     }
@@ -123,7 +125,16 @@ impl Store {
         let handles: Array = files.iter().map(|held| &held.file).collect();
         let overview = match client.send(&request, &handles, self.progress(action, task)).await.0 {
             Reply::Opened(overview) => *overview,
-            other => return Err(failure(other)),
+            Reply::Failed(error) => {
+                self.mappable.set(error.mappings().map(|(file, mappings)| Mappable {
+                    file: file.into(),
+                    mappings: mappings.into(),
+                    is_open: false,
+                }));
+                self.resources.update_value(|resources| resources.attempted = files);
+                return Err(error.to_string());
+            }
+            _ => return Err(String::new()),
         };
         let files = identified(&overview, &files);
         if let Some(link) = &link {
@@ -301,6 +312,7 @@ fn to_open(held: &HeldFile) -> FileToOpen {
     FileToOpen {
         name: held.file.name(),
         url: held.url.clone(),
+        columns: held.columns.clone(),
         open_as: held.known.as_ref().map(|known| known.0.clone()),
     }
 }

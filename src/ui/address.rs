@@ -2,8 +2,8 @@
 
 use super::actions::Source;
 use super::store::{HeldFile, Store};
-use crate::scenario::Scenario;
 use crate::scenario::link::{self, Link};
+use crate::scenario::{FileRef, Scenario};
 use crate::view::ViewState;
 use leptos::ev;
 use leptos::prelude::*;
@@ -104,13 +104,17 @@ pub fn open_link(store: Store, link: Link) {
         return store.open(Source::Example(name.to_owned()), Some(link));
     }
     let held = store.resources.with_value(|resources| resources.files.clone());
-    let find = |fingerprint: &str| {
+    let find = |wanted: &FileRef| {
         let matches = |file: &&HeldFile| {
-            file.known.as_ref().is_some_and(|known| known.1.fingerprint == fingerprint)
+            file.known.as_ref().is_some_and(|known| known.1.fingerprint == wanted.fingerprint)
         };
-        held.iter().find(matches).map(|file| HeldFile { known: None, ..file.clone() })
+        held.iter().find(matches).map(|file| HeldFile {
+            known: None,
+            columns: wanted.columns.clone(),
+            ..file.clone()
+        })
     };
-    match link.scenario.files().map(|wanted| find(&wanted.fingerprint)).collect() {
+    match link.scenario.files().map(find).collect() {
         Some(files) => store.open(Source::Files(files), Some(link)),
         None => {
             store.cancel();

@@ -1,8 +1,8 @@
 //! Progress, errors, and a link's request for its files.
 
-use super::intake;
 use super::store::Store;
 use super::widgets::icon_button;
+use super::{intake, mapper};
 use crate::model::units;
 use crate::scenario::FileRef;
 use crate::scenario::link::Link;
@@ -14,6 +14,7 @@ pub fn banners(store: Store) -> AnyView {
         view! {
             <div class="banner error" role="alert">
                 <p>{message}</p>
+                {store.mappable.get().map(|mappable| mapper::button(store, mappable))}
                 {icon_button("close", "Dismiss", move || store.error.set(None))}
             </div>
         }

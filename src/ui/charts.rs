@@ -83,10 +83,16 @@ pub fn top_of(chart: &Chart, lines: &[Points]) -> f64 {
 
 pub fn chart(store: Store, index: usize) -> AnyView {
     let element = NodeRef::<Canvas>::new();
-    let top = RwSignal::new(0.0);
+    let (top, toggled) = (RwSignal::new(0.0), RwSignal::new(false));
+    let is_open = Memo::new(move |_| {
+        store.shown.get().is_some_and(|scene| {
+            scene.charts.get(index).is_some_and(|chart| chart.folded == toggled.get())
+        })
+    });
     let look = move || store.shown.get()?.charts.get(index).cloned();
     Effect::new(move |_| {
-        let (canvas, columns, window) = (element.get()?, store.columns.get()?, store.window());
+        let (canvas, columns, window) =
+            (element.get().filter(|_| is_open.get())?, store.columns.get()?, store.window());
         let (chart, lines) = (columns.scene.charts.get(index)?, columns.points(index, window));
         let grid = plots::ticks(store)
             .into_iter()
@@ -108,14 +114,15 @@ pub fn chart(store: Store, index: usize) -> AnyView {
     let heading = move |chart: Chart| {
         let keys =
             chart.lines.into_iter().enumerate().map(|line| key(line, chart.unit)).collect_view();
-        view! { <h2 title=chart.help>{chart.title}</h2><span class="legend">{keys}</span> }
+        let toggle = move |_| toggled.update(|toggled| *toggled = !*toggled);
+        view! { <h2 title=chart.help><button class="fold" aria-expanded=move || is_open.get().to_string() on:click=toggle>{chart.title}</button></h2><span class="legend">{keys}</span> }
     };
     view! {
         <div class="heading">
             {move || look().map(heading)}
             {widgets::icon_button("table", "Show as a table", move || store.dialog.set(Some(Dialog::ChartTable(index))))}
         </div>
-        <div class="lane chart" style:height=format!("{HEIGHT}px")>
+        <div class="lane chart" hidden=move || !is_open.get() style:height=format!("{HEIGHT}px")>
             <div class="gutter"><span>{move || look().map(|chart| chart.unit.format(top.get()))}</span><span>"0"</span></div>
             <div class="plot">
                 <canvas node_ref=element role="img" aria-label=move || look().map(|chart| format!("{}. {}", chart.title, chart.help))></canvas>

@@ -2,7 +2,7 @@
 
 use super::store::{Dialog, Store};
 use super::widgets::{self, icon_button};
-use super::{intake, keys};
+use super::{downloads, intake, keys, mapper};
 use crate::model::Span;
 use crate::view::viewport;
 use leptos::html;
@@ -22,6 +22,10 @@ fn modal(store: Store, dialog: Dialog) -> AnyView {
             "Keys and gestures".into(),
             widgets::facts(keys::HELP.map(|(what, how)| (what.into(), how.into())).into()),
         ),
+        Dialog::Mapper(mappable) => {
+            (format!("Columns of {}", mappable.file), mapper::form(store, mappable))
+        }
+        Dialog::Export => ("Export".into(), downloads::choices(store)),
         Dialog::Share => ("Share".into(), share(store)),
         Dialog::Url => ("Open from a URL".into(), from_url(store)),
         Dialog::ChartTable(chart) => {

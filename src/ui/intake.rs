@@ -25,7 +25,7 @@ pub fn choose_files() {
 fn held(files: Option<FileList>) -> Vec<HeldFile> {
     let files =
         files.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
-    files.map(|file| HeldFile { file, url: None, known: None }).collect()
+    files.map(HeldFile::new).collect()
 }
 
 pub fn install(store: Store) {
@@ -56,7 +56,7 @@ fn paste(store: Store, event: &ClipboardEvent) {
         return address::open_link(store, link);
     }
     if let Ok(file) = File::new_with_str_sequence(&Array::of1(&text.into()), "pasted text") {
-        give(store, vec![HeldFile { file, url: None, known: None }]);
+        give(store, vec![HeldFile::new(file)]);
     }
 }
 
@@ -85,7 +85,9 @@ fn give(store: Store, mut files: Vec<HeldFile>) {
     store.resources.update_value(|resources| resources.for_link = files.clone());
     let pick = |wanted: &FileRef| {
         let same_size = || files.iter().filter(|held| has_size(held, wanted.bytes));
-        same_size().find(|held| held.file.name() == wanted.name).or(same_size().next()).cloned()
+        let held =
+            same_size().find(|held| held.file.name() == wanted.name).or(same_size().next())?;
+        Some(HeldFile { columns: wanted.columns.clone(), ..held.clone() })
     };
     match link.scenario.files().map(pick).collect() {
         Some(files) => store.open(Source::Files(files), Some(link)),
@@ -103,7 +105,7 @@ pub fn fetch(store: Store, urls: Vec<String>) {
         let mut files = Vec::new();
         for url in urls {
             match download(&url).await {
-                Ok(file) => files.push(HeldFile { file, url: Some(url), known: None }),
+                Ok(file) => files.push(HeldFile { url: Some(url), ..HeldFile::new(file) }),
                 Err(error) => {
                     let cause = error.as_string().unwrap_or(
                         "it cannot be reached, or does not allow other sites to read it".into(),

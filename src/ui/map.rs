@@ -1,9 +1,9 @@
 //! The cluster at the playhead.
 
 use super::store::{Store, Target};
-use super::{canvas, gestures};
-use crate::model::Span;
+use super::{canvas, gestures, widgets};
 use crate::model::units::counted;
+use crate::model::{Clock, Span, palette};
 use crate::view::map::{MapLayout, NAME_HEIGHT};
 use leptos::html::Canvas;
 use leptos::prelude::*;
@@ -64,6 +64,13 @@ pub fn cluster_map(store: Store) -> AnyView {
             .filter(|&count| count > 0)?;
         Some(format!("; there is no room for the last {}", counted(count as f64, "node")))
     };
+    let is_packing = store.scene_memo(|scene| scene.clock == Clock::Load);
+    let shows_stranded = store.scene_memo(|scene| scene.shows_stranded);
+    let legend = move || {
+        shows_stranded.get().then(|| {
+            widgets::legend([("stranded: hover for the cause".to_owned(), palette::STRANDED)])
+        })
+    };
     let when = move || {
         store
             .shown
@@ -72,8 +79,8 @@ pub fn cluster_map(store: Store) -> AnyView {
             .map(|scene| format!(" at {}", scene.clock.instant(store.playhead.get())))
     };
     view! {
-        <section class="panel map">
-            <div class="heading"><h2>"Cluster"{when}</h2><small>{guide}{left_out}</small></div>
+        <section class="panel map" class:first=is_packing>
+            <div class="heading"><h2>"Cluster"{when}</h2><small>{guide}{left_out}</small>{legend}</div>
             <div node_ref=holder>
                 <canvas
                     node_ref=element

@@ -1,5 +1,6 @@
 //! The left column: what is open, the policy with its settings, and the runs so far.
 
+use super::mapper::{self, Mappable};
 use super::store::{Shared, Store};
 use super::widgets::{self, icon_button};
 use super::{cluster_editor, fields};
@@ -13,7 +14,7 @@ pub fn panel(store: Store) -> AnyView {
             Some(hint) => view! { <p class="hint">{sentence(&hint)}</p> }.into_any(),
             None => view! { {runs(store, &overview)}{form(store, overview.clone())} }.into_any(),
         };
-        view! { <h2>"Input"</h2>{overview.inputs.iter().map(input).collect_view()}{problems(&overview)}{simulation} }
+        view! { <h2>"Input"</h2>{overview.inputs.iter().map(|open| input(store, open)).collect_view()}{problems(&overview)}{simulation} }
     };
     view! { <aside class="scenario" aria-label="Scenario">{move || store.overview.get().map(contents)}</aside> }.into_any()
 }
@@ -23,12 +24,19 @@ fn sentence(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
-fn input(open: &OpenInput) -> AnyView {
+fn input(store: Store, open: &OpenInput) -> AnyView {
     let name = match &open.input {
         Input::Example(name) => format!("Generated example: {name}"),
         Input::File(file) => file.name.clone(),
     };
-    view! { <div class="input"><b>{name}</b><small>{open.about.clone()}</small></div> }.into_any()
+    let columns = open.mapping.clone().map(|mapping| {
+        mapper::button(
+            store,
+            Mappable { file: name.clone(), mappings: vec![mapping], is_open: true },
+        )
+    });
+    view! { <div class="input"><b>{name}</b><small>{open.about.clone()}</small>{columns}</div> }
+        .into_any()
 }
 
 fn problems(overview: &Overview) -> AnyView {
@@ -54,20 +62,22 @@ fn runs(store: Store, overview: &Overview) -> AnyView {
     let recorded = overview.recorded.span.map(|_| {
         view! { <li><button class="run" aria-pressed=is_shown(0) on:click=move |_| store.show_recorded()>"recorded history"</button></li> }
     });
-    let simulated = move |(position, run): (usize, Shared<Scene>)| {
+    let simulated = move |run: Shared<Scene>| {
         let (label, shown, removed) =
             (run.spec.as_ref().map(|spec| spec.label()), run.clone(), run.clone());
-        let is_baseline = position == 0 && store.runs.with_untracked(Vec::len) > 1;
+        let own = run.clone();
+        let is_baseline =
+            move || store.runs.with(Vec::len) > 1 && store.baseline().as_ref() == Some(&own);
         view! {
             <li>
                 <button class="run" aria-pressed=is_shown(run.id) on:click=move |_| store.show(shown.clone())>
-                    {label}{is_baseline.then(|| view! { <small>" baseline"</small> })}
+                    {label}{move || is_baseline().then(|| view! { <small>" baseline"</small> })}
                 </button>
                 {icon_button("close", "Remove this run", move || store.remove_run(&removed))}
             </li>
         }
     };
-    view! { <h2>"Runs"</h2><ul class="runs">{recorded}{move || store.runs.get().into_iter().enumerate().map(simulated).collect_view()}</ul> }.into_any()
+    view! { <h2>"Runs"</h2><ul class="runs">{recorded}{move || store.runs.get().into_iter().map(simulated).collect_view()}</ul> }.into_any()
 }
 
 fn form(store: Store, overview: Shared<Overview>) -> AnyView {
@@ -75,6 +85,7 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
     let prompt = overview.recorded.span.map(|_| (String::new(), "none: as recorded".to_owned()));
     let chosen =
         Signal::derive(move || store.draft.with(|draft| draft.policy.clone().unwrap_or_default()));
+    let cluster = if overview.cluster_is_assumed { "Cluster (assumed)" } else { "Cluster" };
     let forms = overview.clone();
     let choose = move |name: String| match forms.policies.iter().find(|policy| policy.name == name)
     {
@@ -118,8 +129,8 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
         <h2>"Policy"</h2>
         <div class="field">{picker}<small>{about}</small></div>
         {section(Section::Policy)}
-        <details open><summary><h2>"Cluster"</h2></summary>{cluster_editor::editor(store)}{section(Section::Cluster)}</details>
         <details open><summary><h2>"Workload"</h2></summary>{section(Section::Workload)}{seed(store)}</details>
+        <details open><summary><h2>{cluster}</h2></summary>{cluster_editor::editor(store)}{section(Section::Cluster)}</details>
         {folded("Outage", Section::Outage)}
         {folded("Generator", Section::Generator)}
     }

@@ -1,7 +1,8 @@
 //! All of the page's state.
 
 use super::client::{Answer, Client};
-use crate::model::{Colouring, Piece, Span, Time};
+use super::mapper::Mappable;
+use crate::model::{Colouring, Piece, Settings, Span, Time};
 use crate::protocol::{Card, Moment, Overview, Question, Reply, Request, Scene, Selection};
 use crate::scenario::link::Link;
 use crate::scenario::{FileRef, RunSpec};
@@ -44,8 +45,16 @@ impl<T> Deref for Shared<T> {
 pub struct HeldFile {
     pub file: web_sys::File,
     pub url: Option<String>,
+    /// For the column mapper.
+    pub columns: Settings,
     /// Its format and fingerprint, once it has been read.
     pub known: Option<(String, FileRef)>,
+}
+
+impl HeldFile {
+    pub fn new(file: web_sys::File) -> HeldFile {
+        HeldFile { file, url: None, columns: Settings::default(), known: None }
+    }
 }
 
 #[derive(Default)]
@@ -56,6 +65,8 @@ pub struct Resources {
     /// Started ahead, so that a drop does not wait for one.
     pub spare: Option<Rc<Client>>,
     pub files: Vec<HeldFile>,
+    /// Those of the last attempt to open, in case it failed for want of a column mapping.
+    pub attempted: Vec<HeldFile>,
     /// Those given so far for a link that needs several.
     pub for_link: Vec<HeldFile>,
     /// Counts actions, so that a replaced one does not clear its successor's progress bar.
@@ -88,8 +99,10 @@ pub enum Target {
     Chart { chart: usize, time: Time },
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Dialog {
+    Mapper(Mappable),
+    Export,
     Help,
     Share,
     Url,
@@ -107,13 +120,15 @@ pub struct Screen {
 pub struct Store {
     pub resources: StoredValue<Resources, LocalStorage>,
     pub overview: RwSignal<Option<Shared<Overview>>>,
-    /// The simulated runs; the first is the baseline.
+    /// The simulated runs, oldest first.
     pub runs: RwSignal<Vec<Shared<Scene>>>,
     pub shown: RwSignal<Option<Shared<Scene>>>,
     /// What the form holds.
     pub draft: RwSignal<RunSpec>,
     pub busy: RwSignal<Option<Busy>>,
     pub error: RwSignal<Option<String>>,
+    /// Offered with an error about a table's columns.
+    pub mappable: RwSignal<Option<Mappable>>,
     /// A link that waits for its files.
     pub wanted: RwSignal<Option<Link>>,
     pub dialog: RwSignal<Option<Dialog>>,
@@ -156,6 +171,7 @@ impl Store {
             busy: RwSignal::default(),
             error: RwSignal::default(),
             wanted: RwSignal::default(),
+            mappable: RwSignal::default(),
             dialog: RwSignal::default(),
             zoomed: RwSignal::default(),
             playhead: RwSignal::default(),
@@ -194,6 +210,12 @@ impl Store {
     /// The time on show.
     pub fn window(self) -> Span {
         self.zoomed.get().map_or(self.span(), |window| viewport::clamp(window, self.span()))
+    }
+
+    /// What a simulated run is compared with: the first of its kind, timed or packing.
+    pub fn baseline(self) -> Option<Shared<Scene>> {
+        let shown = self.shown.get().filter(|scene| scene.spec.is_some())?;
+        self.runs.get().into_iter().find(|run| run.clock == shown.clock)
     }
 
     pub fn colouring(self) -> Colouring {

@@ -8,9 +8,7 @@ use leptos::prelude::*;
 
 pub fn summary(store: Store) -> AnyView {
     let contents = move |scene: Shared<Scene>| {
-        let comparable =
-            |run: &Shared<Scene>| *run != scene && scene.spec.is_some() && run.clock == scene.clock;
-        let baseline = store.runs.get().into_iter().next().filter(comparable);
+        let baseline = store.baseline().filter(|run| *run != scene);
         let (kind, name) = match &scene.spec {
             Some(spec) => ("Simulated", spec.label()),
             None => ("Recorded", "as the input states it".to_owned()),

@@ -5,15 +5,9 @@ use super::navigation::CROSSING_SECONDS;
 use super::store::{Dialog, Store};
 use super::widgets::{self, icon_button};
 use super::{address, canvas, charts};
-use crate::protocol::{Question, Reply};
 use crate::view::viewport;
-use js_sys::{Array, Uint8Array};
 use leptos::html::Canvas;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
-use std::time::Duration;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Blob, HtmlAnchorElement, Url};
 
 const SPEEDS: [f64; 7] = [0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0];
 const MINIMAP_HEIGHT: f64 = 28.0;
@@ -21,17 +15,17 @@ const SCRUBBER_STEPS: f64 = 1000.0;
 
 pub fn bar(store: Store) -> AnyView {
     let has_time = store.scene_memo(|scene| scene.span.is_some());
-    let has_jobs = store.scene_memo(|scene| scene.rows.iter().any(|row| row.used));
+    let can_export = store.scene_memo(|scene| !scene.exports.is_empty());
     let share = move |_| {
         address::write(store);
         store.dialog.set(Some(Dialog::Share));
     };
-    let export = move || view! { <button title="Save each job's times and nodes as CSV" on:click=move |_| export_jobs(store)>"Export"</button> };
+    let export = move || view! { <button on:click=move |_| store.dialog.set(Some(Dialog::Export))>"Export"</button> };
     view! {
         <footer class="transport">
             {move || has_time.get().then(|| playback(store))}
             <span class="controls">
-                {move || has_jobs.get().then(export)}
+                {move || can_export.get().then(export)}
                 <button class="primary" on:click=share>"Share"</button>
             </span>
         </footer>
@@ -108,27 +102,4 @@ fn scrubber(store: Store) -> AnyView {
         </div>
     }
     .into_any()
-}
-
-fn export_jobs(store: Store) {
-    spawn_local(async move {
-        let Some(scene) = store.shown.get_untracked() else { return };
-        let name = format!("{}-jobs.csv", scene.report.policy.as_deref().unwrap_or("recorded"));
-        let saved = matches!(store.ask(&scene, Question::Jobs).await, (Reply::Done, bytes) if save(&name, &bytes).is_ok());
-        if !saved {
-            store.fail("The jobs could not be exported.".into());
-        }
-    });
-}
-
-fn save(name: &str, bytes: &[u8]) -> Result<(), JsValue> {
-    let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&Array::of1(
-        &Uint8Array::from(bytes),
-    ))?)?;
-    let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-    anchor.set_href(&url);
-    anchor.set_download(name);
-    anchor.click();
-    set_timeout(move || _ = Url::revoke_object_url(&url), Duration::from_secs(60));
-    Ok(())
 }

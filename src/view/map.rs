@@ -155,7 +155,7 @@ impl MapLayout {
     }
 
     /// Where a band is drawn.
-    fn rects_of(&self, band: Band) -> impl Iterator<Item = Rect> {
+    fn rects_of(&self, band: Band, hairline: f64) -> impl Iterator<Item = Rect> {
         let end = band.offset + band.size;
         let first = self.cells.partition_point(|c| {
             (c.band.track, c.band.offset + c.band.size) <= (band.track, band.offset)
@@ -169,7 +169,7 @@ impl MapLayout {
             // Jobs that share a large box are parted by a hairline.
             let part = |length: f64| {
                 (to - from) * length
-                    - if to < 0.999 && (to - from) * length >= 4.0 { 0.75 } else { 0.0 }
+                    - if to < 0.999 && (to - from) * length >= 4.0 { hairline } else { 0.0 }
             };
             match upright {
                 true => Rect {
@@ -201,9 +201,10 @@ impl MapLayout {
             }
         };
         self.cells.iter().for_each(|cell| fill(cell.rect, empty));
-        pieces
-            .iter()
-            .for_each(|piece| self.rects_of(piece.band).for_each(|rect| fill(rect, piece.colour)));
+        for piece in pieces {
+            self.rects_of(piece.band, 0.0).for_each(|rect| fill(rect, empty));
+            self.rects_of(piece.band, 0.75).for_each(|rect| fill(rect, piece.colour));
+        }
         pixels.into_flattened()
     }
 }
@@ -236,7 +237,8 @@ mod tests {
     #[test]
     fn a_share_is_found_where_it_is_drawn() {
         let layout = MapLayout::new(&nodes(8), 900.0, 300.0);
-        let rect = layout.rects_of(Band { track: 13, offset: 0.5, size: 0.25 }).next().unwrap();
+        let rect =
+            layout.rects_of(Band { track: 13, offset: 0.5, size: 0.25 }, 0.0).next().unwrap();
         let (track, at) =
             layout.locate(rect.x + rect.width / 2.0, rect.y + rect.height / 2.0).unwrap();
         assert_eq!(track, 13);

@@ -3,7 +3,7 @@
 mod file;
 
 use crate::engine::{self, Server};
-use crate::protocol::{Reply, Request};
+use crate::protocol::{FileToOpen, Reply, Request};
 use crate::wire;
 use file::BrowserFile;
 use js_sys::{Array, Date, Uint8Array};
@@ -69,7 +69,7 @@ impl Worker {
         {
             post(replaced, &Reply::Cancelled, &[]);
         }
-        let mut read = |position: usize, name: &str| {
+        let mut read = |position: usize, wanted: &FileToOpen| {
             let file: File = files.get(position as u32).unchecked_into();
             let (size, mut reported) = (file.size(), 0.0);
             let mut progress = |bytes: u64| {
@@ -80,8 +80,9 @@ impl Worker {
                 }
             };
             engine::read_file(
-                name,
+                &wanted.name,
                 &mut BufReader::with_capacity(READ_BYTES, BrowserFile::new(file)),
+                &wanted.columns,
                 &mut progress,
             )
         };

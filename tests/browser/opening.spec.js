@@ -49,7 +49,7 @@ for (const [name, [figures, picture]] of Object.entries(FOUNDING)) {
 test("nodes dropped later join the pods, and another log replaces both", async ({ page }) => {
   await drop(page, sample("openb-pods.csv"));
   await reach(page, "ready");
-  await expect(page.locator(".scenario")).toContainText("add a node list");
+  await expect(page.locator(".scenario")).toContainText("Cluster (assumed)");
   await drop(page, sample("openb-nodes.csv"));
   expect(await summary(page)).toMatchObject({ policy: "best-fit", jobs: 6, nodes: 3 });
   await drop(page, sample("swf.txt"));

@@ -71,7 +71,8 @@ test("a chart has a table, and the jobs export", async ({ page }) => {
   await page.getByRole("button", { name: "Show as a table" }).first().click();
   await expect(page.getByRole("dialog").getByRole("row").nth(3)).toContainText("100%");
   await page.keyboard.press("Escape");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Export" }).click()]);
+  await page.getByRole("button", { name: "Export" }).click();
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "jobs.csv" }).click()]);
   expect(readFileSync(await download.path(), "utf8")).toContain("\n2,10,100,150,");
 });
 

@@ -99,7 +99,7 @@ fn bad_usage_exits_with_2_and_suggests_the_nearest() {
 #[test]
 fn bad_input_exits_with_1() {
     refuses(&["inspect", "no-such-file"], 1, "no-such-file: ");
-    refuses(&["run", &sample("openb-pods.csv")], 1, "add a node list");
+    refuses(&["run", &sample("openb-nodes.csv")], 1, "add a job or pod list");
     refuses(
         &["inspect", &sample("swf.txt"), &sample("openb-pods.csv")],
         1,

@@ -50,6 +50,15 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "vm-schedule" => {
                 json!({"jobs": 3, "nodes": 3, "gpus": 1, "makespan_s": 40, "sum_runtime_s": 40})
             }
+            "edge-nodes" => json!({"nodes": 2, "cpus": 48, "gpus": 3}),
+            "edge-tasks" => json!({"jobs": 4}),
+            "alibaba-2020-tasks" => json!({"jobs": 4}),
+            "alibaba-2020-machines" => json!({"nodes": 2, "cpus": 192, "gpus": 2}),
+            "alibaba-2025" => json!({"jobs": 3, "finished": 2, "sum_wait_s": 10}),
+            "kubectl-nodes" => json!({"nodes": 2, "cpus": 79.5, "gpus": 3}),
+            "kubectl-pods" => json!({"jobs": 4, "started": 3, "finished": 1, "sum_wait_s": 35}),
+            "csv-jobs" => json!({"jobs": 3, "sum_wait_s": 660, "makespan_s": 7800}),
+            "csv-nodes" => json!({"nodes": 3, "cpus": 160, "gpus": 16}),
             other => panic!("no figures for {other}"),
         };
         let report = figures(text);
@@ -115,8 +124,8 @@ fn errors_give_the_line_and_the_cause() {
         (b"\x89PNG\0\0", "not a text file"),
         (&cut_gzip, "gzip data is damaged or cut short"),
         (
-            b"title\nsn,cpu_milli,gpu\na,1,1",
-            "line 2: this looks like openb-nodes, but has no column \"memory_mib\"",
+            b"title\nsn,memory_mib,gpu\na,1,1",
+            "line 2: this looks like openb-nodes, but has no column \"cpu_milli\"",
         ),
         (
             b"title\nsn,cpu_milli,memory_mib,gpu\na,many,1,1",

@@ -3,6 +3,9 @@
 mod commands;
 mod formats;
 mod links;
+mod placement;
+mod placement_inputs;
 mod real_batch;
 mod real_founding;
+mod real_placement;
 mod support;

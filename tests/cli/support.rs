@@ -52,7 +52,7 @@ pub fn real(name: &str) -> Option<String> {
     let folder = std::env::var("SCHEDARIUM_DATA").ok().filter(|folder| !folder.is_empty());
     if folder.is_none() {
         // Written past the test harness, which hides what passing tests print.
-        writeln!(std::io::stderr(), "skipped: {name} needs SCHEDARIUM_DATA").unwrap();
+        _ = writeln!(std::io::stderr(), "skipped: {name} needs SCHEDARIUM_DATA");
     }
     Some(format!("{}/{name}", folder?))
 }

@@ -9,16 +9,26 @@ use std::rc::Rc;
 
 /// The most (shape, node) scores kept, at 16 bytes each. Further shapes share one table.
 const CACHED_SCORES: usize = 1 << 22;
-const NO_FIT: f64 = f64::NEG_INFINITY;
+/// The score of a node that the job cannot or must not use.
+pub const NO_FIT: f64 = f64::NEG_INFINITY;
 
 /// A node that fits the job.
 pub struct Candidate<'a> {
+    pub index: NodeIx,
     pub free: &'a NodeState,
     pub hardware: &'a NodeGroup,
 }
 
 /// A score may depend on the node and the job only, because it is kept until the node changes.
 pub trait Scorer: Clone + 'static {
+    /// Whether it keeps books through `count`, so that nodes with the same free resources may differ.
+    const COUNTS_JOBS: bool = false;
+
+    /// Called before each choice; true if the scores kept so far no longer hold.
+    fn revise(&mut self, _nodes: &[NodeState]) -> bool {
+        false
+    }
+
     /// The highest wins; ties go to the node that comes first in `Setup::node_order`.
     fn score(&mut self, node: &Candidate, demand: &Demand) -> f64;
 
@@ -104,8 +114,26 @@ impl<S: Scorer> Ranking<S> {
         Ranking { scorer, node_of_rank, rank_of_node, tables: Vec::new(), guest: None }
     }
 
+    /// Every node's score, in the order that breaks ties.
+    pub fn scores<'a>(
+        &'a mut self,
+        shape: ShapeId,
+        state: &mut State,
+    ) -> impl Iterator<Item = (NodeIx, f64)> + use<'a, S> {
+        let position = self.refresh(shape, state);
+        self.node_of_rank.iter().copied().zip(self.tables[position].scores.iter().copied())
+    }
+
+    /// The node, with the GPU that the scorer would use on it.
+    pub fn slot(&mut self, node: NodeIx, shape: ShapeId, state: &State) -> Slot {
+        (node, self.scorer.gpu(&Candidate::new(node, state), state.demand(shape)))
+    }
+
     /// Brings a shape's table up to date, and returns its position.
     fn refresh(&mut self, shape: ShapeId, state: &mut State) -> usize {
+        if self.scorer.revise(state.nodes()) {
+            self.tables.iter_mut().for_each(|table| table.version = 0);
+        }
         let nodes = self.node_of_rank.len();
         let shared = CACHED_SCORES / nodes.next_power_of_two();
         let position = shape.index().min(shared);
@@ -119,10 +147,27 @@ impl<S: Scorer> Ranking<S> {
             table.reset(nodes);
         }
         let (demand, mut rescored) = (state.demand(shape), 0);
+        // By group: an idle node and its score, which the group's other idle nodes share.
+        let mut idle: Vec<Option<(NodeIx, f64)>> = Vec::new();
+        let remembers = table.version == 0 && !S::COUNTS_JOBS;
+        idle.resize(if remembers { state.cluster().groups.len() } else { 0 }, None);
         state.ledger().for_each_changed(table.version, |node| {
-            let node_fits = state.nodes()[node].fits(demand);
-            let score =
-                if node_fits { self.scorer.score(&candidate(node, state), demand) } else { NO_FIT };
+            let free = &state.nodes()[node];
+            let twin = idle
+                .get(free.group)
+                .copied()
+                .flatten()
+                .filter(|twin| state.nodes()[twin.0] == *free);
+            let score = match twin {
+                Some((_, score)) => score,
+                None if free.fits(demand) => {
+                    self.scorer.score(&Candidate::new(node, state), demand)
+                }
+                None => NO_FIT,
+            };
+            if remembers && free.idle_gpus() == free.gpus.len() {
+                idle[free.group] = Some((node, score));
+            }
             table.set(self.rank_of_node[node], score);
             rescored += 1;
         });
@@ -132,9 +177,11 @@ impl<S: Scorer> Ranking<S> {
     }
 }
 
-fn candidate(node: NodeIx, state: &State) -> Candidate<'_> {
-    let free = &state.nodes()[node];
-    Candidate { free, hardware: &state.cluster().groups[free.group] }
+impl Candidate<'_> {
+    pub fn new(index: NodeIx, state: &State) -> Candidate<'_> {
+        let free = &state.nodes()[index];
+        Candidate { index, free, hardware: &state.cluster().groups[free.group] }
+    }
 }
 
 impl<S: Scorer> Placer for Ranking<S> {
@@ -146,8 +193,7 @@ impl<S: Scorer> Placer for Ranking<S> {
         hidden.iter().for_each(|&(rank, _)| table.set(rank, NO_FIT));
         let best = table.best();
         hidden.iter().for_each(|&(rank, score)| table.set(rank, score));
-        let node = self.node_of_rank[best?];
-        Some((node, self.scorer.gpu(&candidate(node, state), state.demand(shape))))
+        Some(self.slot(self.node_of_rank[best?], shape, state))
     }
 
     fn count(&mut self, node: NodeIx, demand: &Demand, change: i32) {

@@ -1,8 +1,17 @@
 //! A run's jobs as CSV.
 
-use crate::model::{Allocation, Error, Fate, Replay, Result, Span, Time};
+use super::Export;
+use crate::model::{Allocation, Fate, Replay, Result, Span, Time};
 use std::borrow::Cow;
 use std::io::Write;
+
+pub const EXPORT: Export = Export {
+    name: "jobs",
+    about: "Each job's times and nodes",
+    extension: "csv",
+    applies: |replay| !replay.workload.jobs.is_empty(),
+    write,
+};
 
 const HEADER: [&str; 11] = [
     "id", "submit_s", "start_s", "end_s", "nodes", "wait_s", "outcome", "attempts", "user", "cpus",
@@ -17,7 +26,7 @@ fn as_text(cell: &str) -> Cow<'_, str> {
 }
 
 /// One row for each job, in order of submission, with its last attempt. Dropped jobs have no times.
-pub fn write_jobs(replay: &Replay, out: impl Write) -> Result<()> {
+fn write(replay: &Replay, out: &mut dyn Write) -> Result<()> {
     let Replay { workload, cluster, run } = replay;
     // By job: its last attempt, the first one's wait, and how many there were.
     let mut attempts = vec![(None, None, 0u32); workload.jobs.len()];
@@ -29,8 +38,8 @@ pub fn write_jobs(replay: &Replay, out: impl Write) -> Result<()> {
     run.unstarted.iter().for_each(|left| fates[left.job.index()] = Some(left.fate));
 
     let mut csv = csv::Writer::from_writer(out);
-    let failed = |error: csv::Error| Error::input(error.to_string());
-    csv.write_record(HEADER).map_err(failed)?;
+
+    csv.write_record(HEADER)?;
     for job in workload.ids() {
         let (last, wait, count) = attempts[job.index()];
         let seconds =
@@ -64,7 +73,7 @@ pub fn write_jobs(replay: &Replay, out: impl Write) -> Result<()> {
             &(shape.cpu_milli as f64 * f64::from(shape.nodes) / 1000.0).to_string(),
             &(shape.total_gpu_milli() as f64 / 1000.0).to_string(),
         ];
-        csv.write_record(row).map_err(failed)?;
+        csv.write_record(row)?;
     }
     Ok(csv.flush()?)
 }

@@ -1,0 +1,38 @@
+//! The files that a run can be written as. Each is one file and one line in `EXPORTS`.
+
+mod curve;
+mod event_log;
+mod jobs;
+
+use crate::model::{Error, Replay, Result, unknown_name};
+use std::io::Write;
+
+pub const EXPORTS: &[Export] = &[jobs::EXPORT, curve::EXPORT, event_log::EXPORT];
+
+pub struct Export {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub extension: &'static str,
+    pub applies: fn(&Replay) -> bool,
+    write: fn(&Replay, &mut dyn Write) -> Result<()>,
+}
+
+pub fn write(name: &str, replay: &Replay, out: &mut dyn Write) -> Result<()> {
+    let export = EXPORTS.iter().find(|export| export.name.eq_ignore_ascii_case(name));
+    let export = export.ok_or_else(|| {
+        unknown_name("export format", name, EXPORTS.iter().map(|export| export.name))
+    })?;
+    if !(export.applies)(replay) {
+        return Err(Error::input(format!(
+            "this run cannot be written as {name}: {}",
+            export.about
+        )));
+    }
+    (export.write)(replay, out)
+}
+
+impl From<csv::Error> for Error {
+    fn from(error: csv::Error) -> Error {
+        Error::input(error.to_string())
+    }
+}
