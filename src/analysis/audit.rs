@@ -52,7 +52,7 @@ impl Audit<'_> {
     /// Every job ends exactly once, and starts after its submission, its parents and its last attempt.
     fn life_cycles(&mut self) {
         let Replay { workload, run, .. } = self.replay;
-        let mut free_from: Vec<Time> = workload.jobs.iter().map(|job| job.submit).collect();
+        let mut free_from: Vec<Time> = workload.ids().map(|job| workload.eligible(job)).collect();
         let mut endings = vec![0u8; workload.jobs.len()];
         for attempt in &run.attempts {
             let job = attempt.job.index();
@@ -114,7 +114,7 @@ impl Audit<'_> {
             workload[attempt.job].runtime
         };
         match attempt.outcome {
-            Outcome::Evicted => attempt.span().length() <= runtime,
+            Outcome::Evicted | Outcome::Cancelled => attempt.span().length() <= runtime,
             _ => attempt.span().length() == runtime,
         }
     }
@@ -125,14 +125,21 @@ impl Audit<'_> {
         let Some(node) = cluster.nodes.get(parts[0].node()) else { return false };
         let hardware = &cluster.groups[node.group];
         let total = |amount: fn(&Allocation) -> i64| parts.iter().map(amount).sum::<i64>();
-        let has_cpu_and_memory = total(|part| part.cpu_milli) == shape.cpu_milli
+        let has_cpu_and_memory = total(|part| part.cpu_milli)
+            == if shape.is_exclusive() {
+                hardware.cpu_milli.max(shape.cpu_milli)
+            } else {
+                shape.cpu_milli
+            }
+            && shape.restriction.as_ref().is_none_or(|only| {
+                only.admits_partition(hardware) && only.admits_features(hardware)
+            })
             && (cluster.pooled || total(|part| part.memory_mib.into()) == shape.memory_mib);
         let devices = total(|part| part.devices.count_ones().into());
         if shape.gpus == 0 {
             return has_cpu_and_memory && devices == 0;
         }
-        let right_model = shape.models.is_empty()
-            || shape.models.iter().any(|m| m.eq_ignore_ascii_case(&hardware.model));
+        let right_model = shape.models.is_empty() || hardware.has_one_of(&shape.models);
         let right_share = |part: &Allocation| match hardware.mig_gb {
             None => shape.mig.is_none() && part.gpu_milli == shape.gpu_milli,
             Some(gb) => {

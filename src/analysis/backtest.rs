@@ -28,6 +28,8 @@ const CORRELATION: Metric = metric(
     "Pearson's, between each job's simulated and recorded wait.",
 );
 
+pub const OPENING_WORDS: &str = "Backtest: the log's mean wait is";
+
 /// Jobs are matched by their row in the source.
 pub fn compare(simulated: &Replay, workload: &Workload, recorded: &Run, report: &mut Report) {
     let mut real = vec![f64::NAN; workload.jobs.len()];
@@ -47,15 +49,21 @@ pub fn compare(simulated: &Replay, workload: &Workload, recorded: &Run, report: 
     let error = 100.0 * (y - x) / x;
     RECORDED.add(report, x);
     ERROR.add(report, error);
-    CORRELATION.add(report, (xy - x * y) / ((xx - x * x) * (yy - y * y)).sqrt());
+    let correlation = (xy - x * y) / ((xx - x * x) * (yy - y * y)).sqrt();
+    CORRELATION.add(report, correlation);
     if error.is_finite() {
-        report.findings.push(Note::new(format!(
-            "The log's own mean wait is {}; this run gives {} ({}{}%). A log omits limits and \
-             reservations, so compare a what-if with another simulated run.",
+        let agreement = if correlation.is_finite() {
+            format!(", with a correlation of {correlation:.2} between the jobs' waits")
+        } else {
+            String::new()
+        };
+        let message = format!(
+            "{OPENING_WORDS} {}; this run gives {} ({}{}%){agreement}. Compare a what-if with this simulation, not with the log.",
             units::duration(x),
             units::duration(y),
             if error > 0.0 { "+" } else { "" },
             units::decimals(error, 0),
-        )));
+        );
+        report.findings.insert(0, Note::new(message));
     }
 }

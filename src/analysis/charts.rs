@@ -71,7 +71,7 @@ fn amounts(replay: &Replay) -> Vec<Chart> {
 
 fn jobs(Replay { workload, run, .. }: &Replay) -> Vec<Chart> {
     let mut lines = vec![Line::new("Running", palette::BLUE, Source::Running)];
-    if !matches!(workload.clock, Clock::Slots | Clock::Load) {
+    if workload.has_waits() {
         lines.push(Line::new("Waiting", palette::PINK, Source::Waiting));
     }
     let help = "How many jobs run and wait.";

@@ -1,7 +1,7 @@
 //! The figures of a workload, a cluster and a run.
 
 use super::metric::*;
-use crate::model::{Attempt, Clock, Cluster, Figure, Replay, Report, Run, Span, Time, Workload};
+use crate::model::{Attempt, Cluster, Figure, Replay, Report, Run, Span, Time, Workload};
 
 /// Run times below this count as this in the bounded slowdown (Feitelson's usual bound).
 const SLOWDOWN_FLOOR: Time = Time::seconds(10);
@@ -30,6 +30,8 @@ pub fn of_workload(workload: &Workload, report: &mut Report) {
 pub fn of_cluster(cluster: &Cluster, headline: bool, report: &mut Report) {
     let nodes = if cluster.pooled { cluster.pool_nodes } else { Some(cluster.nodes.len() as i64) };
     NODES.headline_if(headline).add(report, nodes.map(|nodes| nodes as f64));
+    let partitions = cluster.accounting.partitions.len();
+    PARTITIONS.headline_if(headline).add(report, (partitions > 0).then_some(partitions as f64));
     CPUS.headline_if(headline).add(report, cluster.capacity()[0] as f64 / 1000.0);
     GPUS.headline_if(headline).add(report, (!cluster.pooled).then(|| cluster.gpus() as f64));
 }
@@ -37,8 +39,7 @@ pub fn of_cluster(cluster: &Cluster, headline: bool, report: &mut Report) {
 pub fn of_history(replay: &Replay, report: &mut Report) {
     let Replay { workload, run, .. } = replay;
     counts(replay, report);
-    // A schedule in slots does not say when its tasks became ready.
-    if workload.clock != Clock::Slots {
+    if workload.has_waits() {
         let since_submission =
             first_attempts(workload, run).map(|a| a.start - workload[a.job].submit);
         SUM_WAIT.add(report, sum_seconds(since_submission));
@@ -80,11 +81,16 @@ fn waits(Replay { workload, run, cluster }: &Replay, report: &mut Report) {
     SLOWDOWN.headline_if(cluster.pooled).add(report, slowdowns / started);
 }
 
+/// By nearest rank.
+pub fn p95(waits: &mut [Time]) -> Option<Time> {
+    let rank = (waits.len() * 95).div_ceil(100).checked_sub(1)?;
+    Some(*waits.select_nth_unstable(rank).1)
+}
+
 fn wait_distribution(mut waits: Vec<Time>, report: &mut Report) {
     let Some(longest) = waits.iter().copied().max() else { return };
     MEAN_WAIT.add(report, sum_seconds(waits.iter().copied()) / waits.len() as f64);
-    let nearest_rank = (waits.len() * 95).div_ceil(100) - 1;
-    P95_WAIT.add(report, waits.select_nth_unstable(nearest_rank).1.as_seconds());
+    P95_WAIT.add(report, p95(&mut waits).map(Time::as_seconds));
     MAX_WAIT.add(report, longest.as_seconds());
 }
 

@@ -35,6 +35,11 @@ pub fn of_simulation(replay: &Replay, report: &mut Report) {
     let findings = &mut report.findings;
     findings.extend(dropped(replay, Fate::NoRoom, "dropped because no node had room"));
     findings.extend(dropped(replay, Fate::Stuck, "still waiting when nothing more could happen"));
+    findings.extend(dropped(
+        replay,
+        Fate::OverLimit,
+        "refused for being larger than a limit allows",
+    ));
     findings.extend(impossible(replay));
     let none_refused = run.unstarted.iter().all(|left| left.fate == Fate::Impossible);
     match longest_wait(replay) {
@@ -138,6 +143,8 @@ fn why_impossible(shape: &Shape, cluster: &Cluster, any_model: bool) -> &'static
         Some(Refusal::Gpu) if shape.mig.is_some() => "no node offers those MIG instances",
         Some(Refusal::Gpu) if shape.models.is_empty() => "no node has that many GPUs",
         Some(Refusal::Gpu) => "no node has that many GPUs of that model",
-        _ => "no node has that GPU model",
+        Some(Refusal::Model) => "no node has that GPU model",
+        Some(Refusal::Feature) => "no node in its partition has those features",
+        _ => "its partition has no nodes",
     }
 }

@@ -37,6 +37,24 @@ impl Metric {
         Metric { unit, ..self }
     }
 
+    /// For one of several things, such as a partition: its key is `KEY.NAME.FIELD`.
+    pub fn add_for(self, report: &mut Report, name: &str, field: &str, value: f64) {
+        let known = report.figures.len();
+        self.add(report, value);
+        for figure in &mut report.figures[known..] {
+            figure.key += &format!(".{}.{field}", name.replace('.', "_"));
+            figure.label += &format!(" {name}");
+        }
+    }
+
+    /// Under a key and label made of `name`.
+    pub fn add_as(self, report: &mut Report, name: &str, value: f64) {
+        self.add(report, value);
+        report.figures.last_mut().into_iter().for_each(|figure| {
+            (figure.key, figure.label) = (name.replace(' ', "_"), name.to_owned())
+        });
+    }
+
     /// Leaves out a figure that is unknown or undefined.
     pub fn add(self, report: &mut Report, value: impl Into<Option<f64>>) {
         let Metric { key, label, unit, better, help, headline } = self;
@@ -71,6 +89,8 @@ mod table {
     pub const MAKESPAN: Metric = metric("makespan_s", "Makespan", Seconds, Lower, "From the first submission to the last end.").headline();
     pub const SUM_RUNTIME: Metric = metric("sum_runtime_s", "Sum of run times", Seconds, Neither, "Run times added over all jobs.");
     pub const NODES: Metric = metric("nodes", "Nodes", Count, Neither, "Machines in the cluster.");
+    pub const PARTITIONS: Metric = metric("partitions", "Partitions", Count, Neither, "Named sets of nodes that jobs are submitted to.");
+    pub const COUNT: Metric = metric("", "", Count, Neither, "How many the input describes.").headline();
     pub const CPUS: Metric = metric("cpus", "CPUs", Count, Neither, "Processors in the cluster.");
     pub const GPUS: Metric = metric("gpus", "GPUs", Count, Neither, "GPU devices in the cluster.");
     pub const VIOLATIONS: Metric = metric("violations", "Audit violations", Count, Lower, "Broken rules found by an independent check of the schedule. It must be 0.");

@@ -8,13 +8,17 @@ mod figures;
 mod findings;
 mod metric;
 mod records;
+mod slurm;
+pub mod status;
+mod status_findings;
 pub mod waste;
 
 pub use audit::audit;
 pub use charts::run_charts;
 pub use digest::digest;
 pub use figures::range_figures;
-pub use records::{boards, record_charts};
+pub use records::{boards, partition_boards, record_charts, tally_board};
+pub use slurm::against_baseline;
 
 use crate::model::{Clock, Dataset, Replay, Report, Run, Workload};
 
@@ -27,9 +31,16 @@ pub fn inspect(dataset: &Dataset) -> Report {
     if let Some(replay) = dataset.recorded() {
         figures::of_history(&replay, &mut report);
         findings::of_history(&replay, &mut report);
+        slurm::report(&replay, &mut report);
+        report.findings.extend(slurm::generous_limits(&replay));
     }
     if let Some(cluster) = &dataset.stated_cluster() {
         figures::of_cluster(cluster, dataset.trace.is_none(), &mut report);
+    }
+    for (name, count) in
+        dataset.tallies.iter().flat_map(|tally| &tally.1).filter(|_| dataset.trace.is_none())
+    {
+        metric::COUNT.add_as(&mut report, name, *count);
     }
     if let Some(record) = &dataset.record {
         records::report(record, &mut report);
@@ -53,6 +64,10 @@ pub fn summarise(replay: &Replay, history: Option<(&Workload, &Run)>) -> Report 
     metric::VIOLATIONS.add(&mut report, violations.count as f64);
     report.problems.extend(violations.examples);
     findings::of_simulation(replay, &mut report);
+    slurm::report(replay, &mut report);
+    report
+        .findings
+        .extend(replay.workload.slurm.as_ref().and_then(|_| slurm::generous_limits(replay)));
     if let Some((workload, recorded)) = history.filter(|_| replay.workload.clock != Clock::Load) {
         backtest::compare(replay, workload, recorded, &mut report);
     }

@@ -66,14 +66,14 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
     if details.estimate > details.runtime {
         add("Time limit", clock.length(details.estimate));
     }
-    if clock != Clock::Slots {
+    if !workload.lacks_waits {
         add("Submitted", clock.instant(details.submit));
     }
     let attempts: Vec<usize> =
         (0..run.attempts.len()).filter(|&index| run.attempts[index].job == job).collect();
     for &index in attempts.iter().rev().take(LISTED).rev() {
         let attempt = &run.attempts[index];
-        if !matches!(clock, Clock::Slots | Clock::Load) {
+        if workload.has_waits() {
             add("Waited", clock.length(attempt.wait()));
         }
         if clock != Clock::Load {
@@ -114,6 +114,7 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
         let why = match left.fate {
             Fate::Impossible => "it would not fit the empty cluster",
             Fate::NoRoom => "no node had room",
+            Fate::OverLimit => "it is larger than a limit allows",
             Fate::Stuck => "its turn never came",
             Fate::NeverStarted => "it left the queue first",
         };

@@ -28,8 +28,10 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
     let fitting = scenario::fitting_policies(&session.dataset);
     let hint = fitting.as_ref().err().map(ToString::to_string);
     let default_policy = session.dataset.policy.filter(|_| hint.is_none());
-    let has_placed_history =
-        session.dataset.recorded().is_some_and(|replay| replay.run.is_placed());
+    let has_placed_history = session
+        .dataset
+        .recorded()
+        .is_some_and(|replay| replay.run.is_placed() || replay.workload.slurm.is_some());
     let first_runs = session
         .example
         .and_then(|example| example.baseline)

@@ -68,7 +68,8 @@ impl Server {
             Err(error) => return Reply::Failed(error),
         };
         self.last_scene += 1;
-        let stage = Stage::of_run(finished.replay);
+        let mut stage = Stage::of_run(finished.replay);
+        self.stages.get(&0).into_iter().for_each(|history| stage.compare_with(history));
         let is_example = self.session.as_ref().is_some_and(|session| session.example.is_some());
         let scene = stage.scene(self.last_scene, finished.report, is_example);
         self.stages.insert(self.last_scene, stage);

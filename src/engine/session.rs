@@ -24,7 +24,7 @@ impl Session {
         let (inputs, parsed): (_, Vec<_>) =
             files.into_iter().map(|file| (Input::File(file.reference), file.parsed)).unzip();
         let formats = parsed.iter().map(|file| file.format.name).collect();
-        Ok(Session { inputs, formats, dataset: formats::combine(&parsed)?, example: None })
+        Ok(Session { inputs, formats, dataset: formats::combine(parsed)?, example: None })
     }
 
     pub fn of_example(name: &str) -> Result<Session> {
@@ -39,15 +39,37 @@ impl Session {
         Report { formats, ..analysis::inspect(&self.dataset) }
     }
 
+    /// For a what-if on a Slurm log: the run to state it against, which changes no setting.
+    fn baseline_for(&self, spec: &RunSpec) -> Option<RunSpec> {
+        let is_slurm_log = self
+            .dataset
+            .trace
+            .as_ref()
+            .is_some_and(|trace| trace.workload.slurm.is_some() && trace.recorded.is_some());
+        (is_slurm_log && !spec.set.is_empty()).then(|| RunSpec {
+            set: Settings::default(),
+            digest: None,
+            ..spec.clone()
+        })
+    }
+
     pub fn start(&self, spec: &RunSpec) -> Result<Running> {
         let prepared = scenario::prepare(&self.dataset, self.example, spec)?;
-        Ok(Running::new(prepared, &self.dataset))
+        let baseline = self
+            .baseline_for(spec)
+            .map(|baseline| self.start(&baseline))
+            .transpose()?
+            .map(Box::new);
+        Ok(Running { baseline, ..Running::new(prepared, &self.dataset) })
     }
 }
 
+/// A simulation, and before it its baseline if it has one.
 pub struct Running {
     prepared: Prepared,
     simulation: Simulation,
+    baseline: Option<Box<Running>>,
+    baseline_report: Option<Report>,
     source: Option<Trace>,
     problems: Vec<Note>,
 }
@@ -60,7 +82,7 @@ pub struct Finished {
 
 impl Running {
     pub fn new(prepared: Prepared, dataset: &Dataset) -> Running {
-        let policy = (prepared.entry.build)(&prepared.setup());
+        let policy = prepared.entry.instantiate(&prepared.setup());
         let per_event = prepared.settings.text(&policy::TIES) == "per-event";
         let ties = if per_event { Ties::PerEvent } else { Ties::Instant };
         let simulation =
@@ -68,6 +90,8 @@ impl Running {
         Running {
             prepared,
             simulation,
+            baseline: None,
+            baseline_report: None,
             source: dataset.trace.clone(),
             problems: dataset.problems.clone(),
         }
@@ -75,24 +99,34 @@ impl Running {
 
     /// Simulates a little further; true once the run is over.
     pub fn advance(&mut self) -> bool {
-        self.simulation.advance(SLICE_OF_WORK)
+        if let Some(baseline) = self.baseline.take_if(|baseline| baseline.advance()) {
+            self.baseline_report = baseline.finish().ok().map(|finished| finished.report);
+        }
+        self.baseline.is_none() && self.simulation.advance(SLICE_OF_WORK)
     }
 
     /// From 0 to 1.
     pub fn progress(&self) -> f64 {
-        self.simulation.progress()
+        match (&self.baseline, &self.baseline_report) {
+            (Some(baseline), _) => baseline.progress() / 2.0,
+            (_, Some(_)) => 0.5 + self.simulation.progress() / 2.0,
+            _ => self.simulation.progress(),
+        }
     }
 
     /// Simulates what is left, then audits and measures the run.
     pub fn finish(mut self) -> Result<Finished> {
         while !self.advance() {}
-        let Running { mut prepared, simulation, source, problems } = self;
+        let Running { mut prepared, simulation, baseline_report, source, problems, .. } = self;
         let run = Rc::new(simulation.finish()?);
         let replay =
             Replay { workload: prepared.workload.clone(), cluster: prepared.cluster.clone(), run };
         let history =
             source.as_ref().and_then(|trace| Some((&*trace.workload, trace.recorded.as_deref()?)));
         let mut report = analysis::summarise(&replay, history);
+        baseline_report
+            .into_iter()
+            .for_each(|baseline| analysis::against_baseline(&mut report, &baseline));
         report.policy = prepared.spec.policy.clone();
         report.problems.extend(problems);
         let saved = std::mem::replace(&mut prepared.spec.digest, report.digest.clone());

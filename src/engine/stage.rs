@@ -1,11 +1,11 @@
 //! A history or a run, made ready to answer the page's questions.
 
 use super::details;
-use crate::analysis::{self, waste};
+use crate::analysis::{self, status, waste};
 use crate::export::{self, EXPORTS};
 use crate::model::{
-    Allocation, Band, Chart, Clock, Colouring, Dataset, NodeState, Piece, Record, Replay, Report,
-    Result, Rgb, Source, Span, Time, TypicalPods, Via, palette,
+    Allocation, Band, Board, Chart, Clock, Colouring, Dataset, Line, NodeState, Piece, Record,
+    Replay, Report, Result, Rgb, Series, Source, Span, Time, TypicalPods, Via, palette,
 };
 use crate::protocol::{Moment, Question, Reply, Scene, SceneId};
 use crate::tiles::{self, Activity, Painter, Timeline};
@@ -21,6 +21,9 @@ pub struct Stage {
     pub typical: Option<TypicalPods>,
     charts: Vec<Chart>,
     record: Option<Record>,
+    tallies: Vec<Board>,
+    /// Whether partitions are shown at the playhead.
+    has_status: bool,
 }
 
 impl Stage {
@@ -30,7 +33,16 @@ impl Stage {
         let charts = if is_empty { Vec::new() } else { analysis::run_charts(&replay) };
         let typical =
             waste::applies(&replay).then(|| TypicalPods::new(&replay.workload, &replay.cluster));
-        Stage { replay, timeline, activity, typical, charts, record: None }
+        Stage {
+            has_status: status::applies(&replay),
+            replay,
+            timeline,
+            activity,
+            typical,
+            charts,
+            record: None,
+            tallies: Vec::new(),
+        }
     }
 
     pub fn of_input(dataset: &Dataset) -> Stage {
@@ -42,7 +54,36 @@ impl Stage {
         if let Some(Record::Status(feed)) = &dataset.record {
             std::rc::Rc::make_mut(&mut stage.replay.workload).clock = feed.clock;
         }
-        Stage { record: dataset.record.clone(), ..stage }
+        Stage {
+            record: dataset.record.clone(),
+            tallies: dataset.tallies.iter().map(analysis::tally_board).collect(),
+            ..stage
+        }
+    }
+
+    /// Adds the recorded queue to a simulation's, to show how far the two agree.
+    pub fn compare_with(&mut self, history: &Stage) {
+        const COLUMNS: usize = 4096;
+        let Some(span) = history
+            .span()
+            .filter(|_| history.replay.workload.has_waits() && self.replay.workload.has_waits())
+        else {
+            return;
+        };
+        let means = history.activity.means(&Source::Waiting, span, COLUMNS).into_iter().enumerate();
+        let points = means.map(|(column, mean)| {
+            (span.from + span.length().scaled(column as f64 / COLUMNS as f64), mean.into())
+        });
+        let line = Line::sampled(
+            "Waiting in the log",
+            palette::GREY,
+            Series { points: points.chain([(span.to, 0.0)]).collect() },
+        );
+        let queue = self
+            .charts
+            .iter_mut()
+            .find(|chart| chart.lines.iter().any(|line| matches!(line.source, Source::Waiting)));
+        queue.into_iter().for_each(|chart| chart.lines.push(line.clone()));
     }
 
     /// Every time at which something changes, in no order.
@@ -92,7 +133,7 @@ impl Stage {
             (Colouring::User, workload.users.len() > 1),
             (Colouring::Job, true),
             (Colouring::State, !shows_policy_at_work),
-            (Colouring::Wait, !matches!(workload.clock, Clock::Slots | Clock::Load)),
+            (Colouring::Wait, workload.has_waits()),
         ];
         let with_legend = |(colouring, _): (Colouring, bool)| {
             let classes = Painter::new(&self.replay, colouring).classes_used().into_iter();
@@ -162,11 +203,16 @@ impl Stage {
                     .iter()
                     .map(|lines| lines.concat())
                     .collect();
-                let boards = self
+                let mut boards = self
                     .record
                     .as_ref()
-                    .map(|record| analysis::boards(record, time))
-                    .unwrap_or_default();
+                    .map_or_else(|| self.tallies.clone(), |record| analysis::boards(record, time));
+                if self.has_status {
+                    boards.extend(analysis::partition_boards(
+                        &status::feed(&self.replay, &[time], self.activity.near(time)),
+                        time,
+                    ));
+                }
                 Reply::Moment(Moment { values, boards })
             }
             Question::Probe { track, near, at } => {

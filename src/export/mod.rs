@@ -3,11 +3,13 @@
 mod curve;
 mod event_log;
 mod jobs;
+mod status_feed;
 
 use crate::model::{Error, Replay, Result, unknown_name};
 use std::io::Write;
 
-pub const EXPORTS: &[Export] = &[jobs::EXPORT, curve::EXPORT, event_log::EXPORT];
+pub const EXPORTS: &[Export] =
+    &[jobs::EXPORT, curve::EXPORT, event_log::EXPORT, status_feed::EXPORT];
 
 pub struct Export {
     pub name: &'static str,

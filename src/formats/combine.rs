@@ -1,12 +1,12 @@
 //! Puts several files together: jobs from one, nodes from another.
 
-use super::{Parsed, assumed, hosts};
+use super::{FORMATS, Parsed, Role, assumed, hosts, slurm};
+use crate::model::slurm::SlurmConfig;
 use crate::model::units::counted;
 use crate::model::{Allocation, Cluster, Dataset, Error, Note, Result, Trace};
 use std::rc::Rc;
 
-pub fn combine(files: &[Parsed]) -> Result<Dataset> {
-    let mut all = Dataset::default();
+pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
     for (position, file) in files.iter().enumerate() {
         let clashes = |other: &&Parsed| !other.format.role.combines_with(file.format.role);
         if let Some(other) = files[..position].iter().find(clashes) {
@@ -17,18 +17,30 @@ pub fn combine(files: &[Parsed]) -> Result<Dataset> {
             );
             return Err(Error::input(cause).in_file(&file.file));
         }
-        let part = file.contents.clone();
+    }
+    // The order of the registry decides between files that disagree, not the order they were given in.
+    files.sort_by_key(|file| FORMATS.iter().position(|format| format.name == file.format.name));
+    let is_slurm = files.iter().any(|file| matches!(file.format.role, Role::Slurm(_)));
+    let (mut all, mut config) = (Dataset::default(), SlurmConfig::default());
+    for Parsed { contents: part, .. } in files {
         all.trace = all.trace.or(part.trace);
         all.cluster = all.cluster.or(part.cluster);
         all.record = all.record.or(part.record);
         all.policy = all.policy.or(part.policy);
-        all.defaults = all.defaults.overlaid(&part.defaults);
+        all.obstacle = all.obstacle.or(part.obstacle);
+        all.defaults = part.defaults.overlaid(&all.defaults);
         all.problems.extend(part.problems);
         all.mappings.extend(part.mappings);
+        all.tallies.extend(part.tallies);
+        part.slurm.into_iter().for_each(|part| config.absorb(part));
     }
-    if let Some(trace) = all.trace.as_mut().filter(|_| all.policy.is_some()) {
+    if is_slurm {
+        slurm::assemble(&mut all, config)?;
+    }
+    if let Some(trace) = &mut all.trace {
         place_history(trace, all.cluster.as_deref(), &mut all.problems)?;
         match &all.cluster {
+            _ if all.policy.is_none() => {}
             Some(cluster) => ignore_unstated(trace, cluster, &mut all.problems),
             None => all.cluster = Some(Rc::new(assume_cluster(trace, &mut all.problems))),
         }
@@ -62,12 +74,12 @@ fn place_history(
             .for_each(|part| *part = part.on(Allocation::UNKNOWN_NODE));
         return Ok(());
     };
-    let (placed, whole) = hosts::place(run, &trace.hosts, cluster)?;
+    let whole = hosts::place(Rc::make_mut(run), &trace.hosts, cluster)?;
     if let Some(first) = whole.nodes.get(cluster.nodes.len()) {
         let nodes = counted((whole.nodes.len() - cluster.nodes.len()) as f64, "node");
         problems.push(Note::new(format!("the history uses {nodes} missing from the node list, such as {}; simulations go without", first.name)));
     }
-    (*run, trace.recorded_on) = (Rc::new(placed), Some(Rc::new(whole)));
+    trace.recorded_on = Some(Rc::new(whole));
     Ok(())
 }
 

@@ -3,13 +3,13 @@
 use crate::model::{Cluster, NodeGroup, NodeIx, Result, Run, WHOLE_GPU};
 use std::collections::BTreeMap;
 
-/// The run on the cluster's nodes, and the cluster with any that it lacks added at the end, each as
+/// Moves the run to the cluster's nodes. Gives the cluster with any that it lacks added at the end, each as
 /// large as the most that ran on it at once. `hosts` names the run's nodes.
-pub fn place(run: &Run, hosts: &[String], cluster: &Cluster) -> Result<(Run, Cluster)> {
-    let (mut run, mut whole) = (run.clone(), cluster.clone());
+pub fn place(run: &mut Run, hosts: &[String], cluster: &Cluster) -> Result<Cluster> {
+    let mut whole = cluster.clone();
     let known: BTreeMap<&str, NodeIx> =
         cluster.nodes.iter().map(|node| node.name.as_str()).zip(0..).collect();
-    let peaks = peaks(&run, hosts.len());
+    let peaks = peaks(run, hosts.len());
     let mut by_name: Vec<usize> = (0..hosts.len()).collect();
     by_name.sort_by_key(|&host| &hosts[host]);
     let mut node_of_host = vec![0; hosts.len()];
@@ -26,11 +26,12 @@ pub fn place(run: &Run, hosts: &[String], cluster: &Cluster) -> Result<(Run, Clu
             .map_or_else(|| whole.add_node(hosts[host].clone(), inferred), |&node| Ok(node))?;
     }
     run.allocations.iter_mut().for_each(|part| *part = part.on(node_of_host[part.node()]));
-    choose_devices(&mut run, &whole);
-    Ok((run, whole))
+    choose_devices(run, &whole);
+    Ok(whole)
 }
 
-fn peaks(run: &Run, hosts: usize) -> Vec<[i64; 3]> {
+/// By host: the most of each resource that was held at once.
+pub fn peaks(run: &Run, hosts: usize) -> Vec<[i64; 3]> {
     let (mut held, mut peaks) = (vec![[0; 3]; hosts], vec![[0; 3]; hosts]);
     for (_, starts, attempt) in run.changes() {
         for part in run.allocations_of(attempt) {

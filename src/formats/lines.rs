@@ -22,6 +22,15 @@ impl<'a> Lines<'a> {
         problems: &mut Problems,
         mut visit: impl FnMut(&str, u64, &mut Problems) -> Result<()>,
     ) -> Result<()> {
+        self.each_raw(problems, |line, number, problems| visit(line.trim_ascii(), number, problems))
+    }
+
+    /// The same, with only the line break removed.
+    pub fn each_raw(
+        &mut self,
+        problems: &mut Problems,
+        mut visit: impl FnMut(&str, u64, &mut Problems) -> Result<()>,
+    ) -> Result<()> {
         let mut bytes = Vec::new();
         for number in 1.. {
             bytes.clear();
@@ -33,9 +42,12 @@ impl<'a> Lines<'a> {
                 }
                 _ => {}
             }
-            let line = bytes.trim_ascii();
+            let line = &bytes[..bytes
+                .iter()
+                .rposition(|byte| !b"\r\n".contains(byte))
+                .map_or(0, |last| last + 1)];
             let visited = match std::str::from_utf8(line) {
-                Ok("") => Ok(()),
+                _ if line.trim_ascii().is_empty() => Ok(()),
                 Ok(line) => visit(line, number, problems),
                 Err(_) => visit(&String::from_utf8_lossy(line), number, problems),
             };

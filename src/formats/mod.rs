@@ -5,6 +5,7 @@
 mod alibaba_2020;
 mod alibaba_2025;
 mod assumed;
+mod batsim;
 mod combine;
 mod edge_log;
 mod edge_tables;
@@ -18,7 +19,9 @@ mod pods;
 mod pool_record;
 mod problems;
 mod recognise;
+mod sacct;
 mod site_profiles;
+mod slurm;
 mod status_feed;
 mod swf;
 mod table;
@@ -41,14 +44,27 @@ pub const FORMATS: &[Format] = &[
     alibaba_2025::FORMAT,
     kubectl::NODES,
     kubectl::PODS,
+    sacct::JSON,
+    batsim::WORKLOAD,
+    batsim::JOBS,
     status_feed::FORMAT,
     edge_log::FORMAT,
     site_profiles::FORMAT,
     pool_record::FORMAT,
     vm_schedule::FORMAT,
+    sacct::TEXT,
+    slurm::sacctmgr::ASSOCIATIONS,
+    slurm::sacctmgr::QOS,
+    slurm::config::NODES,
+    slurm::config::PARTITIONS,
+    slurm::config::SETTINGS,
+    slurm::config::GRES,
+    slurm::config::CONF,
+    slurm::sinfo::FORMAT,
     swf::FORMAT,
     mapper::NODES,
     mapper::JOBS,
+    sacct::MAPPED,
 ];
 
 pub struct Format {
@@ -66,11 +82,17 @@ pub enum Role {
     /// Jobs that need nodes from another file.
     Jobs,
     Nodes,
+    /// One of the files that describe a Slurm cluster and its jobs.
+    Slurm(&'static str),
 }
 
 impl Role {
     pub fn combines_with(self, other: Role) -> bool {
-        self != other && self != Role::Whole && other != Role::Whole
+        match (self, other) {
+            (Role::Jobs, Role::Nodes) | (Role::Nodes, Role::Jobs) => true,
+            (Role::Slurm(part), Role::Slurm(other)) => part != other,
+            _ => false,
+        }
     }
 }
 

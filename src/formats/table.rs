@@ -17,10 +17,15 @@ fn names(record: &ByteRecord) -> Vec<String> {
     record.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_lowercase()).collect()
 }
 
+/// A line's cells, unquoted.
+pub fn cells(line: &str, separator: u8) -> Vec<String> {
+    let first = reader(line.as_bytes(), separator).into_records().next();
+    first.and_then(|record| record.ok()).iter().flatten().map(String::from).collect()
+}
+
 /// A line's cells as column names: trimmed, and in lower case.
 pub fn header_names(line: &str, separator: u8) -> Vec<String> {
-    let first = reader(line.as_bytes(), separator).into_byte_records().next();
-    first.and_then(|record| record.ok()).map(|record| names(&record)).unwrap_or_default()
+    cells(line, separator).iter().map(|cell| cell.trim().to_lowercase()).collect()
 }
 
 /// A column's position, if the table has it. Cells of a missing column are empty.
@@ -68,6 +73,11 @@ impl<'a> Table<'a> {
 
     pub fn column(&self, name: &str) -> Column {
         Column(self.header.iter().position(|other| other == name))
+    }
+
+    /// The column with the first of these names that the table has.
+    pub fn either(&self, names: &[&str]) -> Column {
+        Column(names.iter().find_map(|name| self.column(name).0))
     }
 
     /// Visits each row but empty ones and repeats of the header. A row that `visit` refuses is

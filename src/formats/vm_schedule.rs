@@ -31,7 +31,7 @@ fn matches(line: &str) -> bool {
 fn read(lines: &mut Lines) -> Result<Dataset> {
     let (mut trace, mut cluster) = (TraceBuilder::default(), Cluster::default());
     let mut problems = Problems::default();
-    trace.clock = Clock::Slots;
+    (trace.clock, trace.lacks_waits) = (Clock::Slots, true);
     lines.each(&mut problems, |line, number, problems| {
         if !matches(line) {
             return Ok(());

@@ -31,7 +31,11 @@ fn draw_job(rng: &mut Rng, widest: i64) -> (i64, Time, Time) {
     let processors =
         if rng.chance(0.2) { power - rng.below(power as usize / 2) as i64 } else { power };
     let seconds = rng.lognormal(3600.0, 1.1).clamp(30.0, 86_400.0).round();
-    let asked = seconds * rng.between(1.0, 3.0);
-    let limit = LIMIT_MINUTES.into_iter().find(|&minutes| minutes as f64 * 60.0 >= asked);
-    (processors, Time::from_seconds(seconds), Time::seconds(limit.unwrap_or(1440) * 60))
+    (processors, Time::from_seconds(seconds), round_limit(seconds * rng.between(1.0, 3.0)))
+}
+
+/// The round limit that a user picks to cover so many seconds.
+pub fn round_limit(seconds: f64) -> Time {
+    let minutes = LIMIT_MINUTES.into_iter().find(|&minutes| minutes as f64 * 60.0 >= seconds);
+    Time::seconds(minutes.unwrap_or(1440) * 60)
 }

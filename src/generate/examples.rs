@@ -2,7 +2,7 @@
 
 use super::pods::{self, Kind, kind};
 use super::presets::server;
-use super::{Example, Recipe, batch, edge};
+use super::{Example, Recipe, batch, campus, edge};
 use crate::model::mig::MigRequest;
 use crate::model::{Cluster, NodeGroup, Trace};
 
@@ -15,6 +15,22 @@ pub const EXAMPLES: &[Example] = &[
         baseline: Some("fcfs"),
         settings: &[("jobs", "600"), ("size", "128"), ("offered_load", "0.9")],
         generate: |recipe| batch::generate(recipe, 0.5),
+    },
+    Example {
+        name: "slurm",
+        question: "Would another GPU node help?",
+        about: "A campus Slurm cluster with fair share and backfill. Add a node, and watch the GPU queue.",
+        policy: "slurm",
+        baseline: None,
+        settings: &[
+            ("jobs", "1500"),
+            ("size", "12"),
+            ("offered_load", "0.8"),
+            ("weight_fairshare", "10000"),
+            ("weight_age", "5000"),
+            ("weight_job_size", "1000"),
+        ],
+        generate: campus::generate,
     },
     Example {
         name: "gpus",

@@ -3,6 +3,7 @@
 //! Links name an example and its settings, so what a released example generates must not change.
 
 mod batch;
+mod campus;
 mod edge;
 mod examples;
 mod pods;

@@ -22,7 +22,7 @@ pub enum Pass {
     Paused,
 }
 
-/// A scheduler. It acts through `State::start`, `reject` and `wake_at`, which take effect at once.
+/// A scheduler. It acts through `State::start`, `preempt`, `reject` and `wake_at`, which take effect at once.
 /// It must be cloneable, so that a simulation can be checkpointed.
 pub trait Policy: DynClone {
     /// A job became eligible, or came back after an eviction.
@@ -30,6 +30,9 @@ pub trait Policy: DynClone {
 
     /// An attempt ended, and what it held is free.
     fn released(&mut self, attempt: usize, state: &State);
+
+    /// An attempt was started by someone else, before the policy took over.
+    fn adopted(&mut self, _attempt: usize, _state: &State) {}
 
     /// A node came or went.
     fn capacity_changed(&mut self, _state: &State) {}

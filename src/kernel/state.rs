@@ -118,6 +118,16 @@ impl State {
         self.demand(self.shape_of(job))
     }
 
+    /// The job's position in its source, and its user: the keys of side tables.
+    pub fn identity(&self, job: JobId) -> (usize, u32) {
+        (self.workload[job].row as usize, self.workload[job].user)
+    }
+
+    /// When it last became eligible.
+    pub fn queued_at(&self, job: JobId) -> Time {
+        self.queued_at[job.index()]
+    }
+
     pub fn estimate(&self, job: JobId) -> Time {
         self.workload[job].estimate
     }
@@ -170,10 +180,18 @@ impl State {
 
     /// Drops a queued job for good.
     pub fn reject(&mut self, job: JobId) {
+        self.reject_as(job, if self.can_ever_run(job) { Fate::NoRoom } else { Fate::Impossible });
+    }
+
+    pub fn reject_as(&mut self, job: JobId, fate: Fate) {
         self.settle(job);
-        let fate = if self.can_ever_run(job) { Fate::NoRoom } else { Fate::Impossible };
         let span = Span::new(self.queued_at[job.index()], self.now);
         self.run.unstarted.push(Unstarted { job, span, fate });
+    }
+
+    /// Ends a running attempt now; with `requeue` its job arrives again. `Policy::released` is not called.
+    pub fn preempt(&mut self, attempt: usize, requeue: bool) {
+        self.release(attempt, if requeue { Outcome::Evicted } else { Outcome::Cancelled });
     }
 
     /// Asks for a scheduling pass at a later time.
@@ -211,7 +229,14 @@ impl State {
     pub(super) fn submit(&mut self, job: JobId) -> bool {
         self.status[job.index()] = Status::Held;
         self.queued_at[job.index()] = self.now;
-        self.unfinished_parents.get(job.index()).is_none_or(|&count| count == 0)
+        let (is_free, eligible) = (
+            self.unfinished_parents.get(job.index()).is_none_or(|&count| count == 0),
+            self.workload.eligible(job),
+        );
+        if is_free && eligible > self.now {
+            self.events.push(Reverse((eligible, Event::Eligible(job))));
+        }
+        is_free && eligible == self.now
     }
 
     pub(super) fn enqueue(&mut self, job: JobId) {
@@ -236,7 +261,10 @@ impl State {
             self.unfinished_parents[child.index()] -= 1;
             let held = self.status[child.index()] == Status::Held;
             if held && self.unfinished_parents[child.index()] == 0 {
-                self.events.push(Reverse((self.now, Event::Eligible(child))));
+                self.events.push(Reverse((
+                    self.now.max(self.workload.eligible(child)),
+                    Event::Eligible(child),
+                )));
             }
         }
         true

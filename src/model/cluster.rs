@@ -1,7 +1,9 @@
 //! The machines. Nodes of one kind share a `NodeGroup`, which is what users edit.
 
+use super::slurm::Accounting;
 use super::{Error, Result, Span, units};
 use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 
 /// A position in `Cluster::nodes`.
 pub type NodeIx = usize;
@@ -17,12 +19,17 @@ pub struct NodeGroup {
     pub cpu_milli: i64,
     pub memory_mib: i64,
     pub gpus: u16,
+    /// Several are joined by `|`.
     pub model: String,
     /// Each GPU's memory in GB when it is cut into MIG instances: 40 or 80.
     pub mig_gb: Option<u8>,
     /// Load that is always there: it counts as allocated, and no job can have it.
     pub baseline_cpu_milli: i64,
     pub baseline_memory_mib: i64,
+    pub partitions: Vec<String>,
+    pub features: Vec<String>,
+    /// Slurm uses the nodes of lowest weight first.
+    pub weight: u32,
 }
 
 impl NodeGroup {
@@ -36,7 +43,11 @@ impl NodeGroup {
         };
         let name = format!("{kind}-{}c-{}g", cpu_milli / 1000, memory_mib / 1024);
         let model = model.to_owned();
-        NodeGroup { name, cpu_milli, memory_mib, gpus, model, ..NodeGroup::default() }
+        NodeGroup { name, cpu_milli, memory_mib, gpus, model, weight: 1, ..NodeGroup::default() }
+    }
+
+    pub fn has_one_of(&self, models: &[String]) -> bool {
+        self.model.split('|').any(|own| models.iter().any(|model| model.eq_ignore_ascii_case(own)))
     }
 
     /// With a share of its CPU and memory always taken.
@@ -60,12 +71,17 @@ impl NodeGroup {
             let mig = if self.mig_gb.is_some() { " with MIG" } else { "" };
             text += &format!(", {} × {model}{mig}", self.gpus);
         }
-        text
+        if self.partitions.is_empty() {
+            text
+        } else {
+            format!("{text}; in {}", self.partitions.join(", "))
+        }
     }
 
     fn same_but_for_name(&self, other: &NodeGroup) -> bool {
         self.cpu_milli == other.cpu_milli
             && self.memory_mib == other.memory_mib
+            && self.features == other.features
             && *self == NodeGroup { name: self.name.clone(), ..other.clone() }
     }
 }
@@ -103,6 +119,7 @@ pub struct Cluster {
     /// How many real nodes a pool stands for, if known.
     pub pool_nodes: Option<i64>,
     pub provenance: Provenance,
+    pub accounting: Rc<Accounting>,
 }
 
 impl Cluster {

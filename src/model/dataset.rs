@@ -1,5 +1,6 @@
 //! Everything that the open files hold, put together.
 
+use super::slurm::SlurmConfig;
 use super::{
     Cluster, Mapping, Note, PoolRecord, Provenance, Replay, Settings, SiteProfile, StatusFeed,
     Trace, UtilizationLog,
@@ -13,6 +14,7 @@ use std::rc::Rc;
 pub enum Family {
     Batch,
     Placement,
+    Slurm,
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +32,12 @@ pub struct Dataset {
     pub record: Option<Record>,
     /// The policy that fits these jobs; none if they cannot be simulated.
     pub policy: Option<&'static str>,
+    /// Why these jobs cannot be simulated after all.
+    pub obstacle: Option<String>,
+    /// Parts of a Slurm configuration, until they are put together.
+    pub slurm: Option<SlurmConfig>,
+    /// Counts under a title, for input that has little else to show.
+    pub tallies: Vec<(String, Vec<(String, f64)>)>,
     /// Settings that the input implies; the user's own override them.
     pub defaults: Settings,
     /// What was skipped or assumed while reading.
@@ -39,6 +47,19 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    /// The kinds of policy that can run these jobs on this cluster.
+    pub fn families(&self) -> &'static [Family] {
+        match (&self.trace, &self.cluster) {
+            _ if self.policy.is_none() || self.obstacle.is_some() => &[],
+            (Some(trace), Some(_)) if trace.workload.slurm.is_some() => {
+                &[Family::Slurm, Family::Batch]
+            }
+            (Some(_), Some(cluster)) if cluster.pooled => &[Family::Batch],
+            (Some(_), Some(_)) => &[Family::Placement],
+            _ => &[],
+        }
+    }
+
     /// The history in the input, if it has one.
     pub fn recorded(&self) -> Option<Replay> {
         let Trace { workload, recorded, recorded_on, .. } = self.trace.clone()?;

@@ -95,7 +95,7 @@ impl TypicalPods {
         let gpu = node.gpus.get(device).filter(|gpu| gpu.free_milli > 0 && node.up)?;
         let (mut usable, mut all) = (0, 0);
         let mut reasons = [
-            ("pods ask for other GPU models", 0),
+            ("pods ask for other GPU models or nodes", 0),
             ("the free part is too small", 0),
             ("too few GPUs are free on the node", 0),
             ("the node is out of CPU", 0),
@@ -104,7 +104,9 @@ impl TypicalPods {
         for (pod, count) in self.kinds.iter().filter(|(pod, _)| pod.gpus > 0) {
             all += count;
             match node.refusal(pod) {
-                Some(Refusal::Model) => reasons[0].1 += count,
+                Some(Refusal::Model | Refusal::Partition | Refusal::Feature) => {
+                    reasons[0].1 += count
+                }
                 _ if !node.can_host(gpu, pod) => reasons[1].1 += count,
                 Some(Refusal::Gpu | Refusal::Down) => reasons[2].1 += count,
                 Some(Refusal::Cpu) => reasons[3].1 += count,

@@ -17,6 +17,7 @@ mod records;
 mod report;
 mod run;
 mod series;
+pub mod slurm;
 mod time;
 mod trace;
 mod tracks;

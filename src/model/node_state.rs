@@ -1,7 +1,7 @@
 //! What is free on a node, and what a request would take from it.
 
 use super::mig::{MigRequest, Profile, SLICE_MILLI};
-use super::{Allocation, Cluster, NodeIx, Shape, WHOLE_GPU, Workload};
+use super::{Allocation, Cluster, NodeGroup, NodeIx, Shape, WHOLE_GPU, Workload};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -16,6 +16,10 @@ pub struct Demand {
     pub mig: Option<MigRequest>,
     /// By node group: whether its GPU model is one that the job asked for.
     wanted_model: Rc<[bool]>,
+    /// By node group: why its partitions or features keep the job out, if they do.
+    barred: Rc<[Option<Refusal>]>,
+    /// By node group: the CPU it takes, if it is exclusive and so takes all.
+    whole_cpu_milli: Option<Rc<[i64]>>,
     /// The edge model: other GPU models do too, slowly.
     any_model: bool,
 }
@@ -23,9 +27,13 @@ pub struct Demand {
 impl Demand {
     pub fn new(shape: &Shape, cluster: &Cluster, any_model: bool) -> Demand {
         let unconstrained = shape.gpus == 0 || shape.models.is_empty();
-        let wanted = |model: &str| {
-            unconstrained || shape.models.iter().any(|name| name.eq_ignore_ascii_case(model))
+        let barred = |group: &NodeGroup| match &shape.restriction {
+            Some(only) if !only.admits_partition(group) => Some(Refusal::Partition),
+            Some(only) if !only.admits_features(group) => Some(Refusal::Feature),
+            _ => None,
         };
+        let whole =
+            |group: &NodeGroup| (group.cpu_milli - group.baseline_cpu_milli).max(shape.cpu_milli);
         Demand {
             nodes: shape.nodes as usize,
             cpu_milli: shape.cpu_milli,
@@ -33,7 +41,15 @@ impl Demand {
             gpus: shape.gpus,
             gpu_milli: shape.gpu_milli,
             mig: shape.mig,
-            wanted_model: cluster.groups.iter().map(|group| wanted(&group.model)).collect(),
+            wanted_model: cluster
+                .groups
+                .iter()
+                .map(|group| unconstrained || group.has_one_of(&shape.models))
+                .collect(),
+            barred: cluster.groups.iter().map(barred).collect(),
+            whole_cpu_milli: shape
+                .is_exclusive()
+                .then(|| cluster.groups.iter().map(whole).collect()),
             any_model,
         }
     }
@@ -54,6 +70,15 @@ impl Demand {
         self.gpus == 1 && self.gpu_milli < WHOLE_GPU
     }
 
+    pub fn cpu_milli_on(&self, node: &NodeState) -> i64 {
+        self.whole_cpu_milli.as_ref().map_or(self.cpu_milli, |whole| whole[node.group])
+    }
+
+    /// Whether the node's partitions and features allow the job.
+    pub fn may_use(&self, node: &NodeState) -> bool {
+        self.barred[node.group].is_none()
+    }
+
     pub fn wants_model_of(&self, node: &NodeState) -> bool {
         self.wanted_model[node.group]
     }
@@ -63,6 +88,8 @@ impl Demand {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refusal {
     Down,
+    Partition,
+    Feature,
     Model,
     Gpu,
     Cpu,
@@ -122,11 +149,13 @@ impl NodeState {
     pub fn refusal(&self, demand: &Demand) -> Option<Refusal> {
         if !self.up {
             Some(Refusal::Down)
+        } else if !demand.may_use(self) {
+            demand.barred[self.group]
         } else if !self.gpus.is_empty() && !demand.any_model && !demand.wants_model_of(self) {
             Some(Refusal::Model)
         } else if !self.has_gpus_for(demand) {
             Some(Refusal::Gpu)
-        } else if self.free_cpu_milli < demand.cpu_milli {
+        } else if self.free_cpu_milli < demand.cpu_milli_on(self) {
             Some(Refusal::Cpu)
         } else if self.free_memory_mib < demand.memory_mib {
             Some(Refusal::Memory)
@@ -188,7 +217,7 @@ impl NodeState {
         gpu: Option<usize>,
         out: &mut Vec<Allocation>,
     ) -> bool {
-        let mut base = Allocation::new(node, demand.cpu_milli, demand.memory_mib);
+        let mut base = Allocation::new(node, demand.cpu_milli_on(self), demand.memory_mib);
         if demand.gpus == 0 || !demand.wants_model_of(self) {
             out.push(base);
             return true;

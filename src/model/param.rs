@@ -89,7 +89,14 @@ impl Settings {
 
     /// `None` when it has neither a value nor a default.
     pub fn optional(&self, param: &Param) -> Option<f64> {
-        self.text(param).parse().ok()
+        let number: f64 =
+            self.text(param).parse().ok().filter(|number: &f64| number.is_finite())?;
+        // Values from a configuration file have not been checked.
+        Some(match param.kind {
+            ParamKind::Integer { min, max } => number.clamp(min as f64, max as f64),
+            ParamKind::Number { min, max } => number.clamp(min, max),
+            _ => number,
+        })
     }
 
     pub fn number(&self, param: &Param) -> f64 {

@@ -17,6 +17,8 @@ pub struct PartitionStatus {
     pub running: Series,
     /// Nodes, cores and GPUs, each by state in the order of `STATES`.
     pub resources: [[Series; 5]; 3],
+    /// Idle GPUs on nodes with no CPU left; known only when derived from a run.
+    pub starved_gpus: Option<Series>,
     pub pending_users: IndexMap<String, Series>,
     pub running_users: IndexMap<String, Series>,
 }

@@ -145,6 +145,8 @@ pub enum Fate {
     Impossible,
     /// Nothing had room, and the scenario drops such jobs.
     NoRoom,
+    /// It asks for more than a limit allows its user or group.
+    OverLimit,
     /// The simulation ran out of events before its turn came.
     Stuck,
     /// A record: it was withdrawn while waiting, or was still waiting at the end.

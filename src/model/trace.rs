@@ -1,5 +1,6 @@
 //! Assembles jobs, in any order, into a sorted workload and the history recorded with it.
 
+use super::slurm::SlurmJobs;
 use super::workload::Names;
 use super::{
     Clock, Cluster, Error, Job, JobId, NodeIx, Result, Run, Shape, ShapeId, Slowdown, Time,
@@ -45,7 +46,11 @@ pub struct TraceBuilder {
     pub recorded: Run,
     pub dependencies: Vec<(JobId, JobId)>,
     pub clock: Clock,
+    /// These go to the workload as they are.
     pub slowdown: Option<Slowdown>,
+    pub holds: Vec<Time>,
+    pub slurm: Option<Rc<SlurmJobs>>,
+    pub lacks_waits: bool,
     hosts: IndexSet<String, FxBuildHasher>,
 }
 
@@ -60,6 +65,9 @@ impl Default for TraceBuilder {
             dependencies: Vec::new(),
             clock: Clock::Elapsed,
             slowdown: None,
+            holds: Vec::new(),
+            slurm: None,
+            lacks_waits: false,
             hosts: IndexSet::default(),
         }
     }
@@ -79,6 +87,23 @@ impl TraceBuilder {
             row,
         });
         JobId(row)
+    }
+
+    /// Gives a job another run time, estimate and shape.
+    pub fn revise(&mut self, id: JobId, job: NewJob, shape: Shape) {
+        let shape = ShapeId(self.shapes.insert_full(shape).0 as u32);
+        let old = &mut self.jobs[id.index()];
+        *old = Job { runtime: job.runtime, estimate: job.estimate.max(job.runtime), shape, ..*old };
+    }
+
+    /// Makes a job run at least this long.
+    pub fn lengthen(&mut self, id: JobId, runtime: Time) {
+        let job = &mut self.jobs[id.index()];
+        (job.runtime, job.estimate) = (job.runtime.max(runtime), job.estimate.max(runtime));
+    }
+
+    pub fn host_name(&self, host: NodeIx) -> Option<String> {
+        self.hosts.get_index(host).cloned()
     }
 
     /// Gives these shapes the first ids, in this order.
@@ -140,6 +165,9 @@ impl TraceBuilder {
             users: self.users.into_iter().collect(),
             dependencies: self.dependencies,
             slowdown: self.slowdown,
+            holds: self.holds.into(),
+            slurm: self.slurm,
+            lacks_waits: self.lacks_waits,
             source_counts: Vec::new(),
             clock: self.clock,
         };

@@ -1,6 +1,7 @@
 //! Jobs and what they ask for. Jobs are sorted by submission; equal requests share one `Shape`.
 
 use super::mig::MigRequest;
+use super::slurm::{Restriction, SlurmJobs};
 use super::{Clock, Error, MAX_GPUS_PER_NODE, Result, Time, units};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
@@ -43,12 +44,22 @@ pub struct Shape {
     pub mig: Option<MigRequest>,
     /// The GPU models it can use; empty means any.
     pub models: Vec<String>,
+    pub restriction: Option<Box<Restriction>>,
 }
 
 impl Shape {
     pub fn cpu_only(cpu_milli: i64, memory_mib: i64) -> Shape {
         let models = Vec::new();
-        Shape { nodes: 1, cpu_milli, memory_mib, gpus: 0, gpu_milli: 0, mig: None, models }
+        Shape {
+            nodes: 1,
+            cpu_milli,
+            memory_mib,
+            gpus: 0,
+            gpu_milli: 0,
+            mig: None,
+            models,
+            restriction: None,
+        }
     }
 
     pub fn with_gpus(self, gpus: u16, gpu_milli: u16) -> Shape {
@@ -71,6 +82,15 @@ impl Shape {
 
     pub fn with_mig(self, instances: u16, request: MigRequest) -> Shape {
         Shape { mig: Some(request), ..self.with_gpus(instances, request.nominal_milli()) }
+    }
+
+    /// The first partition that it names.
+    pub fn partition(&self) -> Option<&str> {
+        self.restriction.as_ref()?.partitions.first().map(String::as_str)
+    }
+
+    pub fn is_exclusive(&self) -> bool {
+        self.restriction.as_ref().is_some_and(|only| only.exclusive)
     }
 
     /// Thousandths of a GPU over all its nodes.
@@ -97,7 +117,7 @@ impl Shape {
         if self.nodes > 1 {
             text += &format!(" on each of {} nodes", self.nodes);
         }
-        text
+        text + &self.partition().map(|name| format!(" in {name}")).unwrap_or_default()
     }
 }
 
@@ -164,6 +184,11 @@ pub struct Workload {
     pub users: Vec<String>,
     /// (parent, child), sorted: the child is eligible once the parent has finished.
     pub dependencies: Vec<(JobId, JobId)>,
+    /// By row: how long after its submission it becomes eligible. Empty if none is held.
+    pub holds: Rc<[Time]>,
+    pub slurm: Option<Rc<SlurmJobs>>,
+    /// The source does not say when its jobs were submitted.
+    pub lacks_waits: bool,
     pub slowdown: Option<Slowdown>,
     /// For a workload drawn from another: that one's `shape_counts`. Otherwise empty.
     pub source_counts: Vec<u64>,
@@ -181,6 +206,16 @@ impl Workload {
 
     pub fn user(&self, job: JobId) -> &str {
         &self.users[self[job].user as usize]
+    }
+
+    /// When it may start, its parents aside.
+    pub fn eligible(&self, job: JobId) -> Time {
+        self[job].submit + self.holds.get(self[job].row as usize).copied().unwrap_or_default()
+    }
+
+    /// Whether waits mean something here.
+    pub fn has_waits(&self) -> bool {
+        !self.lacks_waits && self.clock != Clock::Load
     }
 
     pub fn ids(&self) -> impl Iterator<Item = JobId> + use<> {

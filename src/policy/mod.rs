@@ -1,7 +1,10 @@
 //! The schedulers. Each is one file and one line in `POLICIES`, and inherits the shared tests.
 
 mod batch;
+mod nodes;
+mod opening;
 mod place;
+mod slurm;
 
 pub use batch::TIES;
 pub use place::DECIDE_AT_ONCE;
@@ -14,6 +17,7 @@ pub const POLICIES: &[Entry] = &[
     batch::easy::ENTRY,
     batch::sjbf::ENTRY,
     batch::conservative::ENTRY,
+    slurm::ENTRY,
     place::first_fit::ENTRY,
     place::best_fit::ENTRY,
     place::lrr::ENTRY,
@@ -36,7 +40,7 @@ pub struct Entry {
     pub family: Family,
     /// Its own; `all_params` adds those of its family.
     pub params: &'static [Param],
-    pub build: fn(&Setup) -> Box<dyn Policy>,
+    build: fn(&Setup) -> Box<dyn Policy>,
 }
 
 /// What a policy may know before the first job arrives.
@@ -51,10 +55,15 @@ pub struct Setup<'a> {
 }
 
 impl Entry {
+    pub fn instantiate(&self, setup: &Setup) -> Box<dyn Policy> {
+        opening::around((self.build)(setup), setup)
+    }
+
     pub fn all_params(&self) -> impl Iterator<Item = &'static Param> + use<> {
         let shared: &[Param] = match self.family {
             Family::Batch => &[TIES],
             Family::Placement => place::PARAMS,
+            Family::Slurm => &[],
         };
         self.params.iter().chain(shared)
     }

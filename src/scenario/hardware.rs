@@ -85,6 +85,13 @@ const MIG: Param = param(
     ParamKind::Choice(&["off", "40gb", "80gb"]),
     "",
 );
+const PARTITIONS: Param = param(
+    "partitions",
+    "Partitions",
+    "The partitions that its nodes are in, with commas between.",
+    ParamKind::Text,
+    "",
+);
 const PRESET: Param = param(
     "preset",
     "Preset",
@@ -93,7 +100,7 @@ const PRESET: Param = param(
     "",
 );
 /// Set as `group.NAME.KEY`.
-pub const GROUP_PARAMS: &[Param] = &[COUNT, CPUS, MEMORY, GPUS, MODEL, MIG, PRESET];
+pub const GROUP_PARAMS: &[Param] = &[COUNT, CPUS, MEMORY, GPUS, MODEL, MIG, PARTITIONS, PRESET];
 
 pub fn group_key(group: &str, param: &Param) -> String {
     format!("group.{group}.{}", param.key)
@@ -118,6 +125,9 @@ pub fn group_settings(group: &NodeGroup, count: usize) -> Settings {
     values.set(CPUS.key, group.cpu_milli as f64 / 1000.0);
     values.set(MEMORY.key, group.memory_mib as f64 / 1024.0);
     values.set(GPUS.key, group.gpus);
+    if !group.partitions.is_empty() {
+        values.set(PARTITIONS.key, group.partitions.join(","));
+    }
     values.set(MODEL.key, &group.model);
     values.set(MIG.key, group.mig_gb.map_or("off".into(), |gb| format!("{gb}gb")));
     values
@@ -149,8 +159,21 @@ fn edit_group(cluster: &mut Cluster, name: &str, edit: &Settings) -> Result<()> 
         let names = cluster.groups.iter().map(|group| group.name.as_str());
         return Err(unknown_name("node group", name, names.chain(presets::NAMES)));
     }
-    let from_preset =
-        || NodeGroup { name: name.to_owned(), ..preset.map(presets::server).unwrap_or_default() };
+    // A new group joins the partitions of the first group that is like it in having GPUs or not.
+    let server = preset.map(presets::server).unwrap_or_default();
+    let has_gpus = edit.optional(&GPUS).map_or(server.gpus > 0, |gpus| gpus > 0.0);
+    let alike = known
+        .map(|known| &cluster.groups[known])
+        .or(cluster.groups.iter().find(|group| (group.gpus > 0) == has_gpus))
+        .or(cluster.groups.first());
+    let (partitions, weight) =
+        alike.map(|group| (group.partitions.clone(), group.weight)).unwrap_or_default();
+    let from_preset = || NodeGroup {
+        name: name.to_owned(),
+        partitions: partitions.clone(),
+        weight,
+        ..server.clone()
+    };
     let position = known.unwrap_or_else(|| cluster.add_group(from_preset()));
     let group = &mut cluster.groups[position];
     if !edit.text(&PRESET).is_empty() {
@@ -162,6 +185,13 @@ fn edit_group(cluster: &mut Cluster, name: &str, edit: &Settings) -> Result<()> 
     group.baseline_cpu_milli = group.baseline_cpu_milli.min(group.cpu_milli);
     group.baseline_memory_mib = group.baseline_memory_mib.min(group.memory_mib);
     group.gpus = values.number(&GPUS) as u16;
+    group.partitions = values
+        .text(&PARTITIONS)
+        .split(',')
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .collect();
     group.model = values.text(&MODEL).to_owned();
     group.mig_gb = values.text(&MIG).trim_end_matches("gb").parse().ok();
     if let Some(count) = edit.optional(&COUNT).or(known.is_none().then_some(1.0)) {

@@ -1,6 +1,7 @@
 //! What a user chose: the inputs, and the runs to make of them. Links carry exactly this.
 
 pub mod hardware;
+mod jobs;
 pub mod link;
 pub mod packing;
 mod prepare;

@@ -1,11 +1,9 @@
 //! From an input and a run's settings to the jobs, machines and policy that the kernel is given.
 
-use super::settings::{ESTIMATES, LOAD, SLOWDOWN, check, offered};
-use super::{RunSpec, hardware, packing};
+use super::settings::{check, offered};
+use super::{RunSpec, hardware, jobs, packing};
 use crate::generate::{self, Example};
-use crate::model::{
-    Cluster, Dataset, Error, Family, NodeIx, Result, Rng, Settings, Time, Workload,
-};
+use crate::model::{Cluster, Dataset, Error, NodeIx, Result, Rng, Settings, Workload};
 use crate::policy::{self, Entry, POLICIES, Setup};
 use std::rc::Rc;
 
@@ -36,21 +34,20 @@ impl Prepared {
 
 /// The policies that can run this input; an error says why none can.
 pub fn fitting_policies(dataset: &Dataset) -> Result<Vec<&'static Entry>> {
-    let family = match (&dataset.trace, dataset.policy, &dataset.cluster) {
-        (Some(_), Some(_), Some(cluster)) if cluster.pooled => Family::Batch,
-        (Some(_), Some(_), Some(_)) => Family::Placement,
-        (None, _, Some(_)) => {
-            return Err(Error::input(
-                "these nodes come without jobs; add a job or pod list to simulate them",
-            ));
+    let cause = match (&dataset.obstacle, &dataset.trace) {
+        _ if !dataset.families().is_empty() => {
+            return Ok(POLICIES
+                .iter()
+                .filter(|entry| dataset.families().contains(&entry.family))
+                .collect());
         }
-        _ => {
-            return Err(Error::input(
-                "this input records what happened, and holds no requests that could be simulated",
-            ));
+        (Some(obstacle), _) => obstacle,
+        (_, None) if dataset.record.is_none() => {
+            "this describes a cluster without jobs; add a job or pod list to simulate it"
         }
+        _ => "this input records what happened, and holds no requests that could be simulated",
     };
-    Ok(POLICIES.iter().filter(|entry| entry.family == family).collect())
+    Err(Error::input(cause))
 }
 
 pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> Result<Prepared> {
@@ -65,11 +62,13 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
 
     let source = dataset.trace.as_ref().map(|trace| trace.workload.clone()).unwrap_or_default();
     let original = dataset.cluster.clone().unwrap_or_default();
-    let first_submission = source.jobs.first().map(|job| job.submit).unwrap_or_default();
+    let opening = source.slurm.as_ref().and_then(|jobs| jobs.opening);
+    let first_submission =
+        opening.or(source.jobs.first().map(|job| job.submit)).unwrap_or_default();
     let mut cluster = hardware::apply(&original, &settings, first_submission)?;
     let mut node_order: Vec<NodeIx> = (0..cluster.nodes.len()).collect();
     let workload = match settings.optional(&packing::FILL) {
-        None => retimed(&source, &settings, first_submission),
+        None => jobs::adjusted(&source, &settings, first_submission),
         Some(fill) => {
             let (mut rng, gpu_milli) = (Rng::new(spec.seed, "packing"), cluster.capacity()[2]);
             let order = packing::draw_order(&source, gpu_milli, fill, &mut rng)?;
@@ -97,23 +96,4 @@ fn choose_policy(dataset: &Dataset, spec: &RunSpec) -> Result<&'static Entry> {
             names.join(", ")
         ))),
     }
-}
-
-/// The workload under the load factor, slowdown and choice of estimates; shared if none applies.
-fn retimed(source: &Rc<Workload>, settings: &Settings, first_submission: Time) -> Rc<Workload> {
-    let (load, exact) = (settings.number(&LOAD), settings.text(&ESTIMATES) == "exact");
-    let mut workload = source.clone();
-    if source.slowdown.is_some() {
-        Rc::make_mut(&mut workload)
-            .slowdown
-            .iter_mut()
-            .for_each(|slowdown| slowdown.factor = settings.number(&SLOWDOWN));
-    }
-    if load != 1.0 || exact {
-        for job in &mut Rc::make_mut(&mut workload).jobs {
-            job.submit = first_submission + (job.submit - first_submission).scaled(1.0 / load);
-            job.estimate = if exact { job.runtime } else { job.estimate };
-        }
-    }
-    workload
 }

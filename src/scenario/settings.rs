@@ -1,39 +1,20 @@
 //! The settings that a run accepts, and their check.
 
+use super::jobs::{ESTIMATES, LIMIT_ACCURACY, LOAD, SLOWDOWN};
 use super::{hardware, packing};
 use crate::generate;
-use crate::model::{Dataset, Error, Family, Param, ParamKind, Result, Settings, unknown_name};
+use crate::model::{Dataset, Error, Family, Param, Result, Settings, unknown_name};
 use crate::policy::{Entry, POLICIES};
 use serde::{Deserialize, Serialize};
 
-pub const LOAD: Param = Param {
-    key: "load",
-    label: "Load factor",
-    help: "Jobs arrive this many times as fast.",
-    kind: ParamKind::Number { min: 0.001, max: 1e6 },
-    default: "1",
-};
-
-pub const ESTIMATES: Param = Param {
-    key: "estimates",
-    label: "Time limits",
-    help: "What the scheduler is told: the time users asked for, or the true run time (an oracle).",
-    kind: ParamKind::Choice(&["requested", "exact"]),
-    default: "requested",
-};
-
-pub const SLOWDOWN: Param = Param {
-    key: "slowdown",
-    label: "Wrong-GPU slowdown",
-    help: "A task on a GPU model that it did not ask for holds no GPU, and computes this many times slower.",
-    kind: ParamKind::Number { min: 1.0, max: 1000.0 },
-    default: "1",
-};
+/// A policy lists its main parameters first, and the form folds the rest away.
+const PARAMS_IN_VIEW: usize = 7;
 
 /// Where a setting stands in the form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Section {
     Policy,
+    Advanced,
     Workload,
     Cluster,
     Outage,
@@ -53,7 +34,7 @@ pub fn offered(
         (timed, Section::Workload, &[LOAD]),
         (edge, Section::Workload, &[SLOWDOWN]),
         (edge, Section::Cluster, &[hardware::BASELINE]),
-        (entry.family == Family::Batch, Section::Workload, &[ESTIMATES]),
+        (entry.family != Family::Placement, Section::Workload, &[ESTIMATES, LIMIT_ACCURACY]),
         (entry.family == Family::Placement, Section::Workload, packing::PARAMS),
         (pooled, Section::Cluster, &[hardware::PROCESSORS]),
         (!pooled, Section::Cluster, &[hardware::NODE_SHARE]),
@@ -63,7 +44,14 @@ pub fn offered(
     let applying = groups.into_iter().filter(|group| group.0);
     let others =
         applying.flat_map(|(_, section, params)| params.iter().map(move |param| (section, param)));
-    entry.all_params().map(|param| (Section::Policy, param)).chain(others).collect()
+    entry
+        .all_params()
+        .enumerate()
+        .map(|(position, param)| {
+            (if position < PARAMS_IN_VIEW { Section::Policy } else { Section::Advanced }, param)
+        })
+        .chain(others)
+        .collect()
 }
 
 /// The user's settings in their usual spelling, or the first that is wrong.

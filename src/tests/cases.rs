@@ -12,7 +12,11 @@ pub const SEEDS: std::ops::Range<u64> = 0..60;
 /// `rich` adds what the naive schedulers do not know: dependencies, outages and MIG.
 pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
     let rng = &mut Rng::new(seed, "test");
-    let mut cluster = if family == Family::Batch { Cluster::pool(16) } else { nodes(rng, rich) };
+    let mut cluster = if family == Family::Batch {
+        Cluster::pool(16)
+    } else {
+        nodes(rng, rich && family == Family::Placement)
+    };
     let mut trace = TraceBuilder::default();
     for number in 0..80 {
         let (submit, runtime) =
@@ -23,6 +27,16 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
             Shape::cpu_only(1000 + 1000 * rng.below(17).min(rng.below(20)) as i64, 0)
         } else {
             pod(rng, rich)
+        };
+        let only = slurm::Restriction {
+            partitions: vec![["low", "high"][number % 2].into()],
+            exclusive: number % 9 == 0,
+            ..Default::default()
+        };
+        let shape = if family == Family::Slurm {
+            Shape { restriction: Some(Box::new(only)), mig: None, ..shape }
+        } else {
+            shape
         };
         let job = trace
             .push(NewJob { name: &number.to_string(), user: "", submit, runtime, estimate }, shape);
@@ -37,6 +51,31 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
         cluster
             .outages
             .push(Outage { node: rng.below(cluster.nodes.len()), span: Span::new(from, to) });
+    }
+    if family == Family::Slurm {
+        let tiers = [("low", 1), ("high", 2)]
+            .map(|(name, tier)| (name.to_owned(), slurm::Partition { tier, ..Default::default() }));
+        cluster.accounting =
+            Rc::new(slurm::Accounting { partitions: tiers.into(), ..Default::default() });
+        cluster
+            .groups
+            .iter_mut()
+            .for_each(|group| group.partitions = vec!["low".into(), "high".into()]);
+        let jobs = (0..80)
+            .map(|_| slurm::SlurmJob {
+                account: 0,
+                qos: 0,
+                limit: Some(Time::seconds(1 + rng.below(30) as i64)),
+                replayed: true,
+            })
+            .collect();
+        trace.slurm = Some(Rc::new(slurm::SlurmJobs {
+            jobs,
+            accounts: ["a".into()].into(),
+            qos: ["q".into()].into(),
+            ..Default::default()
+        }));
+        trace.holds = (0..80).map(|_| Time::seconds(rng.below(2) as i64 * 5)).collect();
     }
     Dataset {
         trace: Some(trace.finish()),
@@ -78,6 +117,13 @@ fn pod(rng: &mut Rng, rich: bool) -> Shape {
 pub fn variations(family: Family) -> Vec<Settings> {
     let pairs: &[_] = match family {
         Family::Batch => &[("ties", "instant"), ("ties", "per-event")],
+        Family::Slurm => &[
+            ("backfill", "on"),
+            ("backfill", "off"),
+            ("preempt", "partition"),
+            ("max_jobs_per_user", "2"),
+            ("bf_interval", "1"),
+        ],
         Family::Placement => &[("unplaced", "queue"), ("unplaced", "drop"), ("tick_ms", "500")],
     };
     pairs.iter().map(|&pair| Settings::of(&[pair])).collect()

@@ -1,13 +1,17 @@
 use super::cases::{SEEDS, dataset, prepare, simulate, variations};
 use crate::kernel::{Simulation, Ties};
-use crate::model::{Dataset, Outcome, Settings, Time};
+use crate::model::{Dataset, Family, Outcome, Settings, Time};
 use crate::policy::{Entry, POLICIES};
 use std::rc::Rc;
 
 fn for_every_case(mut check: impl FnMut(&Dataset, &Entry, &Settings, &str)) {
     for entry in POLICIES {
-        for seed in SEEDS {
-            let dataset = dataset(entry.family, seed, true);
+        // The textbook policies run on Slurm's nodes as well as on a pool.
+        let families = [entry.family]
+            .into_iter()
+            .chain((entry.family == Family::Batch).then_some(Family::Slurm));
+        for (family, seed) in families.flat_map(|family| SEEDS.map(move |seed| (family, seed))) {
+            let dataset = dataset(family, seed, true);
             for set in variations(entry.family) {
                 check(&dataset, entry, &set, &format!("{}, seed {seed}, {set:?}", entry.name));
             }
@@ -62,7 +66,7 @@ fn pausing_and_resuming_from_a_checkpoint_changes_nothing() {
         let mut simulation = Simulation::new(
             prepared.workload.clone(),
             prepared.cluster.clone(),
-            (entry.build)(&prepared.setup()),
+            entry.instantiate(&prepared.setup()),
             ties,
         );
         let mut pauses = 0;

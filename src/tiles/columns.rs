@@ -68,10 +68,13 @@ impl Activity {
         Activity { run, index }
     }
 
+    /// Attempts that may wait or run at this time; no other does.
+    pub fn near(&self, time: Time) -> impl Iterator<Item = usize> {
+        self.index.near(Span::new(time, time))
+    }
+
     pub fn running_at(&self, time: Time) -> impl Iterator<Item = usize> {
-        self.index
-            .near(Span::new(time, time))
-            .filter(move |&index| self.run.attempts[index].span().contains(time))
+        self.near(time).filter(move |&index| self.run.attempts[index].span().contains(time))
     }
 
     pub fn means(&self, source: &Source, window: Span, count: usize) -> Vec<f32> {

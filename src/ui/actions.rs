@@ -4,6 +4,7 @@ use super::client::Client;
 use super::mapper::Mappable;
 use super::store::{Busy, HeldFile, Shared, Store};
 use super::{address, canvas};
+use crate::model::Settings;
 use crate::protocol::{FileToOpen, Overview, Reply, Request, Scene};
 use crate::scenario::link::{self, Link};
 use crate::scenario::{Input, RunSpec};
@@ -266,8 +267,18 @@ impl Store {
     pub fn change(self, edit: impl FnOnce(&mut RunSpec)) {
         let mut spec = self.draft.get_untracked();
         edit(&mut spec);
-        let running = self.run(spec);
-        spawn_local(async move { _ = running.await });
+        // A what-if needs a simulated baseline beside it: the log itself is no fair comparison.
+        let needs_baseline = self.runs.with_untracked(Vec::is_empty) && !spec.set.is_empty();
+        let first = self.run(if needs_baseline {
+            RunSpec { set: Settings::default(), ..spec.clone() }
+        } else {
+            spec.clone()
+        });
+        spawn_local(async move {
+            if first.await.is_ok() && needs_baseline {
+                _ = self.run(spec).await;
+            }
+        });
     }
 
     /// A run replaces an earlier one with the same settings, and the oldest but the baseline make room.

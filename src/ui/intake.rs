@@ -90,7 +90,10 @@ fn give(store: Store, mut files: Vec<HeldFile>) {
         Some(HeldFile { columns: wanted.columns.clone(), ..held.clone() })
     };
     match link.scenario.files().map(pick).collect() {
-        Some(files) => store.open(Source::Files(files), Some(link)),
+        Some(files) => {
+            store.resources.update_value(|resources| resources.for_link.clear());
+            store.open(Source::Files(files), Some(link));
+        }
         None => {
             store.error.set(None);
             store.wanted.notify();

@@ -131,6 +131,7 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
         {section(Section::Policy)}
         <details open><summary><h2>"Workload"</h2></summary>{section(Section::Workload)}{seed(store)}</details>
         <details open><summary><h2>{cluster}</h2></summary>{cluster_editor::editor(store)}{section(Section::Cluster)}</details>
+        {folded("More of the policy", Section::Advanced)}
         {folded("Outage", Section::Outage)}
         {folded("Generator", Section::Generator)}
     }

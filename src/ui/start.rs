@@ -1,9 +1,10 @@
 //! The first screen.
 
 use super::actions::Source;
-use super::intake;
 use super::store::{Dialog, Store};
+use super::{intake, widgets};
 use crate::generate::EXAMPLES;
+use crate::model::slurm::SACCT_COMMAND;
 use leptos::prelude::*;
 
 pub fn first_screen(store: Store) -> AnyView {
@@ -17,6 +18,7 @@ pub fn first_screen(store: Store) -> AnyView {
             </button>
         }
     });
+    let command = format!("{SACCT_COMMAND} > sacct.txt");
     view! {
         <main class="start">
             <h1>"See what your cluster did, and what it could have done."</h1>
@@ -28,12 +30,14 @@ pub fn first_screen(store: Store) -> AnyView {
                     <button on:click=move |_| store.dialog.set(Some(Dialog::Url))>"Open from a URL"</button>
                 </div>
                 <small>
-                    "Batch logs (SWF), GPU node and pod lists, Slurm status feeds, workflow schedules, "
+                    "Slurm logs and configurations, SWF, Kubernetes and GPU pod lists, any CSV of jobs, workflow schedules, "
                     "Work Queue records and more. Plain or gzipped; several files combine."
                 </small>
             </section>
             <h2>"Or start with a question"</h2>
             <div class="examples">{cards.collect_view()}</div>
+            <h2>"Have a Slurm cluster? Export its log, and drop it with your slurm.conf"</h2>
+            <div class="command"><code>{command.clone()}</code>{widgets::copy_button("Copy", command)}</div>
         </main>
     }
     .into_any()

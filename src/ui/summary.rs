@@ -17,12 +17,18 @@ pub fn summary(store: Store) -> AnyView {
             .as_ref()
             .and_then(|run| run.spec.as_ref())
             .map(|spec| format!("changes are against {}", spec.label()));
+        let policy = store
+            .overview
+            .get()
+            .and_then(|overview| overview.default_policy.clone())
+            .filter(|_| scene.spec.is_none());
+        let backtest = policy.map(|policy| view! { <button on:click=move |_| store.change(|_| ())>"Simulate it with "{policy}</button> });
         let figures = scene.report.figures.iter().filter(|figure| figure.headline);
         let tiles = figures.map(|figure| {
             tile(figure, baseline.as_ref().and_then(|run| run.report.value(&figure.key)))
         });
         view! {
-            <h1 class="subject"><span class="badge" data-kind=kind>{kind}</span>{name}<small>{against}</small></h1>
+            <h1 class="subject"><span class="badge" data-kind=kind>{kind}</span>{name}<small>{against}</small>{backtest}</h1>
             <div class="figures">{tiles.collect_view()}</div>
             <ul class="findings">{scene.report.findings.iter().map(|note| finding(store, note)).collect_view()}</ul>
         }

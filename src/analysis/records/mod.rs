@@ -5,7 +5,9 @@ mod sites;
 mod status;
 mod utilization;
 
-use crate::model::{Board, Chart, Record, Report, Time};
+pub use status::boards as partition_boards;
+
+use crate::model::{Bar, Board, Chart, Record, Report, Time, palette, units};
 
 pub fn report(record: &Record, report: &mut Report) {
     match record {
@@ -32,4 +34,12 @@ pub fn boards(record: &Record, time: Time) -> Vec<Board> {
         Record::Pool(managers) => managers.iter().flat_map(pool::boards).collect(),
         Record::Sites(sites) => sites::boards(sites),
     }
+}
+
+pub fn tally_board((title, counts): &(String, Vec<(String, f64)>)) -> Board {
+    let most = counts.iter().map(|count| count.1).fold(0.0, f64::max);
+    let bars = counts
+        .iter()
+        .map(|(name, count)| Bar::single(name, *count, most, palette::BLUE, units::number(*count)));
+    Board { title: title.clone(), caption: String::new(), bars: bars.collect() }
 }

@@ -1,6 +1,7 @@
 //! A dashboard of partitions.
 
-use crate::analysis::metric::{GPUS, Metric, NODES, metric};
+use crate::analysis::metric::{GPUS, Metric, NODES, PARTITIONS, metric};
+use crate::analysis::status_findings;
 use crate::model::Better::Neither;
 use crate::model::units::Unit::Count;
 use crate::model::{
@@ -8,8 +9,6 @@ use crate::model::{
 };
 use indexmap::IndexMap;
 
-const PARTITIONS: Metric =
-    metric("partitions", "Partitions", Count, Neither, "Partitions in the feed.").headline();
 const SAMPLES: Metric =
     metric("samples", "Samples", Count, Neither, "Moments at which the state was written down.");
 const PENDING: Metric =
@@ -19,6 +18,7 @@ const RUNNING: Metric =
     metric("running", "Running at the end", Count, Neither, "Jobs running in the newest sample.")
         .headline();
 
+const USERS_NAMED: usize = 6;
 const RESOURCE_LABELS: [&str; 3] = ["Nodes", "Cores", "GPUs"];
 /// In the order of `PartitionStatus::STATES`.
 const STATES: [(&str, Rgb); 5] = [
@@ -38,12 +38,13 @@ pub fn report(feed: &StatusFeed, report: &mut Report) {
     let newest = |resource: usize| {
         feed.partitions.iter().flat_map(|p| &p.resources[resource]).map(Series::last).sum::<f64>()
     };
-    PARTITIONS.add(report, feed.partitions.len() as f64);
+    PARTITIONS.headline().add(report, feed.partitions.len() as f64);
     SAMPLES.add(report, pending.points.len() as f64);
     PENDING.add(report, pending.last());
     RUNNING.add(report, overall(feed, |partition| &partition.running).last());
     NODES.headline().add(report, newest(0));
     GPUS.add(report, newest(2));
+    report.findings.extend(status_findings::findings(feed));
 }
 
 pub fn charts(feed: &StatusFeed) -> Vec<Chart> {
@@ -102,10 +103,14 @@ pub fn boards(feed: &StatusFeed, time: Time) -> Vec<Board> {
 
 fn board(partition: &PartitionStatus, time: Time) -> Board {
     let by_user = |label, total: &Series, users: &IndexMap<String, Series>| {
-        let named =
-            users.iter().map(|(name, jobs)| (name.as_str(), jobs.at(time), palette::of_name(name)));
-        let rest = total.at(time) - named.clone().map(|user| user.1).sum::<f64>();
-        Bar::divided(label, Count, named.chain([("others", rest, palette::GREY)]))
+        let users = users.iter().filter(|(name, _)| !name.is_empty());
+        let mut named: Vec<_> = users
+            .map(|(name, jobs)| (name.as_str(), jobs.at(time), palette::of_name(name)))
+            .collect();
+        named.sort_by(|a, b| b.1.total_cmp(&a.1));
+        named.truncate(USERS_NAMED);
+        let rest = total.at(time) - named.iter().map(|user| user.1).sum::<f64>();
+        Bar::divided(label, Count, named.into_iter().chain([("others", rest, palette::GREY)]))
     };
     let by_state = RESOURCE_LABELS.iter().zip(&partition.resources).map(|(label, states)| {
         Bar::divided(

@@ -4,6 +4,9 @@
 mod fields;
 mod jobs;
 mod nodes;
+mod sacct;
+
+pub use sacct::KIND as SACCT;
 
 use super::table::{Column, Row, Table};
 use super::{Format, Reader, Role, values};

@@ -1,44 +1,102 @@
 //! Conservative backfilling (Mu'alem and Feitelson, 2001): every job is booked on arrival, and a
-//! booking only ever moves earlier.
+//! booking only ever moves earlier, unless a node goes down.
 
-use super::Waiting;
 use super::profile::Profile;
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Family, JobId, Span, Time, Via};
+use crate::model::{Allocation, Family, JobId, Span, Time, Via};
 use crate::policy::Entry;
+use crate::policy::nodes::NodeBookings;
 
 pub const ENTRY: Entry = Entry {
     name: "conservative",
     about: "Conservative backfilling: a job may jump the queue only if it delays nobody.",
     family: Family::Batch,
     params: &[],
-    build: |setup| {
-        Box::new(Conservative {
-            profile: Profile::new(setup.cluster.total(|group| group.cpu_milli)),
-            bookings: Vec::new(),
-            cursor: 0,
-            booked: 0,
-            changes: 0,
-            freed: false,
-            alarm: Time::NEVER,
-        })
+    build: |setup| match setup.cluster.pooled {
+        true => Conservative::boxed(Profile::new(setup.cluster.capacity()[0])),
+        false => Conservative::boxed(NodeBookings::new(setup.cluster)),
     },
 };
 
-#[derive(Clone, Copy)]
-struct Booking {
-    job: Waiting,
+/// What is free over future time.
+pub trait Plan: Clone + 'static {
+    /// Where a booking is; the default holds nothing.
+    type Place: Clone + Default;
+
+    fn forget_before(&mut self, now: Time);
+
+    /// Work for one call of `earlier`.
+    fn search_cost(&self) -> usize;
+
+    /// Gives back the job's resources over a span (`sign` is 1), or takes them (−1).
+    fn add(&mut self, job: JobId, place: &Self::Place, span: Span, sign: i64, state: &State);
+
+    /// The earliest booking, if that is before the one that the job holds.
+    fn earlier(
+        &mut self,
+        job: JobId,
+        length: Time,
+        booked: (Time, &Self::Place),
+        state: &State,
+    ) -> Option<(Time, Self::Place)>;
+
+    fn place_of(allocations: &[Allocation]) -> Self::Place;
+
+    fn allocations(job: JobId, place: &Self::Place, state: &State) -> Vec<Allocation>;
+}
+
+/// On a pool, a place is the millicores that it holds.
+impl Plan for Profile {
+    type Place = i64;
+
+    fn forget_before(&mut self, now: Time) {
+        Profile::forget_before(self, now);
+    }
+
+    fn search_cost(&self) -> usize {
+        self.steps()
+    }
+
+    fn add(&mut self, _job: JobId, cpu_milli: &i64, span: Span, sign: i64, _state: &State) {
+        Profile::add(self, span, sign * cpu_milli);
+    }
+
+    fn earlier(
+        &mut self,
+        job: JobId,
+        length: Time,
+        (booked, _): (Time, &i64),
+        state: &State,
+    ) -> Option<(Time, i64)> {
+        let cpu_milli = state.demand_of(job).cpu_milli;
+        Some((self.earliest(cpu_milli, length, state.now(), booked), cpu_milli))
+            .filter(|earliest| earliest.0 < booked)
+    }
+
+    fn place_of(allocations: &[Allocation]) -> i64 {
+        allocations[0].cpu_milli
+    }
+
+    fn allocations(_job: JobId, &cpu_milli: &i64, _state: &State) -> Vec<Allocation> {
+        vec![Allocation::new(0, cpu_milli, 0)]
+    }
+}
+
+#[derive(Clone)]
+struct Booking<Place> {
+    job: JobId,
     /// `Time::NEVER` until it is first booked.
-    start: Time,
+    span: Span,
+    place: Place,
     /// Jobs due together start in the order their bookings last changed.
     changed: u64,
 }
 
 #[derive(Clone)]
-struct Conservative {
-    profile: Profile,
-    /// In arrival order; the first `booked` have a start.
-    bookings: Vec<Booking>,
+struct Conservative<P: Plan> {
+    plan: P,
+    /// In arrival order; the first `booked` have been offered a start.
+    bookings: Vec<Booking<P::Place>>,
     booked: usize,
     /// Where a paused sweep goes on.
     cursor: usize,
@@ -48,60 +106,98 @@ struct Conservative {
     alarm: Time,
 }
 
-impl Conservative {
-    fn move_earlier(&mut self, position: usize) {
-        let Booking { job, start, .. } = self.bookings[position];
-        let earliest = self.profile.earliest(job.cpu_milli, job.estimate, start);
-        if earliest < start {
-            if start < Time::NEVER {
-                self.profile.add(Span::new(start, start + job.estimate), job.cpu_milli);
-            }
-            self.profile.add(Span::new(earliest, earliest + job.estimate), -job.cpu_milli);
+/// A job of no length still has to find its resources free.
+fn planned(job: JobId, start: Time, state: &State) -> Span {
+    Span::new(start, start + state.estimate(job).max(Time(1)))
+}
+
+impl<P: Plan> Conservative<P> {
+    fn boxed(plan: P) -> Box<dyn Policy> {
+        Box::new(Conservative {
+            plan,
+            bookings: Vec::new(),
+            booked: 0,
+            cursor: 0,
+            changes: 0,
+            freed: false,
+            alarm: Time::NEVER,
+        })
+    }
+
+    fn move_earlier(&mut self, position: usize, state: &State) {
+        let Booking { job, span, ref place, .. } = self.bookings[position];
+        if let Some((start, new_place)) =
+            self.plan.earlier(job, span.length(), (span.from, place), state)
+        {
+            self.plan.add(job, place, span, 1, state);
+            let span = planned(job, start, state);
+            self.plan.add(job, &new_place, span, -1, state);
             self.changes += 1;
-            self.bookings[position] = Booking { job, start: earliest, changed: self.changes };
+            self.bookings[position] =
+                Booking { job, span, place: new_place, changed: self.changes };
         }
     }
 
     fn start_due_jobs(&mut self, state: &mut State) {
         let now = state.now();
         let mut due: Vec<_> =
-            self.bookings.extract_if(.., |booking| booking.start == now).collect();
+            self.bookings.extract_if(.., |booking| booking.span.from == now).collect();
         due.sort_unstable_by_key(|booking| booking.changed);
-        due.iter().for_each(|booking| _ = booking.job.start(state, Via::Planned));
+        due.iter().for_each(|due| {
+            _ = state.start(due.job, &P::allocations(due.job, &due.place, state), Via::Planned)
+        });
         self.booked = self.bookings.len();
-        let next = self.bookings.iter().map(|booking| booking.start).min();
-        if let Some(next) = next.filter(|&next| next != self.alarm) {
+        let next = self.bookings.iter().map(|booking| booking.span.from).min();
+        if let Some(next) = next.filter(|&next| next != self.alarm && next < Time::NEVER) {
             self.alarm = next;
             state.wake_at(next);
         }
         state.spend(self.booked);
     }
+
+    /// Takes or gives back what is left of an attempt's estimate.
+    fn book_remainder(&mut self, attempt: usize, sign: i64, state: &State) {
+        let (job, start) = state.started(attempt);
+        let left = Span::new(state.now(), planned(job, start, state).to);
+        self.plan.add(job, &P::place_of(state.allocations(attempt)), left, sign, state);
+    }
 }
 
-impl Policy for Conservative {
+impl<P: Plan> Policy for Conservative<P> {
     fn arrived(&mut self, job: JobId, state: &State) {
         self.bookings.push(Booking {
-            job: Waiting::new(job, state),
-            start: Time::NEVER,
+            job,
+            span: planned(job, Time::NEVER, state),
+            place: P::Place::default(),
             changed: 0,
         });
     }
 
+    fn adopted(&mut self, attempt: usize, state: &State) {
+        self.book_remainder(attempt, -1, state);
+    }
+
     fn released(&mut self, attempt: usize, state: &State) {
-        let (job, start) = state.started(attempt);
-        let job = Waiting::new(job, state);
-        self.profile.add(Span::new(state.now(), start + job.estimate), job.cpu_milli);
+        self.book_remainder(attempt, 1, state);
         self.freed = true;
     }
 
+    fn capacity_changed(&mut self, state: &State) {
+        for booking in &mut self.bookings {
+            self.plan.add(booking.job, &std::mem::take(&mut booking.place), booking.span, 1, state);
+            booking.span = planned(booking.job, Time::NEVER, state);
+        }
+        self.booked = 0;
+    }
+
     fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass {
-        self.profile.forget_before(state.now());
+        self.plan.forget_before(state.now());
         let sweeps = trigger == Trigger::Completion || (trigger == Trigger::Instant && self.freed);
         self.cursor = self.cursor.max(if sweeps { 0 } else { self.booked });
         while self.cursor < self.bookings.len() {
-            self.move_earlier(self.cursor);
+            self.move_earlier(self.cursor, state);
             self.cursor += 1;
-            state.spend(self.profile.steps());
+            state.spend(self.plan.search_cost());
             if state.is_out_of_budget() {
                 return Pass::Paused;
             }

@@ -1,6 +1,6 @@
 //! EASY backfilling (Lifka, 1995).
 
-use super::queue::{Backfill, QueuePolicy};
+use super::queue::Backfill;
 use crate::model::Family;
 use crate::policy::Entry;
 
@@ -9,5 +9,5 @@ pub const ENTRY: Entry = Entry {
     about: "EASY backfilling: a job may jump the queue if it does not delay the job at the head.",
     family: Family::Batch,
     params: &[],
-    build: |_| Box::new(QueuePolicy::new(Backfill::InArrivalOrder)),
+    build: |setup| Backfill::InArrivalOrder.policy(setup.cluster),
 };

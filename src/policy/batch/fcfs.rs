@@ -1,6 +1,6 @@
 //! First come, first served.
 
-use super::queue::{Backfill, QueuePolicy};
+use super::queue::Backfill;
 use crate::model::Family;
 use crate::policy::Entry;
 
@@ -9,5 +9,5 @@ pub const ENTRY: Entry = Entry {
     about: "First come, first served: nothing passes the job at the head of the queue.",
     family: Family::Batch,
     params: &[],
-    build: |_| Box::new(QueuePolicy::new(Backfill::Never)),
+    build: |setup| Backfill::Never.policy(setup.cluster),
 };

@@ -1,5 +1,5 @@
-//! Textbook batch policies on a pool of interchangeable processors. They are exact: no limit on
-//! how deep into the queue they look.
+//! Textbook batch policies. They are exact: no limit on how deep into the queue they look.
+//! The code here counts processors in a pool; `nodes` has the counterparts for real nodes.
 
 pub mod conservative;
 pub mod easy;
@@ -7,6 +7,10 @@ pub mod fcfs;
 mod profile;
 mod queue;
 pub mod sjbf;
+
+pub use conservative::Plan;
+pub use profile::Profile;
+pub use queue::Backfill;
 
 use crate::kernel::State;
 use crate::model::{Allocation, JobId, Param, ParamKind, Time, Via};

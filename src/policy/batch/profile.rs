@@ -1,18 +1,22 @@
-//! Free processors over future time, as a step function.
+//! A free resource over future time, as a step function.
 
 use crate::model::{Span, Time};
 
-/// (time, millicores free from then until the next step). Neighbouring steps differ.
+/// (time, the amount free from then until the next step). Neighbouring steps differ.
 #[derive(Clone)]
 pub struct Profile(Vec<(Time, i64)>);
 
 impl Profile {
-    pub fn new(cpu_milli: i64) -> Profile {
-        Profile(vec![(Time(i64::MIN), cpu_milli)])
+    pub fn new(amount: i64) -> Profile {
+        Profile(vec![(Time(i64::MIN), amount)])
     }
 
     pub fn steps(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn free_at(&self, time: Time) -> i64 {
+        self.0[self.step_at(time)].1
     }
 
     pub fn forget_before(&mut self, now: Time) {
@@ -21,12 +25,12 @@ impl Profile {
         self.0[0].0 = now;
     }
 
-    pub fn add(&mut self, span: Span, cpu_milli: i64) {
-        if span.length() <= Time::ZERO {
+    pub fn add(&mut self, span: Span, amount: i64) {
+        if span.length() <= Time::ZERO || amount == 0 {
             return;
         }
         let (first, after) = (self.cut(span.from), self.cut(span.to));
-        self.0[first..after].iter_mut().for_each(|step| step.1 += cpu_milli);
+        self.0[first..after].iter_mut().for_each(|step| step.1 += amount);
         for edge in [after, first] {
             if edge > 0 && self.0[edge].1 == self.0[edge - 1].1 {
                 self.0.remove(edge);
@@ -34,15 +38,15 @@ impl Profile {
         }
     }
 
-    /// The first start at which the job has room for its whole length. A job that already holds a
+    /// The first start, from `from` on, at which the job has room for its whole length. A job that already holds a
     /// booking from `booked` needs room only until then, and gets that time if nothing is earlier.
-    pub fn earliest(&self, cpu_milli: i64, length: Time, booked: Time) -> Time {
+    pub fn earliest(&self, amount: i64, length: Time, from: Time, booked: Time) -> Time {
         let mut start = None;
-        for &(time, free) in &self.0 {
+        for &(time, free) in &self.0[self.step_at(from)..] {
             if time >= booked || start.is_some_and(|start| time - start >= length) {
                 break;
             }
-            start = if free < cpu_milli { None } else { start.or(Some(time)) };
+            start = if free < amount { None } else { start.or(Some(time.max(from))) };
         }
         start.unwrap_or(booked)
     }

@@ -2,7 +2,8 @@
 
 use super::{Waiting, free_cpu_milli};
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{JobId, Time, Via};
+use crate::model::{Cluster, JobId, Time, Via};
+use crate::policy::nodes::NodeQueue;
 use std::collections::VecDeque;
 
 /// Which jobs are offered the room that the blocked head cannot use.
@@ -13,8 +14,18 @@ pub enum Backfill {
     ShortestFirst,
 }
 
+impl Backfill {
+    pub fn policy(self, cluster: &Cluster) -> Box<dyn Policy> {
+        if cluster.pooled {
+            Box::new(QueuePolicy::new(self))
+        } else {
+            Box::new(NodeQueue::new(self, cluster.nodes.len()))
+        }
+    }
+}
+
 #[derive(Clone)]
-pub struct QueuePolicy {
+struct QueuePolicy {
     backfill: Backfill,
     queue: VecDeque<Waiting>,
     /// (estimated end, attempt, millicores), sorted.
@@ -38,7 +49,7 @@ impl Reservation {
 }
 
 impl QueuePolicy {
-    pub fn new(backfill: Backfill) -> QueuePolicy {
+    fn new(backfill: Backfill) -> QueuePolicy {
         QueuePolicy {
             backfill,
             queue: VecDeque::new(),

@@ -1,6 +1,6 @@
 //! EASY with the shortest job backfilled first (Tsafrir, Etsion and Feitelson, 2007).
 
-use super::queue::{Backfill, QueuePolicy};
+use super::queue::Backfill;
 use crate::model::Family;
 use crate::policy::Entry;
 
@@ -9,5 +9,5 @@ pub const ENTRY: Entry = Entry {
     about: "EASY backfilling that tries the shortest jobs first.",
     family: Family::Batch,
     params: &[],
-    build: |_| Box::new(QueuePolicy::new(Backfill::ShortestFirst)),
+    build: |setup| Backfill::ShortestFirst.policy(setup.cluster),
 };

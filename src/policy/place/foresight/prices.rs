@@ -13,7 +13,7 @@ const GRAINS: usize = WHOLE_GPU as usize / GRAIN;
 /// In thousandths. Above 1.5, so that exp(1000 / temperature) fits a float.
 const TEMPERATURE: f64 = 4.6;
 /// The demand expected to come: the free GPU, and this share of the whole cluster more.
-const EXCESS_DEMAND: f64 = 0.14;
+const EXCESS_DEMAND: f64 = 0.25;
 const ROUNDS: usize = 100;
 
 #[derive(Clone)]

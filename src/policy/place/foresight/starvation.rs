@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 const RESOURCE_STEPS: usize = 192;
 const FILL_STEPS: usize = 80;
 /// How likely, beside its share, a GPU pod that lacks the resource is to end the filling.
-const ENDING_WEIGHT: f64 = 0.056;
+const ENDING_WEIGHT: f64 = 0.074;
 /// How likely, beside its share, a pod without GPUs is to land on the node.
 const CPU_ONLY_WEIGHT: f64 = 0.53;
 

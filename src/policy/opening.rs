@@ -1,0 +1,113 @@
+//! The beginning of a dump that cuts into a running cluster. Before its window opens the log lacks
+//! most jobs, so nothing is scheduled: those known to have been running start as they really did,
+//! and the rest wait.
+
+use super::Setup;
+use super::nodes::grant;
+use crate::kernel::{Pass, Policy, State, Trigger};
+use crate::model::{JobId, NodeIx, Time, Via};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+#[derive(Clone)]
+struct Opening {
+    inner: Box<dyn Policy>,
+    /// `None` once the window is open.
+    opens: Option<Time>,
+    /// By row: the recorded start and nodes.
+    incumbents: FxHashMap<usize, (Time, Vec<NodeIx>)>,
+    /// Each job that has arrived, with when to look at it.
+    waiting: BTreeSet<(Time, JobId)>,
+}
+
+/// The policy itself, if the workload has no such beginning.
+pub fn around(inner: Box<dyn Policy>, setup: &Setup) -> Box<dyn Policy> {
+    let Some(jobs) = setup.workload.slurm.as_ref().filter(|jobs| jobs.opening.is_some()) else {
+        return inner;
+    };
+    let nodes: FxHashMap<&str, NodeIx> =
+        setup.cluster.nodes.iter().map(|node| node.name.as_str()).zip(0..).collect();
+    let incumbents = jobs.incumbents.iter().map(|job| {
+        (
+            job.row as usize,
+            (
+                job.start,
+                job.hosts.iter().filter_map(|host| nodes.get(host.as_str()).copied()).collect(),
+            ),
+        )
+    });
+    Box::new(Opening {
+        inner,
+        opens: jobs.opening,
+        incumbents: incumbents.collect(),
+        waiting: BTreeSet::new(),
+    })
+}
+
+impl Opening {
+    /// On its own nodes if they are known and have room, otherwise on the first that do.
+    fn seat(&mut self, job: JobId, state: &mut State) -> bool {
+        let (demand, own) = (
+            state.demand_of(job),
+            self.incumbents.remove(&state.identity(job).0).unwrap_or_default().1,
+        );
+        let others = (0..state.nodes().len()).filter(|node| !own.contains(node));
+        let nodes: Vec<NodeIx> = own
+            .iter()
+            .copied()
+            .chain(others)
+            .filter(|&node| state.nodes()[node].fits(demand))
+            .take(demand.nodes)
+            .collect();
+        let fits = nodes.len() == demand.nodes;
+        if fits {
+            let attempt =
+                state.start(job, &grant(state.shape_of(job), &nodes, state), Via::Recorded);
+            self.inner.adopted(attempt, state);
+        }
+        fits
+    }
+}
+
+impl Policy for Opening {
+    fn arrived(&mut self, job: JobId, state: &State) {
+        match self.opens {
+            None => self.inner.arrived(job, state),
+            Some(opens) => {
+                _ = self.waiting.insert((
+                    self.incumbents.get(&state.identity(job).0).map_or(opens, |known| known.0),
+                    job,
+                ))
+            }
+        }
+    }
+
+    fn released(&mut self, attempt: usize, state: &State) {
+        self.inner.released(attempt, state);
+    }
+
+    fn capacity_changed(&mut self, state: &State) {
+        self.inner.capacity_changed(state);
+    }
+
+    fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass {
+        let Some(opens) = self.opens else { return self.inner.schedule(trigger, state) };
+        if state.now() >= opens {
+            self.opens = None;
+            std::mem::take(&mut self.waiting)
+                .into_iter()
+                .for_each(|(_, job)| self.inner.arrived(job, state));
+            return self.inner.schedule(trigger, state);
+        }
+        while let Some((_, job)) =
+            self.waiting.first().copied().filter(|first| first.0 <= state.now())
+        {
+            self.waiting.pop_first();
+            if !self.seat(job, state) {
+                self.waiting.insert((opens, job));
+            }
+        }
+        self.waiting.first().into_iter().for_each(|first| state.wake_at(first.0));
+        Pass::Done
+    }
+}

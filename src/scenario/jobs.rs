@@ -1,0 +1,63 @@
+//! What-ifs on the jobs: more load, better time limits.
+
+use crate::model::{Param, ParamKind, Settings, Time, Workload};
+use std::rc::Rc;
+
+pub const LOAD: Param = Param {
+    key: "load",
+    label: "Load factor",
+    help: "Jobs arrive this many times as fast.",
+    kind: ParamKind::Number { min: 0.001, max: 1e6 },
+    default: "1",
+};
+
+pub const ESTIMATES: Param = Param {
+    key: "estimates",
+    label: "Time limits",
+    help: "What the scheduler is told: the time users asked for, or the true run time (an oracle).",
+    kind: ParamKind::Choice(&["requested", "exact"]),
+    default: "requested",
+};
+
+pub const SLOWDOWN: Param = Param {
+    key: "slowdown",
+    label: "Wrong-GPU slowdown",
+    help: "A task on a GPU model that it did not ask for holds no GPU, and computes this many times slower.",
+    kind: ParamKind::Number { min: 1.0, max: 1000.0 },
+    default: "1",
+};
+
+pub const LIMIT_ACCURACY: Param = Param {
+    key: "limit_accuracy",
+    label: "Limit accuracy",
+    help: "Moves each time limit this part of the way to the true run time, from 0 to 1.",
+    kind: ParamKind::Number { min: 0.0, max: 1.0 },
+    default: "0",
+};
+
+/// The jobs that a run simulates; the source itself if nothing changes. The load factor applies
+/// from `start` on.
+pub fn adjusted(source: &Rc<Workload>, settings: &Settings, start: Time) -> Rc<Workload> {
+    let accuracy =
+        if settings.text(&ESTIMATES) == "exact" { 1.0 } else { settings.number(&LIMIT_ACCURACY) };
+    let (load, mut workload) = (settings.number(&LOAD), source.clone());
+    if source.slowdown.is_some() {
+        Rc::make_mut(&mut workload)
+            .slowdown
+            .iter_mut()
+            .for_each(|slowdown| slowdown.factor = settings.number(&SLOWDOWN));
+    }
+    if let Some(slurm) =
+        source.slurm.as_ref().filter(|slurm| slurm.jobs.iter().any(|job| !job.replayed))
+    {
+        Rc::make_mut(&mut workload).jobs.retain(|job| slurm.jobs[job.row as usize].replayed);
+    }
+    if load != 1.0 || accuracy > 0.0 {
+        for job in &mut Rc::make_mut(&mut workload).jobs {
+            job.submit =
+                job.submit.min(start) + (job.submit - start).max(Time::ZERO).scaled(1.0 / load);
+            job.estimate = job.runtime + (job.estimate - job.runtime).scaled(1.0 - accuracy);
+        }
+    }
+    workload
+}
