@@ -81,3 +81,9 @@ export async function watchFrames(page, work) {
 export function report(what, value, unit) {
   console.log(`  ${what.padEnd(64)} ${Number(value.toPrecision(3))} ${unit}`);
 }
+
+/** The worker's WebAssembly memory in MB. It never shrinks, so this is its peak. */
+export function workerMemory(page) {
+  // eslint-disable-next-line no-undef -- a global of the worker's loader
+  return page.workers()[0].evaluate(async () => (await wasm_bindgen()).memory.buffer.byteLength / 2 ** 20);
+}

@@ -1,6 +1,6 @@
 // One packing test on the default Alibaba trace, natively and in Chromium.
 import { cliPath, drop, reach, run } from "../tests/browser/harness.js";
-import { cpuTime, data, inChromium, median, peakMemory, report } from "./measure.js";
+import { cpuTime, data, inChromium, median, peakMemory, report, workerMemory } from "./measure.js";
 
 export default async function packing() {
   const lists = ["pod_list_default", "node_list_gpu_node"].map((name) => data(`placement/openb/openb_${name}.csv`));
@@ -35,8 +35,7 @@ export default async function packing() {
       report(`${policy}: Chromium, the worker's run with its audit and timeline`, median(answered), "s");
       report(`${policy}: Chromium / command line`, median(answered) / native, "×");
       report(`${policy}: Chromium, request to drawn`, median(drawn), "s");
-      // eslint-disable-next-line no-undef -- a global of the worker's loader
-      report(`${policy}: Chromium, WebAssembly memory with ten runs kept`, await worker.evaluate(async () => (await wasm_bindgen()).memory.buffer.byteLength / 2 ** 20), "MB");
+      report(`${policy}: Chromium, WebAssembly memory with ten runs kept`, await workerMemory(page), "MB");
     });
   }
 }

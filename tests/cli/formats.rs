@@ -12,7 +12,15 @@ fn samples() -> Vec<(String, String)> {
         let file = files.iter().find(|file| file.file_stem().unwrap() == name).expect(name);
         (name.to_owned(), std::fs::read_to_string(file).unwrap())
     };
-    json(&["list", "formats"]).as_array().unwrap().iter().map(with_sample).collect()
+    // A headerless dump is never recognised unaided; its test gives the columns.
+    let recognised = |format: &&Value| format["name"] != "sacct-mapped";
+    json(&["list", "formats"])
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(recognised)
+        .map(with_sample)
+        .collect()
 }
 
 /// The report but for its problems, whose file names and lines differ.
@@ -59,6 +67,17 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "kubectl-pods" => json!({"jobs": 4, "started": 3, "finished": 1, "sum_wait_s": 35}),
             "csv-jobs" => json!({"jobs": 3, "sum_wait_s": 660, "makespan_s": 7800}),
             "csv-nodes" => json!({"nodes": 3, "cpus": 160, "gpus": 16}),
+            "sacct" => json!({"jobs": 4, "started": 2, "sum_wait_s": 65, "sum_runtime_s": 720}),
+            "sacct-json" => json!({"jobs": 1, "sum_wait_s": 5, "sum_runtime_s": 600}),
+            "batsim-workload" => json!({"jobs": 2, "cpus": 4}),
+            "batsim-jobs" => json!({"jobs": 2, "sum_wait_s": 35, "makespan_s": 50}),
+            "scontrol-nodes" => json!({"nodes": 1, "partitions": 2, "cpus": 14, "gpus": 4}),
+            "slurm-conf" | "sinfo" => json!({"nodes": 3, "partitions": 2, "cpus": 32, "gpus": 4}),
+            "scontrol-partitions" => json!({"partitions": 2}),
+            // These hold rules, not figures; the tests of the slurm policy show their effect.
+            "sacctmgr-assoc" | "sacctmgr-qos" | "scontrol-config" | "gres-conf" => {
+                json!({"jobs": null})
+            }
             other => panic!("no figures for {other}"),
         };
         let report = figures(text);

@@ -8,4 +8,6 @@ mod placement_inputs;
 mod real_batch;
 mod real_founding;
 mod real_placement;
+mod real_slurm;
+mod slurm;
 mod support;

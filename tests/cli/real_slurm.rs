@@ -1,0 +1,140 @@
+//! Real Slurm's dumps, and the model held against what real Slurm did.
+
+use crate::support::*;
+use serde_json::{Value, json};
+
+#[test]
+fn dumps_give_the_known_counts() {
+    let cases = [
+        ("batch/micro/sacct.psv", json!({"jobs": 500, "started": 500, "sum_wait_s": 6150677})),
+        (
+            "batch/sacct/xdmod-pozidriv-noheader.psv.gz",
+            json!({"jobs": 11704, "started": 11285, "sum_wait_s": 75471398}),
+        ),
+        (
+            "batch/sacct/fox-gpu-noheader.psv",
+            json!({"jobs": 122, "started": 87, "sum_wait_s": 3015365}),
+        ),
+        ("batch/sacct/meta-arrays-steps-4col.psv", json!({"jobs": 306})),
+        ("slurm/w1-baseline/sacct-fixed.txt", json!({"jobs": 350, "sum_wait_s": 17125})),
+    ];
+    for (name, expected) in cases {
+        let Some(path) = real(name) else { return };
+        has(&json(&["inspect", &path]), expected);
+    }
+}
+
+#[test]
+fn every_file_of_a_named_format_opens() {
+    let foreign = [
+        "fox-nodes",
+        "fox-partitions",
+        "jobcomp",
+        "requests",
+        "topology",
+        "jobmap",
+        "sdiag",
+        "squeue",
+        "workload.csv",
+    ];
+    for folder in
+        ["batch/sacct", "batch/cluster", "batch/batsim", "batch/micro", "slurm/w1-baseline"]
+    {
+        let Some(folder) = real(folder) else { return };
+        for entry in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
+            let (name, path) = (entry.file_name().into_string().unwrap(), entry.path());
+            let args = ["inspect", path.to_str().unwrap()];
+            match foreign.iter().any(|start| name.starts_with(start)) {
+                true => refuses(&args, 1, "known"),
+                false => assert!(json(&args)["formats"][0].is_string(), "{name}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn four_forms_of_one_dump_give_the_same_run() {
+    let Some(folder) = real("slurm/w1-baseline") else { return };
+    let conf = format!("{folder}/slurm.conf");
+    let jobs = |name| run_with_jobs(&[&format!("{folder}/{name}"), &conf]).1;
+    let delimited = jobs("sacct.psv");
+    assert_eq!(delimited.len(), 350);
+    for name in ["sacct-steps.psv", "sacct-fixed-wide.txt", "sacct.json"] {
+        assert!(jobs(name) == delimited, "{name}");
+    }
+    refuses(&["run", &format!("{folder}/sacct-fixed.txt"), &conf], 1, "truncated");
+}
+
+/// The mean wait and the correlation, each averaged over eight seeds.
+fn eight_seeds(dump: &str, conf: &str) -> [f64; 2] {
+    let runs: Vec<Value> =
+        (0..8).map(|seed| json(&["run", dump, conf, "--seed", &seed.to_string()])).collect();
+    ["/mean_wait_s", "/backtest/correlation"].map(|key| {
+        runs.iter().map(|run| run.pointer(key).unwrap().as_f64().unwrap()).sum::<f64>() / 8.0
+    })
+}
+
+#[test]
+fn one_dump_predicts_what_real_slurm_did_under_three_configurations() {
+    let Some(folder) = real("slurm") else { return };
+    let predict = |name| {
+        eight_seeds(
+            &format!("{folder}/w1-baseline/sacct.psv"),
+            &format!("{folder}/{name}/slurm.conf"),
+        )
+    };
+    let predicted = ["w1-baseline", "w1-gpu-plus1", "w1-no-backfill"].map(predict);
+    for ([wait, _], real_wait) in predicted.into_iter().zip([48.7, 34.0, 267.0]) {
+        assert!((wait / real_wait - 1.0).abs() <= 0.2, "{wait} against {real_wait}");
+    }
+    let [[baseline, correlation], [more_gpus, _], _] = predicted;
+    assert!(correlation >= 0.75, "{correlation}");
+    assert!((more_gpus / baseline - 0.7).abs() <= 0.1, "{more_gpus} against {baseline}");
+}
+
+#[test]
+fn a_cluster_with_features_and_gpus_is_replayed() {
+    let Some(folder) = real("batch/micro") else { return };
+    let (dump, requests) = (
+        std::fs::read_to_string(format!("{folder}/sacct.psv")).unwrap(),
+        read_csv(&format!("{folder}/requests.csv")),
+    );
+    let (header, rows) = dump.split_once('\n').unwrap();
+    let nodes_at = header.split('|').position(|name| name == "NNodes").unwrap();
+    let mut joined = format!("{header}|ReqTRES|Constraints\n");
+    for row in rows.lines() {
+        let cells: Vec<&str> = row.split('|').collect();
+        let request = requests.iter().find(|request| request["JobID"] == cells[0]).unwrap();
+        let total = |key: &str| {
+            request[key]
+                .parse::<u32>()
+                .ok()
+                .map(|each| each * cells[nodes_at].parse::<u32>().unwrap())
+        };
+        let tres = [
+            total("GresGpuPerNode").map(|n| format!("gres/gpu={n}")),
+            total("MemPerNodeMB").map(|n| format!("mem={n}M")),
+        ];
+        joined += &format!(
+            "{row}|{}|{}\n",
+            Vec::from_iter(tres.into_iter().flatten()).join(","),
+            request["Constraint"]
+        );
+    }
+    let [wait, correlation] =
+        eight_seeds(Scratch::new(joined).path(), &format!("{folder}/slurm.conf"));
+    assert!((wait / (6_150_677.0 / 500.0) - 1.0).abs() <= 0.1, "{wait}");
+    assert!(correlation > 0.7, "{correlation}");
+}
+
+#[test]
+fn the_status_feed_yields_its_findings() {
+    let Some(feed) = real("founding/slurm-status-feed.txt") else { return };
+    let report = json(&["inspect", &feed]);
+    says(&report, "partitions with no nodes: 8 in nogpfs, 2 in pascal, 1 in turing");
+    says(
+        &report,
+        "1,104 or more jobs were pending while at least 90 of 96 cores sat idle, in 46 of 48",
+    );
+    says(&report, "990 of the 1,215 pending jobs (81%)");
+}

@@ -1,0 +1,153 @@
+//! The Slurm model on cases worked out by hand. Passes are prompt, so times are exact.
+
+use crate::support::*;
+use serde_json::json;
+
+/// Submit, run time, limit (all in seconds), CPUs, and further cells as `Column=value`.
+type Job = (u32, u32, u32, u32, &'static str);
+
+fn dump(jobs: &[Job]) -> Scratch {
+    let extras =
+        ["User=ana", "Account=lab", "Partition=all", "QOS=normal", "Constraints=", "NNodes=1"];
+    let names = extras.map(|cell| cell.split_once('=').unwrap().0);
+    let mut text = format!("JobID|Submit|Start|End|State|Timelimit|NCPUS|{}\n", names.join("|"));
+    for (id, &(submit, runtime, limit, cpus, cells)) in jobs.iter().enumerate() {
+        let value = |name| {
+            cells
+                .split(' ')
+                .chain(extras)
+                .filter_map(|cell| cell.split_once('='))
+                .find(|cell| cell.0 == name)
+                .unwrap()
+                .1
+        };
+        let (at, limit) = (1_700_000_000 + submit, format!("{}:{:02}", limit / 60, limit % 60));
+        text += &format!(
+            "{}|{at}|{at}|{}|COMPLETED|{limit}|{cpus}|{}\n",
+            id + 1,
+            at + runtime,
+            names.map(value).join("|")
+        );
+    }
+    Scratch::new(text)
+}
+
+fn run(jobs: &[Job], conf: &str, more: &[&str]) -> Rows {
+    let prompt = "SchedulerParameters=batch_sched_delay=0,bf_interval=1,bf_resolution=1";
+    let (dump, conf) = (dump(jobs), Scratch::new(format!("{prompt}\n{conf}\n")));
+    run_with_jobs(&[&[dump.path(), conf.path()], more].concat()).1
+}
+
+fn waits(jobs: &[Job], conf: &str, more: &[&str]) -> String {
+    column(&run(jobs, conf, more), "wait_s").join(" ")
+}
+
+const ONE_NODE: &str = "NodeName=n1 CPUs=4\nPartitionName=all Nodes=n1";
+const TWO_NODES: &str = "NodeName=n[1-2] CPUs=4\nPartitionName=all Nodes=ALL";
+const TIERS: &str =
+    "NodeName=n1 CPUs=4\nPartitionName=all Nodes=n1\nPartitionName=urgent Nodes=n1 PriorityTier=2";
+
+#[test]
+fn only_a_job_that_ends_before_the_booking_backfills() {
+    let jobs = [
+        (0, 600, 600, 4, ""),
+        (10, 100, 100, 8, "NNodes=2"),
+        (20, 50, 900, 4, ""),
+        (30, 50, 60, 4, ""),
+    ];
+    assert_eq!(waits(&jobs, TWO_NODES, &[]), "0 590 680 0");
+    assert_eq!(waits(&jobs, TWO_NODES, &["--set", "backfill=off"]), "0 590 680 670");
+    assert_eq!(waits(&jobs, TWO_NODES, &["--set", "limit_accuracy=1"]), "0 590 0 40");
+    assert_eq!(waits(&jobs, TWO_NODES, &["--policy", "easy"]), "0 590 680 0");
+}
+
+#[test]
+fn a_higher_tier_goes_first_or_preempts() {
+    let jobs = [(0, 100, 100, 4, ""), (10, 100, 100, 4, ""), (20, 50, 50, 4, "Partition=urgent")];
+    assert_eq!(waits(&jobs, TIERS, &[]), "0 140 80");
+    let rows = run(
+        &jobs,
+        &format!("PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n{TIERS}"),
+        &[],
+    );
+    assert_eq!(column(&rows, "attempts"), ["2", "1", "1"]);
+    assert_eq!(rows[2]["wait_s"], "0");
+}
+
+#[test]
+fn fair_share_favours_who_has_used_less() {
+    let jobs = [(0, 900, 900, 4, ""), (10, 100, 100, 4, ""), (20, 100, 100, 4, "User=bo")];
+    assert_eq!(waits(&jobs, ONE_NODE, &[]), "0 890 980");
+    assert_eq!(
+        waits(&jobs, &format!("PriorityWeightFairshare=1000\n{ONE_NODE}"), &[]),
+        "0 990 880"
+    );
+}
+
+#[test]
+fn light_nodes_fill_first_unless_a_feature_is_asked_for() {
+    let conf = "NodeName=big CPUs=4 Weight=9 Feature=fast\nNodeName=small CPUs=4\nPartitionName=all Nodes=ALL";
+    let rows = run(&[(0, 99, 99, 1, ""), (1, 99, 99, 1, "Constraints=fast")], conf, &[]);
+    assert_eq!(column(&rows, "nodes"), ["small", "big"]);
+}
+
+#[test]
+fn an_exclusive_partition_shares_no_node() {
+    let jobs = [(0, 100, 100, 1, ""), (10, 100, 100, 1, "")];
+    assert_eq!(waits(&jobs, ONE_NODE, &[]), "0 0");
+    assert_eq!(waits(&jobs, &format!("{ONE_NODE} OverSubscribe=EXCLUSIVE"), &[]), "0 90");
+}
+
+#[test]
+fn limits_hold_a_user_back_and_let_others_pass() {
+    let jobs = [(0, 100, 100, 2, ""), (10, 100, 100, 2, ""), (20, 100, 100, 2, "User=bo")];
+    let qos = Scratch::new("Name|Priority|MaxTRESPU\nnormal|0|cpu=2\n");
+    let account = Scratch::new("Account|User|Share|GrpJobs\nlab||1|1\nlab|ana|1|\nlab|bo|1|\n");
+    assert_eq!(waits(&jobs, TWO_NODES, &[qos.path()]), "0 90 0");
+    assert_eq!(waits(&jobs, TWO_NODES, &[qos.path(), "--set", "limit_scale=2"]), "0 0 0");
+    assert_eq!(waits(&jobs, TWO_NODES, &[account.path()]), "0 90 180");
+    assert_eq!(waits(&jobs, TWO_NODES, &["--set", "max_jobs_per_user=1"]), "0 90 0");
+}
+
+#[test]
+fn an_outage_requeues_its_jobs() {
+    let outage =
+        ["--set", "outage_nodes=1", "--set", "outage_start_h=0.1", "--set", "outage_hours=0.1"];
+    assert_eq!(column(&run(&[(0, 600, 600, 4, "")], ONE_NODE, &outage), "attempts"), ["2"]);
+}
+
+#[test]
+fn a_dump_without_start_times_says_how_to_export_them() {
+    let dump = Scratch::new("JobID|Submit|State|NCPUS\n1|2025-03-01T10:00:00|COMPLETED|4\n");
+    let report = json(&["inspect", dump.path()]);
+    has(&report, json!({"jobs": 1}));
+    says(&report, "sacct -a -X");
+    refuses(&["run", dump.path()], 1, "Start");
+}
+
+#[test]
+fn assumptions_and_ignored_settings_are_named() {
+    says(&json(&["inspect", &sample("sacct.txt")]), "inferred 3 nodes");
+    says(&json(&["inspect", &sample("scontrol-config.txt")]), "ignores bf_continue");
+}
+
+#[test]
+fn a_headerless_dump_is_mapped_by_position() {
+    let fields = ["jobid=1", "submit=2", "start=3", "end=4", "ncpus=5"]
+        .map(|field| format!("--column=sacct.{field}"));
+    let dump = sample("sacct-mapped.txt");
+    let report = json(&[&["inspect", &dump], &fields.each_ref().map(String::as_str)[..]].concat());
+    has(&report, json!({"formats": ["sacct-mapped"], "jobs": 2, "sum_wait_s": 65}));
+}
+
+#[test]
+fn a_run_exports_a_status_feed_that_opens() {
+    let (dump, conf) = (sample("sacct.txt"), sample("slurm-conf.txt"));
+    let feed = Scratch::new(
+        command(&["export", &dump, &conf, "--seed", "1", "--to", "status-feed"]).stdout,
+    );
+    has(
+        &json(&["inspect", feed.path()]),
+        json!({"formats": ["status-feed"], "partitions": 2, "nodes": 3, "gpus": 4}),
+    );
+}
