@@ -139,6 +139,13 @@ impl TraceBuilder {
         self.clock = Clock::Dated(origin);
     }
 
+    /// Orders the jobs submitted at one instant by a key of their names. Nothing may be added afterwards.
+    pub fn break_ties<K: Ord>(&mut self, key: impl Fn(&str) -> K) {
+        let name = |job: &Job| key(self.names.get(job.row));
+        self.jobs.sort_by(|a, b| a.submit.cmp(&b.submit).then_with(|| name(a).cmp(&name(b))));
+        self.renumber();
+    }
+
     pub fn finish(mut self) -> Trace {
         let hosts = std::mem::take(&mut self.hosts).into_iter().collect();
         let (workload, recorded) = self.into_parts();

@@ -299,6 +299,11 @@ impl Log {
         self.trace.rebase_unix_times();
         self.last = self.trace.recorded.span().to;
         self.find_opening();
+        // An array's last task keeps the array's own number, so JSON lists it first.
+        self.trace.break_ties(|id| {
+            let mut numbers = id.split(['_', '+']).map(|part| part.parse::<u64>().ok());
+            [numbers.next(), numbers.next()]
+        });
         self.trace.lacks_waits = !self.knows_waits;
         self.trace.slurm = Some(Rc::new(self.slurm));
         self.states.shift_remove("");

@@ -27,8 +27,11 @@ impl Plan {
 
     /// The next time after `time` at which a booking on one of these nodes ends.
     pub fn next_release(&self, nodes: &NodeSet, time: Time) -> Option<Time> {
-        let frees =
-            |pair: &&[(Time, NodeSet)]| pair[1].1.difference(&pair[0].1).any(|node| nodes[node]);
+        let frees = |pair: &&[(Time, NodeSet)]| {
+            let words = pair[0].1.as_slice().iter().zip(pair[1].1.as_slice()).zip(nodes.as_slice());
+            words.fold(0, |freed, ((before, after), wanted)| freed | (!before & after & wanted))
+                != 0
+        };
         self.0[self.step_at(time)..].windows(2).find(frees).map(|pair| pair[1].0)
     }
 
