@@ -40,7 +40,14 @@ fn input(store: Store, open: &OpenInput) -> AnyView {
 }
 
 fn problems(overview: &Overview) -> AnyView {
-    let notes = overview.recorded.report.problems.iter().map(|note| {
+    // The one that prevents simulating is shown in place of the form.
+    let others = overview
+        .recorded
+        .report
+        .problems
+        .iter()
+        .filter(|note| Some(&note.message) != overview.hint.as_ref());
+    let notes = others.map(|note| {
         let place = note.line.map(|line| format!(" (first at line {line})")).unwrap_or_default();
         let file = note
             .file

@@ -10,6 +10,7 @@ test("a dump and its configuration are dropped, and one more GPU node shortens G
   const baseline = await summary(page);
   expect(baseline).toEqual(cli("run", ...files));
 
+  await page.locator(".group summary", { hasText: "× gpu" }).click();
   const count = page.locator('[name="group.gpu.count"]');
   await count.fill(String(Number(await count.inputValue()) + 1));
   await page.keyboard.press("Enter");

@@ -37,6 +37,7 @@ pub fn assemble(all: &mut Dataset, mut config: SlurmConfig) -> Result<()> {
                 .map(|(name, count)| (name.into(), count as f64))
                 .collect(),
         ));
+        all.tallies.retain(|(_, rows)| !rows.is_empty());
         return Ok(());
     }
     let cluster = Cluster { provenance, ..cluster_of(&config)? };
