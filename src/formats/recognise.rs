@@ -49,7 +49,7 @@ fn readers() -> impl Iterator<Item = (&'static Format, &'static Reader)> {
 fn read_unnamed(bytes: &mut dyn Read, columns: &Settings) -> Result<(&'static Format, Dataset)> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     let text = decoder.utf8_passthru(true).strip_bom(true).build(decompress(bytes)?);
-    let (head, text) = peek(text, HEAD_BYTES)?;
+    let (head, text) = peek(with_line_feeds(text)?, HEAD_BYTES)?;
     let head = Head::new(&head);
     // The user's mapping comes before any guess, but after the formats that have a name.
     let (named, mapped): (Vec<_>, Vec<_>) =
@@ -101,6 +101,26 @@ fn decompress<'a>(bytes: &'a mut dyn Read) -> Result<Box<dyn Read + 'a>> {
     } else {
         Box::new(bytes)
     })
+}
+
+/// A spreadsheet's "Macintosh" CSV ends its lines with carriage returns alone.
+fn with_line_feeds<'a>(text: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
+    let (head, text) = peek(text, HEAD_BYTES)?;
+    Ok(if head.contains(&b'\r') && !head.contains(&b'\n') {
+        Box::new(ReturnsAsFeeds(text))
+    } else {
+        Box::new(text)
+    })
+}
+
+struct ReturnsAsFeeds<R>(R);
+
+impl<R: Read> Read for ReturnsAsFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        Ok(count)
+    }
 }
 
 /// Says that a decoder's errors are about the compression.
@@ -251,7 +271,7 @@ impl Head {
 }
 
 fn has_all<'a>(header: &[String], mut columns: impl Iterator<Item = &'a &'a str>) -> bool {
-    columns.all(|name| header.iter().any(|other| other == name))
+    columns.all(|name| header.iter().any(|other| table::same_words(other, name)))
 }
 
 /// The first line that opens a JSON object or array, and the text from there on. A prompt such as

@@ -28,6 +28,12 @@ pub fn header_names(line: &str, separator: u8) -> Vec<String> {
     cells(line, separator).iter().map(|cell| cell.trim().to_lowercase()).collect()
 }
 
+/// Whether two column names differ only in spaces and underscores.
+pub fn same_words(a: &str, b: &str) -> bool {
+    let is_kept = |byte: &u8| !b" _".contains(byte);
+    a.bytes().filter(is_kept).eq(b.bytes().filter(is_kept))
+}
+
 /// A column's position, if the table has it. Cells of a missing column are empty.
 #[derive(Clone, Copy)]
 pub struct Column(Option<usize>);
@@ -72,7 +78,8 @@ impl<'a> Table<'a> {
     }
 
     pub fn column(&self, name: &str) -> Column {
-        Column(self.header.iter().position(|other| other == name))
+        let exact = self.header.iter().position(|other| other == name);
+        Column(exact.or_else(|| self.header.iter().position(|other| same_words(other, name))))
     }
 
     /// The column with the first of these names that the table has.
@@ -144,6 +151,15 @@ impl Row<'_, '_> {
             return Ok(None);
         }
         if self.table.decimal_comma {
+            let may_be_thousands = |(whole, rest): (&str, &str)| {
+                whole.len() <= 3 && !["", "0"].contains(&whole) && rest.len() == 3
+            };
+            if text.split_once('.').is_some_and(may_be_thousands) {
+                return Err(self.refuse(
+                    column,
+                    "clear: beside semicolons its point could mark thousands or decimals",
+                ));
+            }
             text = text.replace(',', ".").into();
         }
         let number = text.parse::<f64>().ok().filter(|number| number.is_finite());

@@ -6,7 +6,8 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
 /// Layouts whose day and month cannot be mistaken for each other.
-const DATE_LAYOUTS: [&str; 3] = ["%Y/%m/%d", "%d.%m.%Y", "%Y-%m-%d"];
+const DATE_LAYOUTS: [&str; 6] =
+    ["%Y/%m/%d", "%d.%m.%Y", "%Y-%m-%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"];
 pub const WANTED_DATE: &str =
     "a date such as 2024-03-25T14:00:00 (03/04/2024 could be March or April)";
 
@@ -98,6 +99,8 @@ mod tests {
             "2024-03-04T13:06:00+08:00",
             "2024/3/4 5:06:00",
             "04.03.2024 05:06",
+            "4 Mar 2024 05:06",
+            "Mar 4, 2024 05:06:00",
         ] {
             assert_eq!(date(text), Some(Time::seconds(1_709_528_760)), "{text}");
         }

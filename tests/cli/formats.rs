@@ -90,11 +90,12 @@ fn samples_give_the_figures_worked_out_by_hand() {
 fn wrappings_change_nothing() {
     for (name, text) in samples() {
         let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let wrapped: [Vec<u8>; 6] = [
+        let wrapped: [Vec<u8>; 7] = [
             gzip(&text),
             utf16,
             format!("\u{feff}{text}").into(),
             text.replace('\n', "\r\n").into(),
+            text.replace('\n', "\r").into(),
             text.replace('\n', "\n\n").into(),
             format!("[me@login ~]$ cat trace\nA title\n1\n2\n\n{text}\n[me@login ~]$ \n").into(),
         ];
@@ -115,6 +116,7 @@ fn tables_read_with_any_separator_case_or_repeated_header() {
         text.replace(',', "\t"),
         text.replace(',', " | "),
         text.to_uppercase(),
+        text.replace('_', " "),
         repeated,
     ] {
         assert_eq!(figures(&variant), figures(&text), "{variant}");
@@ -137,7 +139,9 @@ fn a_damaged_file_never_panics() {
 #[test]
 fn errors_give_the_line_and_the_cause() {
     let cut_gzip = gzip(&std::fs::read_to_string(sample("swf.txt")).unwrap())[..60].to_vec();
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); 9] = [
+        (b"sn;cpu_milli;memory_mib;gpu\na;2.000;1;1", "thousands or decimals"),
+        (b"JobID|Submit|NCPUS\n1|46381.5067|4", "submit is \"46381.5067\", not a date"),
         (b"", "the file is empty"),
         (b"\ndear diary", "line 2: not a known format"),
         (b"\x89PNG\0\0", "not a text file"),

@@ -151,3 +151,10 @@ fn a_run_exports_a_status_feed_that_opens() {
         json!({"formats": ["status-feed"], "partitions": 2, "nodes": 3, "gpus": 4}),
     );
 }
+
+#[test]
+fn a_header_retyped_in_words_reads_the_same() {
+    let text = std::fs::read_to_string(sample("sacct.txt")).unwrap();
+    let retyped = Scratch::new(text.replace("JobID", "Job ID").replace("AllocTRES", "Alloc TRES"));
+    assert_eq!(run_with_jobs(&[retyped.path()]).1, run_with_jobs(&[&sample("sacct.txt")]).1);
+}

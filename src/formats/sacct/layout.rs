@@ -41,13 +41,18 @@ fn layout_of(line: &str) -> Option<Layout> {
     let text = line.trim_matches([' ', '"']);
     let after_name = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
     let between = after_name.split(|c: char| c.is_ascii_alphanumeric()).next()?;
-    let delimiter = between.trim_matches([' ', '"']);
+    let delimiter = match between.trim_matches([' ', '"']) {
+        // The first name is two words, as in "Job ID".
+        "" => ["|", ";", ","].into_iter().find(|usual| text.contains(usual)).unwrap_or_default(),
+        found => found,
+    };
     let cells: Vec<_> = if delimiter.is_empty() {
         text.split_whitespace().map(Cow::Borrowed).collect()
     } else {
         split(line, delimiter)
     };
-    let names: Vec<String> = cells.iter().map(|name| name.trim().to_lowercase()).collect();
+    let names: Vec<String> =
+        cells.iter().map(|name| name.trim().replace(' ', "").to_lowercase()).collect();
     if is_header(&names) {
         return Some(Layout { names, cut: Cut::At(delimiter.to_owned()), headerless: false });
     }

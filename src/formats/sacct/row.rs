@@ -166,7 +166,9 @@ impl<'a> Cells<'a> {
     /// A date, or Unix seconds as `SLURM_TIME_FORMAT=%s` prints them.
     fn time(&self, column: Column) -> Result<Option<Time>> {
         self.parse(column, values::WANTED_DATE, |cell| {
-            cell.parse().map_or_else(|_| values::date(cell), Time::checked)
+            // A fraction is a spreadsheet's count of days.
+            let whole = cell.parse().ok().filter(|seconds: &f64| seconds.fract() == 0.0);
+            whole.map_or_else(|| values::date(cell), Time::checked)
         })
     }
 
