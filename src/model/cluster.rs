@@ -33,6 +33,11 @@ pub struct NodeGroup {
 }
 
 impl NodeGroup {
+    /// One node's millicores, MiB and thousandths of a GPU.
+    pub fn amounts(&self) -> [i64; 3] {
+        [self.cpu_milli, self.memory_mib, i64::from(self.gpus) * 1000]
+    }
+
     /// A group named after its hardware, such as `2xT4-104c-512g`.
     pub fn new(cpu_milli: i64, memory_mib: i64, gpus: u16, model: &str) -> NodeGroup {
         let label: String = model.chars().filter(|c| c.is_alphanumeric() || *c == '-').collect();

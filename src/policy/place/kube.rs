@@ -189,8 +189,7 @@ impl Scorer for Kube {
     const COUNTS_JOBS: bool = true;
 
     fn score(&mut self, Candidate { index, free, hardware }: &Candidate, job: &Demand) -> f64 {
-        let allocatable =
-            [hardware.cpu_milli, hardware.memory_mib, i64::from(hardware.gpus) * 1000];
+        let allocatable = hardware.amounts();
         let left = [free.free_cpu_milli, free.free_memory_mib, free.free_gpu_milli()];
         let asked = [job.cpu_milli, job.memory_mib, job.gpu_total()];
         let counts =

@@ -53,11 +53,7 @@ fn partition_rules(cluster: &Cluster, name: Option<&String>, stated: Partition) 
     {
         let hardware = cluster.hardware(node);
         rules.nodes.insert(node);
-        rules
-            .capacity
-            .iter_mut()
-            .zip([hardware.cpu_milli, hardware.memory_mib, i64::from(hardware.gpus) * 1000])
-            .for_each(|(sum, amount)| *sum += amount);
+        rules.capacity.iter_mut().zip(hardware.amounts()).for_each(|(sum, amount)| *sum += amount);
     }
     rules
 }

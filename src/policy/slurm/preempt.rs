@@ -112,7 +112,9 @@ impl Preemption {
                 .iter()
                 .any(|other| other.stated.tier < partitions[class.partition].stated.tier)
         };
-        if if self.by_qos { class.qos.1.preempts.is_empty() } else { !has_lower_tier() } {
+        let may_preempt =
+            if self.by_qos { !class.qos.1.preempts.is_empty() } else { has_lower_tier() };
+        if !may_preempt {
             return false;
         }
         state.spend(20 * books.running);

@@ -129,10 +129,7 @@ impl Foresight {
             .collect();
         let mean_gpu_milli =
             kinds.iter().map(|(pod, share)| share * pod.gpu_total() as f64).sum::<f64>().max(1.0);
-        let amounts = cluster
-            .groups
-            .iter()
-            .map(|group| [group.cpu_milli, group.memory_mib, i64::from(group.gpus) * 1000]);
+        let amounts = cluster.groups.iter().map(|group| group.amounts());
         let most = amounts.fold([1; 3], |most, amounts| [0, 1, 2].map(|r| most[r].max(amounts[r])));
         // Groups that suit the same pods share an outlook.
         let mut known: Vec<(Vec<bool>, Rc<Outlook>)> = Vec::new();
