@@ -158,3 +158,70 @@ fn a_header_retyped_in_words_reads_the_same() {
     let retyped = Scratch::new(text.replace("JobID", "Job ID").replace("AllocTRES", "Alloc TRES"));
     assert_eq!(run_with_jobs(&[retyped.path()]).1, run_with_jobs(&[&sample("sacct.txt")]).1);
 }
+
+#[test]
+fn a_qos_preempts_those_it_names_and_may_cancel_them() {
+    let jobs = [(0, 100, 100, 4, "QOS=spot"), (20, 50, 50, 4, "")];
+    let qos = Scratch::new("Name|Priority|Preempt\nnormal|1|spot\nspot|0|\n");
+    let under = |mode| {
+        run(
+            &jobs,
+            &format!("PreemptType=preempt/qos\nPreemptMode={mode}\n{ONE_NODE}"),
+            &[qos.path()],
+        )
+    };
+    let (requeued, cancelled) = (under("REQUEUE"), under("CANCEL"));
+    assert_eq!(column(&requeued, "end_s"), ["170", "70"]);
+    assert_eq!(column(&cancelled, "end_s"), ["20", "70"]);
+}
+
+#[test]
+fn a_requeued_job_is_one_job_and_heterogeneous_parts_are_two() {
+    let dump = Scratch::new(
+        "JobID|Submit|Start|End|State|NCPUS
+5|1700000000|1700000000|1700000030|REQUEUED|1
+5|1700000030|1700000040|1700000140|COMPLETED|1
+6+0|1700000000|1700000000|1700000050|COMPLETED|1
+6+1|1700000000|1700000000|1700000050|COMPLETED|2",
+    );
+    has(&json(&["inspect", dump.path()]), json!({"jobs": 3, "attempts": 4}));
+    has(&json(&["run", dump.path()]), json!({"jobs": 3, "attempts": 3, "finished": 3}));
+}
+
+#[test]
+fn a_job_from_before_the_window_holds_its_node_and_the_edges_are_trimmed() {
+    let window = (0..51).map(|job| (5000 + 10 * job, 5, 60, 1, ""));
+    let jobs: Vec<Job> = [(0, 5100, 6000, 4, "")].into_iter().chain(window).collect();
+    let (dump, conf) = (dump(&jobs), Scratch::new(ONE_NODE));
+    let (report, rows) = run_with_jobs(&[dump.path(), conf.path()]);
+    says(&report, "The 2 jobs then running keep their real starts");
+    says(&report, "Time limits are far above run times");
+    assert_eq!(rows[0]["end_s"], "5100");
+    assert!(rows[1..].iter().all(|row| row["start_s"].parse::<u32>().unwrap() >= 5100));
+    // The window is 5005 to 5500, so those submitted from 5060 to 5450 remain.
+    assert_eq!(report["trimmed"]["jobs"], 40);
+}
+
+#[test]
+fn gpus_behind_full_cpus_are_found() {
+    let (dump, conf) = (
+        dump(&[(0, 600, 600, 4, "")]),
+        Scratch::new(ONE_NODE.replace("CPUs=4", "CPUs=4 Gres=gpu:2")),
+    );
+    says(
+        &json(&["run", dump.path(), conf.path()]),
+        "about 2 GPUs sat idle on nodes whose CPUs were full",
+    );
+}
+
+#[test]
+fn a_what_if_is_stated_against_the_unchanged_run() {
+    let (dump, conf) =
+        (dump(&[(0, 100, 100, 4, ""), (10, 100, 100, 4, "")]), Scratch::new(ONE_NODE));
+    let unchanged = ["run", dump.path(), conf.path()];
+    let what_if = json(&[&unchanged[..], &["--set", "group.n.count=2"]].concat());
+    has(
+        &what_if["baseline"],
+        json!({"mean_wait_s": json(&unchanged)["mean_wait_s"], "change_pct": -100}),
+    );
+}
