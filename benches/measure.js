@@ -38,6 +38,16 @@ export function scratchFile(name, make) {
   return file;
 }
 
+/** The Python of a virtual environment under `target/` that has this package from PyPI. */
+export function pythonWith(requirement, python = "python3") {
+  const folder = path.join(root, "target/bench", requirement);
+  scratchFile(`${requirement}.installed`, () => {
+    execFileSync(python, ["-m", "venv", folder]);
+    return execFileSync(path.join(folder, "bin/pip"), ["install", requirement]);
+  });
+  return path.join(folder, "bin/python");
+}
+
 /** The KTH log, laid end to end so many times. */
 export function repeatedLog(copies) {
   return scratchFile(`kth-x${copies}.swf`, () => {

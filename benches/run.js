@@ -3,8 +3,9 @@ import os from "node:os";
 import batch from "./batch.js";
 import packing from "./packing.js";
 import slurm from "./slurm.js";
+import workflow from "./workflow.js";
 
-const benchmarks = { batch, packing, slurm };
+const benchmarks = { batch, packing, slurm, workflow };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}`);

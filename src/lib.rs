@@ -7,6 +7,7 @@
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 
 mod analysis;
+mod draw;
 mod engine;
 mod export;
 mod formats;

@@ -1,6 +1,7 @@
 //! An independent check of a run. It keeps books of its own and shares no code with the kernel's
 //! ledger, so that a fault there cannot hide itself.
 
+use super::workflow::Schedule;
 use crate::model::{
     Allocation, Attempt, JobId, Note, Outcome, Replay, Shape, Time, WHOLE_GPU, mig,
 };
@@ -24,7 +25,13 @@ pub fn audit(replay: &Replay, simulated: bool) -> Violations {
     let mut audit = Audit { replay, found: Violations::default() };
     if simulated {
         audit.life_cycles();
-        audit.requests();
+        match Schedule::of(replay) {
+            Some(schedule) => schedule
+                .faults(true)
+                .into_iter()
+                .for_each(|(fault, job, time)| audit.report(job, time, fault.describe())),
+            None => audit.requests(),
+        }
         audit.outages();
     }
     audit.capacity();

@@ -77,6 +77,8 @@ fn jobs(Replay { workload, run, .. }: &Replay) -> Vec<Chart> {
     let help = "How many jobs run and wait.";
     let mut charts =
         vec![Chart::new(if lines.len() > 1 { "Queue" } else { "Jobs" }, help, Unit::Count, lines)];
+    // On VMs it only repeats the utilization.
+    charts[0].folded = workload.workflow.is_some();
     if !run.unstarted.is_empty() {
         let mut times: Vec<Time> = run.unstarted.iter().map(|left| left.span.to).collect();
         times.sort_unstable();

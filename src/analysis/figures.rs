@@ -1,7 +1,7 @@
 //! The figures of a workload, a cluster and a run.
 
 use super::metric::*;
-use crate::model::{Attempt, Cluster, Figure, Replay, Report, Run, Span, Time, Workload};
+use crate::model::{Attempt, Cluster, Figure, Outcome, Replay, Report, Run, Span, Time, Workload};
 
 /// Run times below this count as this in the bounded slowdown (Feitelson's usual bound).
 const SLOWDOWN_FLOOR: Time = Time::seconds(10);
@@ -55,7 +55,12 @@ pub fn of_simulation(replay: &Replay, report: &mut Report) {
     counts(replay, report);
     DROPPED.headline_if(!run.unstarted.is_empty()).add(report, run.unstarted.len() as f64);
     SUM_WAIT.add(report, sum_seconds(first_attempts(workload, run).map(Attempt::wait)));
+    let known = report.figures.len();
     waits(replay, report);
+    // In a workflow a task's wait harms nobody.
+    report.figures[known..]
+        .iter_mut()
+        .for_each(|figure| figure.headline &= workload.workflow.is_none());
     makespan_and_utilization(replay, report);
 }
 
@@ -63,6 +68,8 @@ fn counts(Replay { workload, run, .. }: &Replay, report: &mut Report) {
     STARTED.add(report, first_attempts(workload, run).count() as f64);
     FINISHED.add(report, run.attempts.iter().filter(|a| a.outcome.is_final()).count() as f64);
     ATTEMPTS.add(report, run.attempts.len() as f64);
+    let failed = run.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Failed).count();
+    FAILED.add(report, (failed > 0).then_some(failed as f64));
 }
 
 fn waits(Replay { workload, run, cluster }: &Replay, report: &mut Report) {

@@ -21,7 +21,8 @@ pub fn of_history(replay: &Replay, report: &mut Report) {
             .push(Note::new(format!("{} waited and never started.", counted(never, "job"))));
     }
     let excess = audit(replay, false);
-    if let Some(first) = excess.examples.first() {
+    // A workflow has a check of its own.
+    if let Some(first) = excess.examples.first().filter(|_| replay.workload.workflow.is_none()) {
         let message = format!(
             "In the record, {} began while the machine was already full. It is drawn as written.",
             counted(excess.count as f64, "job")
@@ -43,6 +44,7 @@ pub fn of_simulation(replay: &Replay, report: &mut Report) {
     findings.extend(impossible(replay));
     let none_refused = run.unstarted.iter().all(|left| left.fate == Fate::Impossible);
     match longest_wait(replay) {
+        _ if workload.workflow.is_some() => {}
         Some(note) => findings.push(note),
         None if none_refused && !run.attempts.is_empty() && workload.clock != Clock::Load => {
             findings.push(Note::new(

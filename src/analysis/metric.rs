@@ -6,8 +6,8 @@ use crate::model::{Better, Figure, Report};
 
 #[derive(Clone, Copy)]
 pub struct Metric {
-    key: &'static str,
-    label: &'static str,
+    pub key: &'static str,
+    pub label: &'static str,
     unit: Unit,
     better: Better,
     help: &'static str,
@@ -55,6 +55,16 @@ impl Metric {
         });
     }
 
+    /// Beside the figure with that key, if there is one.
+    pub fn add_after(self, report: &mut Report, key: &str, value: impl Into<Option<f64>>) {
+        let (known, other) =
+            (report.figures.len(), report.figures.iter().position(|figure| figure.key == key));
+        self.add(report, value);
+        if let Some(other) = other.filter(|_| report.figures.len() > known) {
+            report.figures[other + 1..].rotate_right(1);
+        }
+    }
+
     /// Leaves out a figure that is unknown or undefined.
     pub fn add(self, report: &mut Report, value: impl Into<Option<f64>>) {
         let Metric { key, label, unit, better, help, headline } = self;
@@ -79,6 +89,7 @@ mod table {
     pub const JOBS: Metric = metric("jobs", "Jobs", Count, Neither, "Jobs in the workload.").headline();
     pub const STARTED: Metric = metric("started", "Started", Count, Higher, "Jobs that started at least once.");
     pub const FINISHED: Metric = metric("finished", "Finished", Count, Higher, "Jobs that ran to an end, good or bad.");
+    pub const FAILED: Metric = metric("failed", "Failed", Count, Lower, "Attempts that ended in an error.");
     pub const DROPPED: Metric = metric("dropped", "Dropped", Count, Lower, "Jobs that left the queue without running.");
     pub const ATTEMPTS: Metric = metric("attempts", "Attempts", Count, Neither, "Starts; an evicted job has several.");
     pub const SUM_WAIT: Metric = metric("sum_wait_s", "Sum of waits", Seconds, Lower, "Waits added over all jobs that started.");

@@ -12,6 +12,7 @@ mod slurm;
 pub mod status;
 mod status_findings;
 pub mod waste;
+pub mod workflow;
 
 pub use audit::audit;
 pub use charts::run_charts;
@@ -20,7 +21,7 @@ pub use figures::range_figures;
 pub use records::{boards, partition_boards, record_charts, tally_board};
 pub use slurm::against_baseline;
 
-use crate::model::{Clock, Dataset, Replay, Report, Run, Workload};
+use crate::model::{Clock, Dataset, Replay, Report};
 
 /// What the input says by itself.
 pub fn inspect(dataset: &Dataset) -> Report {
@@ -31,10 +32,17 @@ pub fn inspect(dataset: &Dataset) -> Report {
     if let Some(replay) = dataset.recorded() {
         figures::of_history(&replay, &mut report);
         findings::of_history(&replay, &mut report);
+        workflow::of_schedule(&replay, false, &mut report);
         slurm::report(&replay, &mut report);
-        report.findings.extend(slurm::generous_limits(&replay));
+        report
+            .findings
+            .extend(slurm::generous_limits(&replay).filter(|_| replay.run.stagings.is_empty()));
     }
     if let Some(cluster) = &dataset.stated_cluster() {
+        dataset
+            .trace
+            .iter()
+            .for_each(|trace| workflow::of_instance(&trace.workload, cluster, &mut report));
         figures::of_cluster(cluster, dataset.trace.is_none(), &mut report);
     }
     for (name, count) in
@@ -49,7 +57,7 @@ pub fn inspect(dataset: &Dataset) -> Report {
 }
 
 /// What a simulation gave. `history` is the recorded run of the same jobs, if there is one.
-pub fn summarise(replay: &Replay, history: Option<(&Workload, &Run)>) -> Report {
+pub fn summarise(replay: &Replay, history: Option<&Replay>) -> Report {
     let mut report = Report { digest: Some(digest(&replay.run)), ..Report::default() };
     figures::of_workload(&replay.workload, &mut report);
     match replay.workload.clock {
@@ -59,6 +67,8 @@ pub fn summarise(replay: &Replay, history: Option<(&Workload, &Run)>) -> Report 
     if waste::applies(replay) {
         waste::power_figures(replay, &mut report);
     }
+    workflow::of_schedule(replay, true, &mut report);
+    workflow::of_instance(&replay.workload, &replay.cluster, &mut report);
     figures::of_cluster(&replay.cluster, false, &mut report);
     let violations = audit(replay, true);
     metric::VIOLATIONS.add(&mut report, violations.count as f64);
@@ -68,8 +78,14 @@ pub fn summarise(replay: &Replay, history: Option<(&Workload, &Run)>) -> Report 
     report
         .findings
         .extend(replay.workload.slurm.as_ref().and_then(|_| slurm::generous_limits(replay)));
-    if let Some((workload, recorded)) = history.filter(|_| replay.workload.clock != Clock::Load) {
-        backtest::compare(replay, workload, recorded, &mut report);
+    match history {
+        Some(imported) if imported.workload.workflow.is_some() => {
+            workflow::against_import(imported, &mut report)
+        }
+        Some(log) if replay.workload.clock != Clock::Load => {
+            backtest::compare(replay, &log.workload, &log.run, &mut report)
+        }
+        _ => {}
     }
     report
 }

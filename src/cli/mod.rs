@@ -81,7 +81,7 @@ fn simulate(opened: &Opened, args: &RunArgs) -> Result<(RunSpec, Report, Replay)
     let mut running = opened.session.start(&args.spec(opened.saved_run()))?;
     let bar = progress::Bar::new("simulating");
     while !running.advance() {
-        bar.show(running.progress());
+        bar.follow(running.progress()).then(|| running.settle());
     }
     let finished = running.finish()?;
     if let Some(path) = &args.jobs {

@@ -1,7 +1,7 @@
 //! Cards: the facts about one job, node or range.
 
 use super::stage::Stage;
-use crate::analysis;
+use crate::analysis::{self, workflow::Schedule};
 use crate::model::units::{self, counted};
 use crate::model::{Clock, Fate, JobId, Mark, Replay, Span, Time, TrackIx, Via};
 use crate::protocol::{Card, Selection};
@@ -61,8 +61,21 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
     let mut add = |label: &str, value: String| {
         facts.extend((!value.is_empty()).then(|| (label.to_owned(), value)))
     };
-    add("User", workload.user(job).to_owned());
-    add("Asks for", workload.shape(job).describe());
+    add(workload.user_label, workload.user(job).to_owned());
+    let dag = workload.workflow.as_ref().map(|workflow| &workflow.dag);
+    let [parents, children] =
+        dag.map_or([&[][..]; 2], |dag| [&dag.parents[job.index()], &dag.children[job.index()]]);
+    let names = |edges: &[(usize, f64)]| {
+        listed(edges.iter().map(|edge| workload.name(JobId(edge.0 as u32)).to_owned()).collect())
+    };
+    add("Parents", names(parents));
+    add("Children", names(children));
+    if dag.is_none() {
+        add("Asks for", workload.shape(job).describe());
+    }
+    if stage.critical.get(job.index()) == Some(&true) {
+        add("Critical", "any delay here delays the end".into());
+    }
     if details.estimate > details.runtime {
         add("Time limit", clock.length(details.estimate));
     }
@@ -92,6 +105,14 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
                 ),
             );
         }
+        let [read, compute, write] = run.phases_of(index).map(|phase| phase.length());
+        if read + write > Time::ZERO {
+            [("Reading", read), ("Computing", compute), ("Writing", write)]
+                .into_iter()
+                .for_each(|(label, time)| add(label, clock.length(time)));
+            let store = run.annex.stores.get(job.index());
+            add("Outputs on", store.map(|&vm| cluster.nodes[vm].name.clone()).unwrap_or_default());
+        }
         let places =
             run.allocations_of(index).iter().filter(|_| !cluster.pooled).filter_map(|part| {
                 let devices: Vec<String> =
@@ -120,26 +141,44 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
         };
         add("Never started", why.to_owned());
     }
-    let bars = attempts.iter().flat_map(|&index| {
-        let mark = move |band| Mark {
-            band,
-            span: run.attempts[index].span(),
-            text: String::new(),
-            on_light: false,
-        };
-        stage.timeline.bands_of(index).into_iter().map(mark)
-    });
+    let bars = attempts.iter().flat_map(|&index| marks(stage, index));
     let spans = attempts
         .iter()
         .map(|&index| Span::new(run.attempts[index].queued, run.attempts[index].end));
     let span = spans.chain(left.map(|left| left.span)).reduce(Span::union);
     Some(Card {
         selection: Selection::Job(job),
-        title: format!("Job {}", workload.name(job)),
+        title: format!("{} {}", if dag.is_some() { "Task" } else { "Job" }, workload.name(job)),
+        arrows: arrows(stage, job, parents, children),
         facts,
         span,
         marks: bars.collect(),
     })
+}
+
+fn marks(stage: &Stage, attempt: usize) -> impl Iterator<Item = Mark> {
+    let span = stage.replay.run.attempts[attempt].span();
+    stage.timeline.bands_of(attempt).into_iter().map(move |band| Mark {
+        band,
+        span,
+        text: String::new(),
+        on_light: false,
+    })
+}
+
+/// From a task's parents to it, and on to its children.
+fn arrows(
+    stage: &Stage,
+    job: JobId,
+    parents: &[(usize, f64)],
+    children: &[(usize, f64)],
+) -> Vec<[Mark; 2]> {
+    const MOST_ARROWS: usize = 100;
+    let Some(schedule) = Schedule::of(&stage.replay) else { return Vec::new() };
+    let bar = |task| marks(stage, schedule.attempt_of(task)?).next();
+    let into = parents.iter().take(MOST_ARROWS).map(|parent| (parent.0, job.index()));
+    let out = children.iter().take(MOST_ARROWS).map(|child| (job.index(), child.0));
+    into.chain(out).filter_map(|(from, to)| Some([bar(from)?, bar(to)?])).collect()
 }
 
 fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
@@ -192,6 +231,7 @@ fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
         facts,
         span: None,
         marks: Vec::new(),
+        arrows: Vec::new(),
     })
 }
 
@@ -207,5 +247,12 @@ fn range_card(replay: &Replay, span: Span) -> Card {
         );
     }
     let title = format!("Range of {}", clock.length(span.length()));
-    Card { selection: Selection::Range(span), title, facts, span: Some(span), marks: Vec::new() }
+    Card {
+        selection: Selection::Range(span),
+        title,
+        facts,
+        span: Some(span),
+        marks: Vec::new(),
+        arrows: Vec::new(),
+    }
 }

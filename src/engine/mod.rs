@@ -2,6 +2,7 @@
 
 mod details;
 mod files;
+mod memory;
 mod overview;
 mod server;
 mod session;

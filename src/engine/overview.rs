@@ -66,6 +66,14 @@ fn policy_form(session: &Session, entry: &Entry) -> PolicyForm {
     if let Some(cluster) = session.dataset.cluster.as_ref().filter(|_| session.example.is_none()) {
         defaults.set(hardware::PROCESSORS.key, cluster.capacity()[0] / 1000);
     }
+    if let Some(workflow) =
+        session.dataset.trace.as_ref().and_then(|trace| trace.workload.workflow.as_ref())
+    {
+        defaults.set(
+            scenario::workflow::MODEL.key,
+            if workflow.blocking { "wf-gpu" } else { "classic" },
+        );
+    }
     let offered = scenario::offered(&session.dataset, session.example.is_some(), entry);
     let fields = offered
         .into_iter()
@@ -77,7 +85,8 @@ fn policy_form(session: &Session, entry: &Entry) -> PolicyForm {
 pub fn group_forms(cluster: &Cluster) -> Vec<GroupForm> {
     let form = |(group, count): (&NodeGroup, usize)| {
         let values = hardware::group_settings(group, count);
-        let params = hardware::GROUP_PARAMS.iter().filter(|param| values.0.contains_key(param.key));
+        let params =
+            hardware::group_params(cluster).filter(|param| values.0.contains_key(param.key));
         let fields = params.map(|param| Field {
             key: hardware::group_key(&group.name, param),
             ..Field::new(param, &values)

@@ -29,9 +29,9 @@ impl Server {
                     .unwrap_or(Ok((Reply::Cancelled, Vec::new())))
                     .unwrap_or_else(|error| (Reply::Failed(error), Vec::new()));
             }
-            Request::Open(files) => read_files(&files, read).and_then(|(positions, files)| {
-                Ok(self.open(Session::of_files(files)?, &positions))
-            }),
+            Request::Open(wanted) => read_files(&wanted, read)
+                .and_then(|files| combine(files, &wanted))
+                .map(|(session, positions)| self.open(session, &positions)),
             Request::OpenExample(name) => {
                 Session::of_example(&name).map(|session| self.open(session, &[]))
             }
@@ -40,11 +40,15 @@ impl Server {
                 let session = self.session.as_ref().ok_or_else(|| Error::usage("nothing is open"));
                 session.and_then(|session| session.start(&spec)).map(|running| {
                     self.running = Some(running);
-                    Reply::Progress(0.0)
+                    Reply::Progress(0.0.into())
                 })
             }
             Request::Cancel => {
                 self.running = None;
+                Ok(Reply::Done)
+            }
+            Request::Settle => {
+                self.running.iter_mut().for_each(Running::settle);
                 Ok(Reply::Done)
             }
             Request::Forget(scene) => {
@@ -95,7 +99,7 @@ impl Server {
 }
 
 /// Reads the new files, and then those already open that go with all of them.
-fn read_files(files: &[FileToOpen], read: &mut ReadFile) -> Result<(Vec<usize>, Vec<OpenFile>)> {
+fn read_files(files: &[FileToOpen], read: &mut ReadFile) -> Result<Vec<(usize, OpenFile)>> {
     let mut opened: Vec<(usize, OpenFile)> = Vec::new();
     for (position, file) in files.iter().enumerate() {
         let known = file.open_as.as_deref().and_then(formats::find);
@@ -107,5 +111,24 @@ fn read_files(files: &[FileToOpen], read: &mut ReadFile) -> Result<(Vec<usize>, 
             opened.push((position, open));
         }
     }
-    Ok(opened.into_iter().unzip())
+    Ok(opened)
+}
+
+/// New files that turn out not to belong with the open ones replace them.
+fn combine(
+    mut files: Vec<(usize, OpenFile)>,
+    wanted: &[FileToOpen],
+) -> Result<(Session, Vec<usize>)> {
+    let is_new = |file: &(usize, OpenFile)| wanted[file.0].open_as.is_none();
+    let open = |files: Vec<(usize, OpenFile)>| {
+        let (positions, files) = files.into_iter().unzip();
+        Ok((Session::of_files(files)?, positions))
+    };
+    if files.iter().all(is_new) || !files.iter().any(is_new) {
+        return open(files);
+    }
+    open(files.clone()).or_else(|_| {
+        files.retain(is_new);
+        open(files)
+    })
 }

@@ -1,9 +1,10 @@
 //! One open input, and the simulations made of it.
 
 use super::OpenFile;
+use super::memory::Memory;
 use crate::generate::{self, Example};
 use crate::kernel::{Simulation, Ties};
-use crate::model::{Dataset, Note, Replay, Report, Result, Settings, Trace};
+use crate::model::{Dataset, Note, Progress, Replay, Report, Result, Settings};
 use crate::scenario::{self, Input, Prepared, RunSpec};
 use crate::{analysis, formats, policy};
 use std::rc::Rc;
@@ -17,6 +18,7 @@ pub struct Session {
     pub formats: Vec<&'static str>,
     pub dataset: Dataset,
     pub example: Option<&'static Example>,
+    memory: Memory,
 }
 
 impl Session {
@@ -24,14 +26,26 @@ impl Session {
         let (inputs, parsed): (_, Vec<_>) =
             files.into_iter().map(|file| (Input::File(file.reference), file.parsed)).unzip();
         let formats = parsed.iter().map(|file| file.format.name).collect();
-        Ok(Session { inputs, formats, dataset: formats::combine(parsed)?, example: None })
+        Ok(Session {
+            inputs,
+            formats,
+            dataset: formats::combine(parsed)?,
+            example: None,
+            memory: Memory::default(),
+        })
     }
 
     pub fn of_example(name: &str) -> Result<Session> {
         let example = generate::find(name)?;
         let (inputs, dataset) =
             (vec![Input::Example(example.name.into())], example.dataset(&Settings::default()));
-        Ok(Session { inputs, formats: vec!["example"], dataset, example: Some(example) })
+        Ok(Session {
+            inputs,
+            formats: vec!["example"],
+            dataset,
+            example: Some(example),
+            memory: Memory::default(),
+        })
     }
 
     pub fn inspect(&self) -> Report {
@@ -54,13 +68,18 @@ impl Session {
     }
 
     pub fn start(&self, spec: &RunSpec) -> Result<Running> {
-        let prepared = scenario::prepare(&self.dataset, self.example, spec)?;
-        let baseline = self
-            .baseline_for(spec)
-            .map(|baseline| self.start(&baseline))
-            .transpose()?
-            .map(Box::new);
-        Ok(Running { baseline, ..Running::new(prepared, &self.dataset) })
+        let mut prepared = scenario::prepare(&self.dataset, self.example, spec)?;
+        prepared.known_plans = self.memory.plans(&prepared.spec);
+        let wanted = self.baseline_for(&prepared.spec);
+        let baseline_report = wanted.as_ref().and_then(|baseline| self.memory.report(baseline));
+        let baseline =
+            wanted.filter(|_| baseline_report.is_none()).map(|baseline| self.start(&baseline));
+        Ok(Running {
+            baseline: baseline.transpose()?.map(Box::new),
+            baseline_report,
+            memory: self.memory.clone(),
+            ..Running::new(prepared, &self.dataset)
+        })
     }
 }
 
@@ -70,8 +89,11 @@ pub struct Running {
     simulation: Simulation,
     baseline: Option<Box<Running>>,
     baseline_report: Option<Report>,
-    source: Option<Trace>,
+    /// The share of the work that was the baseline's.
+    head_start: f64,
+    history: Option<Replay>,
     problems: Vec<Note>,
+    memory: Memory,
 }
 
 pub struct Finished {
@@ -92,7 +114,9 @@ impl Running {
             simulation,
             baseline: None,
             baseline_report: None,
-            source: dataset.trace.clone(),
+            head_start: 0.0,
+            history: dataset.recorded(),
+            memory: Memory::default(),
             problems: dataset.problems.clone(),
         }
     }
@@ -100,30 +124,39 @@ impl Running {
     /// Simulates a little further; true once the run is over.
     pub fn advance(&mut self) -> bool {
         if let Some(baseline) = self.baseline.take_if(|baseline| baseline.advance()) {
+            self.head_start = 0.5;
             self.baseline_report = baseline.finish().ok().map(|finished| finished.report);
         }
         self.baseline.is_none() && self.simulation.advance(SLICE_OF_WORK)
     }
 
-    /// From 0 to 1.
-    pub fn progress(&self) -> f64 {
-        match (&self.baseline, &self.baseline_report) {
-            (Some(baseline), _) => baseline.progress() / 2.0,
-            (_, Some(_)) => 0.5 + self.simulation.progress() / 2.0,
-            _ => self.simulation.progress(),
+    pub fn progress(&self) -> Progress {
+        let own = self.simulation.progress();
+        match &self.baseline {
+            Some(baseline) => (baseline.progress().done / 2.0).into(),
+            None => Progress { done: self.head_start + (1.0 - self.head_start) * own.done, ..own },
+        }
+    }
+
+    /// Makes a search take the best that it has so far, and the run's settings say so.
+    pub fn settle(&mut self) {
+        if let Some(settings) = self.simulation.settle() {
+            let spec = &mut self.prepared.spec;
+            (spec.set, spec.digest) = (spec.set.overlaid(&settings), None);
         }
     }
 
     /// Simulates what is left, then audits and measures the run.
     pub fn finish(mut self) -> Result<Finished> {
         while !self.advance() {}
-        let Running { mut prepared, simulation, baseline_report, source, problems, .. } = self;
+        let Running {
+            mut prepared, simulation, baseline_report, history, problems, memory, ..
+        } = self;
         let run = Rc::new(simulation.finish()?);
         let replay =
             Replay { workload: prepared.workload.clone(), cluster: prepared.cluster.clone(), run };
-        let history =
-            source.as_ref().and_then(|trace| Some((&*trace.workload, trace.recorded.as_deref()?)));
-        let mut report = analysis::summarise(&replay, history);
+        let mut report = analysis::summarise(&replay, history.as_ref());
+        memory.keep(&prepared.spec, &report, &replay.run);
         baseline_report
             .into_iter()
             .for_each(|baseline| analysis::against_baseline(&mut report, &baseline));

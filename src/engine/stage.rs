@@ -1,6 +1,7 @@
 //! A history or a run, made ready to answer the page's questions.
 
 use super::details;
+use crate::analysis::workflow::{self, GraphLayout, Schedule};
 use crate::analysis::{self, status, waste};
 use crate::export::{self, EXPORTS};
 use crate::model::{
@@ -19,9 +20,13 @@ pub struct Stage {
     pub activity: Activity,
     /// For a run on GPU nodes.
     pub typical: Option<TypicalPods>,
+    /// By task of a workflow: whether it is on the critical path.
+    pub critical: Vec<bool>,
+    graph: Option<GraphLayout>,
     charts: Vec<Chart>,
     record: Option<Record>,
-    tallies: Vec<Board>,
+    /// Those that do not change with the playhead.
+    boards: Vec<Board>,
     /// Whether partitions are shown at the playhead.
     has_status: bool,
 }
@@ -33,7 +38,19 @@ impl Stage {
         let charts = if is_empty { Vec::new() } else { analysis::run_charts(&replay) };
         let typical =
             waste::applies(&replay).then(|| TypicalPods::new(&replay.workload, &replay.cluster));
+        let mut critical =
+            vec![
+                false;
+                replay.workload.workflow.as_ref().map_or(0, |_| replay.workload.jobs.len())
+            ];
+        let path =
+            Schedule::of(&replay).map(|schedule| schedule.critical_path()).unwrap_or_default();
+        path.into_iter()
+            .for_each(|attempt| critical[replay.run.attempts[attempt].job.index()] = true);
         Stage {
+            graph: GraphLayout::new(&replay.workload, |job| critical[job.index()]),
+            critical,
+            boards: workflow::board(&replay).into_iter().collect(),
             has_status: status::applies(&replay),
             replay,
             timeline,
@@ -41,24 +58,25 @@ impl Stage {
             typical,
             charts,
             record: None,
-            tallies: Vec::new(),
         }
     }
 
     pub fn of_input(dataset: &Dataset) -> Stage {
         let cluster = dataset.stated_cluster().unwrap_or_default();
+        let workflow = dataset
+            .trace
+            .as_ref()
+            .map(|trace| trace.workload.clone())
+            .filter(|workload| workload.workflow.is_some());
         let no_history =
-            || Replay { workload: Default::default(), cluster, run: Default::default() };
+            || Replay { workload: workflow.unwrap_or_default(), cluster, run: Default::default() };
         let mut stage = Stage::of_run(dataset.recorded().unwrap_or_else(no_history));
         stage.charts.extend(dataset.record.iter().flat_map(analysis::record_charts));
         if let Some(Record::Status(feed)) = &dataset.record {
             std::rc::Rc::make_mut(&mut stage.replay.workload).clock = feed.clock;
         }
-        Stage {
-            record: dataset.record.clone(),
-            tallies: dataset.tallies.iter().map(analysis::tally_board).collect(),
-            ..stage
-        }
+        stage.boards.extend(dataset.tallies.iter().map(analysis::tally_board));
+        Stage { record: dataset.record.clone(), ..stage }
     }
 
     /// Adds the recorded queue to a simulation's, to show how far the two agree.
@@ -125,9 +143,14 @@ impl Stage {
         span.from + span.length().scaled((peak as f64 + 0.5) / COLUMNS as f64)
     }
 
+    fn painter(&self, colouring: Colouring) -> Painter<'_> {
+        Painter::new(&self.replay, colouring).marking(&self.critical)
+    }
+
     fn colourings(&self, shows_policy_at_work: bool) -> Vec<(Colouring, Vec<(String, Rgb)>)> {
         let workload = &self.replay.workload;
         let offered = [
+            (Colouring::Phase, !self.replay.run.stagings.is_empty()),
             (Colouring::Gpu, workload.uses_gpus()),
             (Colouring::State, shows_policy_at_work),
             (Colouring::User, workload.users.len() > 1),
@@ -136,14 +159,14 @@ impl Stage {
             (Colouring::Wait, workload.has_waits()),
         ];
         let with_legend = |(colouring, _): (Colouring, bool)| {
-            let classes = Painter::new(&self.replay, colouring).classes_used().into_iter();
-            (
-                colouring,
-                classes
-                    .map(|class| colouring.classes()[class])
-                    .map(|(name, rgb)| (name.into(), rgb))
-                    .collect(),
-            )
+            let classes = self
+                .painter(colouring)
+                .classes_used()
+                .into_iter()
+                .map(|class| colouring.classes()[class]);
+            let critical =
+                self.critical.contains(&true).then_some(("critical path", palette::CRITICAL));
+            (colouring, classes.chain(critical).map(|(name, rgb)| (name.into(), rgb)).collect())
         };
         offered.into_iter().filter(|offer| offer.1).map(with_legend).collect()
     }
@@ -173,6 +196,9 @@ impl Stage {
             ),
             groups: Vec::new(),
             shows_stranded: self.typical.is_some(),
+            user_label: workload.user_label.to_lowercase(),
+            graph: self.graph.as_ref().map(|layout| layout.graph.clone()),
+            front: run.annex.plans.iter().skip(1).map(|plan| [plan.makespan, plan.cost]).collect(),
             exports: EXPORTS
                 .iter()
                 .filter(|export| (export.applies)(&self.replay))
@@ -188,11 +214,8 @@ impl Stage {
                 Reply::Columns(self.columns(window, columns.clamp(1, MAX_COLUMNS)))
             }
             Question::Tile(spec) => {
-                let (pixels, marks) = tiles::render(
-                    &self.timeline,
-                    &Painter::new(&self.replay, spec.colouring),
-                    &spec,
-                );
+                let (pixels, marks) =
+                    tiles::render(&self.timeline, &self.painter(spec.colouring), &spec);
                 bytes = pixels;
                 Reply::Marks(marks)
             }
@@ -206,14 +229,19 @@ impl Stage {
                 let mut boards = self
                     .record
                     .as_ref()
-                    .map_or_else(|| self.tallies.clone(), |record| analysis::boards(record, time));
+                    .map_or_else(|| self.boards.clone(), |record| analysis::boards(record, time));
                 if self.has_status {
                     boards.extend(analysis::partition_boards(
                         &status::feed(&self.replay, &[time], self.activity.near(time)),
                         time,
                     ));
                 }
-                Reply::Moment(Moment { values, boards })
+                let graph = self
+                    .graph
+                    .iter()
+                    .flat_map(|graph| graph.activity(&self.replay.run, time))
+                    .collect();
+                Reply::Moment(Moment { values, boards, graph })
             }
             Question::Probe { track, near, at } => {
                 Reply::Card(details::probe(self, track, near, at))
@@ -264,7 +292,7 @@ impl Stage {
 
     /// The cluster map: the timeline's cross-section, with memory, baseline load, stranded GPU and outages.
     fn pieces(&self, time: Time, colouring: Colouring) -> Vec<Piece> {
-        let painter = Painter::new(&self.replay, colouring);
+        let painter = self.painter(colouring);
         let bars = self
             .timeline
             .tracks()

@@ -60,6 +60,10 @@ fn write(replay: &Replay, out: &mut dyn Write) -> Result<()> {
             (Some(_), _) => "dropped",
         };
         let shape = workload.shape(job);
+        // A workflow's task takes a GPU wherever it finds one.
+        let taken =
+            last.filter(|_| workload.workflow.is_some()).map(|index| run.amounts_of(index)[2]);
+        let gpu_milli = taken.unwrap_or(shape.total_gpu_milli());
         let row: [&str; HEADER.len()] = [
             &as_text(workload.name(job)),
             &seconds(Some(workload[job].submit)),
@@ -71,7 +75,7 @@ fn write(replay: &Replay, out: &mut dyn Write) -> Result<()> {
             &count.to_string(),
             &as_text(workload.user(job)),
             &(shape.cpu_milli as f64 * f64::from(shape.nodes) / 1000.0).to_string(),
-            &(shape.total_gpu_milli() as f64 / 1000.0).to_string(),
+            &(gpu_milli as f64 / 1000.0).to_string(),
         ];
         csv.write_record(row)?;
     }

@@ -3,13 +3,14 @@
 mod curve;
 mod event_log;
 mod jobs;
+mod schedule;
 mod status_feed;
 
 use crate::model::{Error, Replay, Result, unknown_name};
 use std::io::Write;
 
 pub const EXPORTS: &[Export] =
-    &[jobs::EXPORT, curve::EXPORT, event_log::EXPORT, status_feed::EXPORT];
+    &[jobs::EXPORT, curve::EXPORT, event_log::EXPORT, status_feed::EXPORT, schedule::EXPORT];
 
 pub struct Export {
     pub name: &'static str,

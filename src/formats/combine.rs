@@ -1,9 +1,10 @@
 //! Puts several files together: jobs from one, nodes from another.
 
-use super::{FORMATS, Parsed, Role, assumed, hosts, slurm};
+use super::{FORMATS, Parsed, Role, assumed, hosts, slurm, workflow};
 use crate::model::slurm::SlurmConfig;
 use crate::model::units::counted;
-use crate::model::{Allocation, Cluster, Dataset, Error, Note, Result, Trace};
+use crate::model::workflow::Locations;
+use crate::model::{Allocation, Cluster, Dataset, Error, Note, Replay, Result, Trace};
 use std::rc::Rc;
 
 pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
@@ -22,6 +23,7 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
     files.sort_by_key(|file| FORMATS.iter().position(|format| format.name == file.format.name));
     let is_slurm = files.iter().any(|file| matches!(file.format.role, Role::Slurm(_)));
     let (mut all, mut config) = (Dataset::default(), SlurmConfig::default());
+    let schedule = take_schedule(&mut files);
     for Parsed { contents: part, .. } in files {
         all.trace = all.trace.or(part.trace);
         all.cluster = all.cluster.or(part.cluster);
@@ -33,6 +35,9 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
         all.mappings.extend(part.mappings);
         all.tallies.extend(part.tallies);
         part.slurm.into_iter().for_each(|part| config.absorb(part));
+    }
+    if let Some((schedule, locations)) = schedule {
+        workflow::attach(&mut all, &schedule, &locations)?;
     }
     if is_slurm {
         slurm::assemble(&mut all, config)?;
@@ -46,6 +51,21 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
         }
     }
     Ok(all)
+}
+
+/// Beside its instance, a schedule is no trace of its own. Of two, the one that is only a schedule
+/// gives the tasks, and the other the files' locations.
+fn take_schedule(files: &mut [Parsed]) -> Option<(Replay, Locations)> {
+    files.iter().find(|file| file.contents.policy.is_some())?;
+    let (mut schedule, mut located) = (None, Vec::new());
+    for Parsed { contents, .. } in files {
+        let Some(locations) = contents.locations.take() else { continue };
+        schedule = contents.recorded().map(|replay| (replay, locations.vm_numbers)).or(schedule);
+        located.extend(locations.files);
+        *contents =
+            Dataset { problems: std::mem::take(&mut contents.problems), ..Dataset::default() };
+    }
+    schedule.map(|(replay, vm_numbers)| (replay, Locations { vm_numbers, files: located }))
 }
 
 fn assume_cluster(trace: &Trace, problems: &mut Vec<Note>) -> Cluster {

@@ -1,7 +1,7 @@
 //! A JSON document that may have other text above and below it.
 
 use crate::model::{Error, Result};
-use serde::de::DeserializeOwned;
+use serde::de::{Deserialize, DeserializeOwned};
 use std::io::BufRead;
 
 pub struct Document<'a> {
@@ -16,14 +16,24 @@ impl<'a> Document<'a> {
 
     /// Reads one value, and nothing of what follows it.
     pub fn parse<T: DeserializeOwned>(self) -> Result<T> {
-        T::deserialize(&mut serde_json::Deserializer::from_reader(self.text)).map_err(|error| {
-            let text = error.to_string();
-            let cause = match text.rsplit_once(" at line ") {
-                _ if error.is_eof() => "the JSON ends too early; the file is cut short",
-                Some((cause, _)) => cause,
-                None => &text,
-            };
-            Error::input(cause).at_line(self.lines_above + error.line().max(1) as u64)
-        })
+        let parsed = T::deserialize(&mut serde_json::Deserializer::from_reader(self.text));
+        parsed.map_err(|error| explain(&error, self.lines_above))
     }
+
+    /// The same, but several times faster, for a value that borrows from the whole text in `buffer`.
+    pub fn parse_in<'b, T: Deserialize<'b>>(self, buffer: &'b mut Vec<u8>) -> Result<T> {
+        self.text.read_to_end(buffer)?;
+        let parsed = T::deserialize(&mut serde_json::Deserializer::from_slice(buffer));
+        parsed.map_err(|error| explain(&error, self.lines_above))
+    }
+}
+
+fn explain(error: &serde_json::Error, lines_above: u64) -> Error {
+    let text = error.to_string();
+    let cause = match text.rsplit_once(" at line ") {
+        _ if error.is_eof() => "the JSON ends too early; the file is cut short",
+        Some((cause, _)) => cause,
+        None => &text,
+    };
+    Error::input(cause).at_line(lines_above + error.line().max(1) as u64)
 }

@@ -9,11 +9,33 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 
 pub struct Lines<'a> {
     text: &'a mut dyn BufRead,
+    lines_above: u64,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(text: &'a mut dyn BufRead) -> Lines<'a> {
-        Lines { text }
+    pub fn new(text: &'a mut dyn BufRead, lines_above: u64) -> Lines<'a> {
+        Lines { text, lines_above }
+    }
+
+    /// For a reader that does not go by lines.
+    pub fn stream(&mut self) -> &mut dyn BufRead {
+        self.text
+    }
+
+    /// For a format in which no line can be skipped: the first that `visit` refuses is the error.
+    pub fn each_or_fail(
+        &mut self,
+        problems: &mut Problems,
+        mut visit: impl FnMut(&str, &mut Problems) -> Result<()>,
+    ) -> Result<()> {
+        let mut outcome = Ok(());
+        self.each(problems, |line, number, problems| {
+            if outcome.is_ok() {
+                outcome = visit(line, problems).map_err(|error| error.at_line(number));
+            }
+            Ok(())
+        })?;
+        outcome
     }
 
     /// Visits each line that is not blank, trimmed. A line that `visit` refuses is counted and skipped.
@@ -32,7 +54,7 @@ impl<'a> Lines<'a> {
         mut visit: impl FnMut(&str, u64, &mut Problems) -> Result<()>,
     ) -> Result<()> {
         let mut bytes = Vec::new();
-        for number in 1.. {
+        for number in self.lines_above + 1.. {
             bytes.clear();
             let read = self.text.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes);
             match read.map_err(|error| Error::from(error).at_line(number))? as u64 {

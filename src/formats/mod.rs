@@ -14,6 +14,7 @@ mod json;
 mod kubectl;
 mod lines;
 mod mapper;
+mod nextflow;
 mod openb;
 mod pods;
 mod pool_record;
@@ -26,7 +27,7 @@ mod status_feed;
 mod swf;
 mod table;
 mod values;
-mod vm_schedule;
+mod workflow;
 
 pub use combine::combine;
 pub use recognise::read;
@@ -42,6 +43,10 @@ pub const FORMATS: &[Format] = &[
     alibaba_2020::TASKS,
     alibaba_2020::MACHINES,
     alibaba_2025::FORMAT,
+    nextflow::FORMAT,
+    workflow::wfformat::FORMAT,
+    workflow::costs::FORMAT,
+    workflow::dax::FORMAT,
     kubectl::NODES,
     kubectl::PODS,
     sacct::JSON,
@@ -51,7 +56,8 @@ pub const FORMATS: &[Format] = &[
     edge_log::FORMAT,
     site_profiles::FORMAT,
     pool_record::FORMAT,
-    vm_schedule::FORMAT,
+    workflow::schedule::RESULTS,
+    workflow::schedule::FORMAT,
     sacct::TEXT,
     slurm::sacctmgr::ASSOCIATIONS,
     slurm::sacctmgr::QOS,
@@ -61,6 +67,7 @@ pub const FORMATS: &[Format] = &[
     slurm::config::GRES,
     slurm::config::CONF,
     slurm::sinfo::FORMAT,
+    workflow::dag::FORMAT,
     swf::FORMAT,
     mapper::NODES,
     mapper::JOBS,
@@ -84,14 +91,16 @@ pub enum Role {
     Nodes,
     /// One of the files that describe a Slurm cluster and its jobs.
     Slurm(&'static str),
+    /// A workflow, its schedule, or the locations of its files.
+    Workflow(&'static str),
 }
 
 impl Role {
     pub fn combines_with(self, other: Role) -> bool {
         match (self, other) {
             (Role::Jobs, Role::Nodes) | (Role::Nodes, Role::Jobs) => true,
-            (Role::Slurm(part), Role::Slurm(other)) => part != other,
-            _ => false,
+            _ if std::mem::discriminant(&self) != std::mem::discriminant(&other) => false,
+            _ => self != other,
         }
     }
 }
@@ -112,6 +121,8 @@ enum Reader {
     Json { matches: fn(&str) -> bool, read: fn(json::Document) -> Result<Dataset> },
     /// Text with a line near its beginning that passes the test.
     Lines { matches: fn(&str) -> bool, read: fn(&mut lines::Lines) -> Result<Dataset> },
+    /// Text in whose beginning `starts` finds how many lines stand above the content.
+    Text { starts: fn(&str) -> Option<usize>, read: fn(&mut lines::Lines) -> Result<Dataset> },
 }
 
 /// A file that has been read.

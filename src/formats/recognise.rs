@@ -79,7 +79,9 @@ fn read_unnamed(bytes: &mut dyn Read, columns: &Settings) -> Result<(&'static Fo
             columns,
         ),
         Reader::Json { read, .. } => read(Document::new(&mut text, above)),
-        Reader::Lines { read, .. } => read(&mut Lines::new(&mut text)),
+        Reader::Lines { read, .. } | Reader::Text { read, .. } => {
+            read(&mut Lines::new(&mut text, above))
+        }
     };
     Ok((format, contents?))
 }
@@ -187,6 +189,9 @@ impl Head {
             (Reader::Json { matches, .. }, _) => {
                 let (lines_above, json) = find_json(&self.text)?;
                 matches(json).then_some(Layout { lines_above, ..Layout::default() })
+            }
+            (Reader::Text { starts, .. }, _) => {
+                starts(&self.text).map(|lines_above| Layout { lines_above, ..Layout::default() })
             }
             (Reader::Lines { matches, .. }, _) => {
                 self.text.lines().any(matches).then(Layout::default)

@@ -2,7 +2,7 @@
 
 use super::pods::{self, Kind, kind};
 use super::presets::server;
-use super::{Example, Recipe, batch, campus, edge};
+use super::{Example, Recipe, batch, campus, edge, workflows};
 use crate::model::mig::MigRequest;
 use crate::model::{Cluster, NodeGroup, Trace};
 
@@ -101,6 +101,33 @@ pub const EXAMPLES: &[Example] = &[
         baseline: None,
         settings: &[("jobs", "200000"), ("size", "4096"), ("offered_load", "0.93")],
         generate: |recipe| batch::generate(recipe, 0.125),
+    },
+    Example {
+        name: "pipelines",
+        question: "Faster or cheaper?",
+        about: "Twelve samples go through one pipeline on CPU and GPU VMs. Pick a plan from the front.",
+        policy: "grasp",
+        baseline: Some("heft"),
+        settings: &[("jobs", "49"), ("size", "6")],
+        generate: workflows::pipelines,
+    },
+    Example {
+        name: "fork-join",
+        question: "What holds a workflow back?",
+        about: "Every round waits for its slowest task. Follow the critical path, then add noise.",
+        policy: "heft",
+        baseline: Some("min-min"),
+        settings: &[("jobs", "64"), ("size", "6")],
+        generate: workflows::fork_join,
+    },
+    Example {
+        name: "layered",
+        question: "How close to the bound is a big plan?",
+        about: "5,000 tasks in layers on eight VMs, with the graph grouped by task type.",
+        policy: "heft",
+        baseline: Some("cpop"),
+        settings: &[("jobs", "5000"), ("size", "8")],
+        generate: workflows::layered,
     },
 ];
 

@@ -8,6 +8,7 @@ mod edge;
 mod examples;
 mod pods;
 pub mod presets;
+mod workflows;
 
 pub use examples::EXAMPLES;
 
@@ -26,7 +27,7 @@ const JOBS: Param = Param {
 const SIZE: Param = Param {
     key: "size",
     label: "Cluster size",
-    help: "The processors, or nodes, that the workload is generated for.",
+    help: "The processors, nodes or VMs that the workload is generated for.",
     kind: ParamKind::Integer { min: 4, max: 200_000 },
     default: "",
 };
@@ -45,6 +46,8 @@ const WORKLOAD_SEED: Param = Param {
     default: "1",
 };
 pub const PARAMS: &[Param] = &[JOBS, SIZE, OFFERED_LOAD, WORKLOAD_SEED];
+/// For jobs that all arrive at once.
+pub const UNPACED_PARAMS: &[Param] = &[JOBS, SIZE, WORKLOAD_SEED];
 
 /// What every generator is told.
 struct Recipe {

@@ -9,9 +9,11 @@ mod state;
 
 pub use ledger::Ledger;
 pub use policy::{Pass, Policy, Trigger};
-pub use state::State;
+pub use state::{State, Stay};
 
-use crate::model::{Cluster, Error, JobId, Outcome, Result, Run, Time, Workload};
+use crate::model::{
+    Cluster, Error, JobId, Outcome, Progress, Result, Run, Settings, Time, Workload,
+};
 use state::Event;
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -70,11 +72,16 @@ impl Simulation {
         false
     }
 
-    /// From 0 to 1.
-    pub fn progress(&self) -> f64 {
+    pub fn progress(&self) -> Progress {
         let run = &self.state.run;
         let settled = run.attempts.len() + run.unstarted.len();
-        (settled as f64 / self.state.workload().jobs.len().max(1) as f64).min(1.0)
+        let done = (settled as f64 / self.state.workload().jobs.len().max(1) as f64).min(1.0);
+        self.policy.progress().unwrap_or(done.into())
+    }
+
+    /// See `Policy::settle`.
+    pub fn settle(&mut self) -> Option<Settings> {
+        self.policy.settle()
     }
 
     pub fn finish(mut self) -> Result<Run> {
@@ -82,6 +89,7 @@ impl Simulation {
             return Err(Error::input(fault));
         }
         self.state.give_up_on_waiting_jobs();
+        self.state.run.annex = self.policy.conclude(&self.state);
         Ok(self.state.run)
     }
 

@@ -1,7 +1,7 @@
 //! The contract between the kernel and a scheduler.
 
 use super::State;
-use crate::model::JobId;
+use crate::model::{Annex, JobId, Progress, Settings};
 use dyn_clone::DynClone;
 
 /// Why the policy is asked to schedule.
@@ -42,6 +42,21 @@ pub trait Policy: DynClone {
     /// Whether jobs that no node could ever hold reach it; otherwise the kernel rejects them.
     fn sees_impossible_jobs(&self) -> bool {
         false
+    }
+
+    /// For a policy whose own work takes longer than the jobs' events.
+    fn progress(&self) -> Option<Progress> {
+        None
+    }
+
+    /// Ends a search early, with the best so far. Gives the settings that would have led to the same.
+    fn settle(&mut self) -> Option<Settings> {
+        None
+    }
+
+    /// What it adds to the run, once that is over.
+    fn conclude(&mut self, _state: &State) -> Annex {
+        Annex::default()
     }
 }
 

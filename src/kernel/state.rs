@@ -30,6 +30,14 @@ enum Status {
     Settled,
 }
 
+/// How long an attempt lasts, where that depends on its node.
+#[derive(Clone, Copy, Default)]
+pub struct Stay {
+    pub read: Time,
+    pub compute: Time,
+    pub write: Time,
+}
+
 #[derive(Clone)]
 pub struct State {
     workload: Rc<Workload>,
@@ -157,10 +165,6 @@ impl State {
 
     /// Starts a queued job now, and returns its attempt.
     pub fn start(&mut self, job: JobId, allocations: &[Allocation], via: Via) -> usize {
-        self.settle(job);
-        if !allocations.iter().all(|part| self.ledger.take(part)) {
-            self.fail(job, "was given resources that are not free");
-        }
         let mismatched = self.workload.slowdown.is_some()
             && self.demand_of(job).gpus > 0
             && allocations.iter().any(|part| part.devices == 0);
@@ -168,6 +172,28 @@ impl State {
             true => self.workload.mismatched_runtime(job),
             false => self.workload[job].runtime,
         };
+        self.begin(job, allocations, via, runtime)
+    }
+
+    /// The same, for as long as `stay` makes of the job's true run time.
+    pub fn start_for(
+        &mut self,
+        job: JobId,
+        allocations: &[Allocation],
+        via: Via,
+        stay: impl FnOnce(Time) -> Stay,
+    ) -> usize {
+        let Stay { read, compute, write } = stay(self.workload[job].runtime);
+        self.run.stagings.resize(self.run.attempts.len(), Default::default());
+        self.run.stagings.push([read, write]);
+        self.begin(job, allocations, via, read + compute + write)
+    }
+
+    fn begin(&mut self, job: JobId, allocations: &[Allocation], via: Via, runtime: Time) -> usize {
+        self.settle(job);
+        if !allocations.iter().all(|part| self.ledger.take(part)) {
+            self.fail(job, "was given resources that are not free");
+        }
         let span = Span::new(self.now, self.now + runtime);
         if span.to >= Time::NEVER {
             self.fault = Some("the simulation ran past the end of its clock, 146,000 years".into());

@@ -1,6 +1,7 @@
 //! The machines. Nodes of one kind share a `NodeGroup`, which is what users edit.
 
 use super::slurm::Accounting;
+use super::workflow::Vm;
 use super::{Error, Result, Span, units};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -30,6 +31,7 @@ pub struct NodeGroup {
     pub features: Vec<String>,
     /// Slurm uses the nodes of lowest weight first.
     pub weight: u32,
+    pub vm: Option<Vm>,
 }
 
 impl NodeGroup {
@@ -67,6 +69,9 @@ impl NodeGroup {
 
     /// For people: "96 CPUs, 384 GiB, 8 × A100".
     pub fn describe(&self) -> String {
+        if let Some(vm) = &self.vm {
+            return vm.describe();
+        }
         let mut text = units::counted(self.cpu_milli as f64 / 1000.0, "CPU");
         if self.memory_mib > 0 {
             text += &format!(", {}", units::mebibytes(self.memory_mib as f64));
@@ -185,6 +190,10 @@ impl Cluster {
 
     pub fn hardware(&self, node: NodeIx) -> &NodeGroup {
         &self.groups[self.nodes[node].group]
+    }
+
+    pub fn has_vms(&self) -> bool {
+        self.groups.first().is_some_and(|group| group.vm.is_some())
     }
 
     pub fn group_sizes(&self) -> Vec<usize> {

@@ -1,6 +1,7 @@
 //! Everything that the open files hold, put together.
 
 use super::slurm::SlurmConfig;
+use super::workflow::Locations;
 use super::{
     Cluster, Mapping, Note, PoolRecord, Provenance, Replay, Settings, SiteProfile, StatusFeed,
     Trace, UtilizationLog,
@@ -15,6 +16,7 @@ pub enum Family {
     Batch,
     Placement,
     Slurm,
+    Workflow,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +38,8 @@ pub struct Dataset {
     pub obstacle: Option<String>,
     /// Parts of a Slurm configuration, until they are put together.
     pub slurm: Option<SlurmConfig>,
+    /// What a schedule says beyond its tasks, until it meets its instance.
+    pub locations: Option<Locations>,
     /// Counts under a title, for input that has little else to show.
     pub tallies: Vec<(String, Vec<(String, f64)>)>,
     /// Settings that the input implies; the user's own override them.
@@ -54,6 +58,7 @@ impl Dataset {
             (Some(trace), Some(_)) if trace.workload.slurm.is_some() => {
                 &[Family::Slurm, Family::Batch]
             }
+            (Some(trace), Some(_)) if trace.workload.workflow.is_some() => &[Family::Workflow],
             (Some(_), Some(cluster)) if cluster.pooled => &[Family::Batch],
             (Some(_), Some(_)) => &[Family::Placement],
             _ => &[],
@@ -72,8 +77,8 @@ impl Dataset {
 
     /// The cluster, unless its nodes were made up for want of a description.
     pub fn stated_cluster(&self) -> Option<Rc<Cluster>> {
-        self.cluster
-            .clone()
-            .filter(|cluster| cluster.pooled || cluster.provenance == Provenance::Stated)
+        self.cluster.clone().filter(|cluster| {
+            cluster.pooled || cluster.has_vms() || cluster.provenance == Provenance::Stated
+        })
     }
 }

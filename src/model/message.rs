@@ -112,3 +112,18 @@ impl fmt::Display for Note {
         Error { file: self.file.clone(), line: self.line, ..Error::input(&self.message) }.fmt(out)
     }
 }
+
+/// How far some work has come.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// From 0 to 1.
+    pub done: f64,
+    /// What a search has found so far. Such work can be stopped early and still give a result.
+    pub best: Option<String>,
+}
+
+impl From<f64> for Progress {
+    fn from(done: f64) -> Progress {
+        Progress { done, best: None }
+    }
+}

@@ -22,24 +22,24 @@ mod time;
 mod trace;
 mod tracks;
 pub mod units;
+pub mod workflow;
 mod workload;
 
 pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outage, Provenance};
 pub use dataset::{Dataset, Family, Record};
 pub use fragmentation::{CAUSES, TypicalPods};
 pub use mapping::{MappedField, Mapping};
-pub use message::{Error, Note, Result, unknown_name};
+pub use message::{Error, Note, Progress, Result, unknown_name};
 pub use node_state::{Demand, NodeState, Refusal};
-pub use param::{Param, ParamKind, Settings};
-pub use picture::{Bar, Board, Chart, Line, Rgb, Source, palette};
+pub use param::{Param, ParamKind, Settings, param};
+pub use picture::{Bar, Board, Chart, Graph, GraphNode, Line, Rgb, Source, palette};
 pub use power::PowerModel;
 pub use random::Rng;
 pub use records::{
     PartitionStatus, PoolRecord, SiteProfile, SizeClass, StatusFeed, UtilizationLog,
 };
 pub use report::{Better, Figure, Report};
-pub use run::Replay;
-pub use run::{Allocation, Attempt, Fate, Outcome, Run, Unstarted, Via};
+pub use run::{Allocation, Annex, Attempt, Fate, Outcome, Replay, Run, Unstarted, Via};
 pub use series::Series;
 pub use time::{Clock, Span, Time};
 pub use trace::{NewJob, Trace, TraceBuilder};

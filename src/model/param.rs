@@ -33,6 +33,16 @@ pub struct Param {
     pub default: &'static str,
 }
 
+pub const fn param(
+    key: &'static str,
+    label: &'static str,
+    help: &'static str,
+    kind: ParamKind,
+    default: &'static str,
+) -> Param {
+    Param { key, label, help, kind, default }
+}
+
 impl Param {
     /// The value in its usual spelling, or what is wrong with it. `key` is how the user named it.
     pub fn check(&self, key: &str, value: &str) -> Result<String> {

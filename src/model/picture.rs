@@ -1,7 +1,7 @@
 //! Charts and bar boards, described without saying how they are drawn.
 
-use super::Series;
 use super::units::Unit;
+use super::{JobId, Series};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -42,6 +42,11 @@ pub mod palette {
     pub const STRANDED: Rgb = Rgb(0xe0245e);
     /// A node that is away.
     pub const DOWN: Rgb = Rgb(0x4d5562);
+    /// The tasks that set a workflow's makespan.
+    pub const CRITICAL: Rgb = STRANDED;
+    /// What an attempt's time is spent on.
+    pub const PHASES: [(&str, Rgb); 4] =
+        [("reading", SKY), ("on CPU", BLUE), ("on GPU", ORANGE), ("writing", GREEN)];
     /// For things that only need telling apart.
     pub const CATEGORIES: [Rgb; 8] = [BLUE, ORANGE, GREEN, PINK, SKY, RED, INDIGO, YELLOW];
 
@@ -116,6 +121,28 @@ impl Chart {
     pub fn stacked(self) -> Chart {
         Chart { stacked: true, ..self }
     }
+}
+
+/// A workflow in layers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Graph {
+    pub nodes: Vec<GraphNode>,
+    /// Positions in `nodes`: (parent, child).
+    pub edges: Vec<(usize, usize)>,
+    /// Each node stands for many tasks.
+    pub grouped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GraphNode {
+    pub label: String,
+    /// Its first task.
+    pub job: JobId,
+    pub tasks: u32,
+    pub layer: usize,
+    /// Across its layer, from 0 to 1.
+    pub place: f64,
+    pub critical: bool,
 }
 
 /// A card of horizontal bars.

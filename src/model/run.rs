@@ -1,5 +1,6 @@
 //! What happened to the jobs, in a simulation or in recorded history.
 
+use super::workflow::Plan;
 use super::{Cluster, JobId, NodeIx, Span, Time, Workload};
 use std::ops::Range;
 use std::rc::Rc;
@@ -161,12 +162,25 @@ pub struct Unstarted {
     pub fate: Fate,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// What only some kinds of run have.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Annex {
+    /// By task of a workflow: the VM that keeps its outputs.
+    pub stores: Vec<NodeIx>,
+    pub stores_are_guessed: bool,
+    /// What a search found: its best plan, and then the front from the fastest to the cheapest.
+    pub plans: Rc<[Plan]>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     /// A simulation lists them in the order they started; a record, in any order.
     pub attempts: Vec<Attempt>,
     pub allocations: Vec<Allocation>,
     pub unstarted: Vec<Unstarted>,
+    /// By attempt: how long it moves data before and after it computes. Empty if none does.
+    pub stagings: Vec<[Time; 2]>,
+    pub annex: Annex,
 }
 
 impl Run {
@@ -197,6 +211,15 @@ impl Run {
     pub fn amounts_of(&self, attempt: usize) -> [i64; 3] {
         let parts = self.allocations_of(attempt).iter().map(Allocation::amounts);
         parts.fold([0; 3], |sum, part| [sum[0] + part[0], sum[1] + part[1], sum[2] + part[2]])
+    }
+
+    /// When an attempt reads, computes and writes. One that was cut short lacks the last of them.
+    pub fn phases_of(&self, attempt: usize) -> [Span; 3] {
+        let Attempt { start, end, outcome, .. } = self.attempts[attempt];
+        let [read, write] = self.stagings.get(attempt).copied().unwrap_or_default();
+        let from = (start + read).min(end);
+        let to = if outcome.is_final() { (end - write).max(from) } else { end };
+        [Span::new(start, from), Span::new(from, to), Span::new(to, end)]
     }
 
     /// Whether it says on which nodes the jobs ran.

@@ -1,6 +1,7 @@
 //! Assembles jobs, in any order, into a sorted workload and the history recorded with it.
 
 use super::slurm::SlurmJobs;
+use super::workflow::Workflow;
 use super::workload::Names;
 use super::{
     Clock, Cluster, Error, Job, JobId, NodeIx, Result, Run, Shape, ShapeId, Slowdown, Time,
@@ -16,7 +17,7 @@ const UNIX_TIMES_FROM: Time = Time::seconds(1_000_000_000);
 const MAX_JOBS: usize = 50_000_000;
 
 /// Jobs, and what really happened to them if the source says.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Trace {
     pub workload: Rc<Workload>,
     pub recorded: Option<Rc<Run>>,
@@ -50,6 +51,8 @@ pub struct TraceBuilder {
     pub slowdown: Option<Slowdown>,
     pub holds: Vec<Time>,
     pub slurm: Option<Rc<SlurmJobs>>,
+    pub workflow: Option<Workflow>,
+    pub user_label: &'static str,
     pub lacks_waits: bool,
     hosts: IndexSet<String, FxBuildHasher>,
 }
@@ -67,6 +70,8 @@ impl Default for TraceBuilder {
             slowdown: None,
             holds: Vec::new(),
             slurm: None,
+            workflow: None,
+            user_label: "User",
             lacks_waits: false,
             hosts: IndexSet::default(),
         }
@@ -174,6 +179,8 @@ impl TraceBuilder {
             slowdown: self.slowdown,
             holds: self.holds.into(),
             slurm: self.slurm,
+            workflow: self.workflow,
+            user_label: self.user_label,
             lacks_waits: self.lacks_waits,
             source_counts: Vec::new(),
             clock: self.clock,

@@ -3,7 +3,7 @@
 //!
 //! A track is one resource of one node. Jobs hold bands of it, as fractions of its capacity.
 
-use super::palette::{BLUE, GREEN, GREY, INDIGO, ORANGE, PINK, RED, SKY, YELLOW};
+use super::palette::{BLUE, GREEN, GREY, INDIGO, ORANGE, PHASES, PINK, RED, SKY, YELLOW};
 use super::{Rgb, Span, Time};
 use serde::{Deserialize, Serialize};
 
@@ -100,6 +100,7 @@ pub enum Colouring {
     State,
     Wait,
     Gpu,
+    Phase,
 }
 
 impl Colouring {
@@ -119,6 +120,7 @@ impl Colouring {
             Colouring::State => "state",
             Colouring::Wait => "wait",
             Colouring::Gpu => "GPU use",
+            Colouring::Phase => "phase",
         }
     }
 
@@ -145,6 +147,7 @@ impl Colouring {
                 ("to 1 d", Rgb(0x4a4f9c)),
                 ("longer", Rgb(0x6d2380)),
             ],
+            Colouring::Phase => &PHASES,
             Colouring::Gpu => &[
                 ("CPU only", SKY),
                 ("part of a GPU", GREEN),

@@ -2,6 +2,7 @@
 
 use super::mig::MigRequest;
 use super::slurm::{Restriction, SlurmJobs};
+use super::workflow::Workflow;
 use super::{Clock, Error, MAX_GPUS_PER_NODE, Result, Time, units};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
@@ -182,11 +183,14 @@ pub struct Workload {
     pub names: Rc<Names>,
     /// The first is the empty name, for jobs without a user.
     pub users: Vec<String>,
+    /// What those names are, such as "User" or "Type".
+    pub user_label: &'static str,
     /// (parent, child), sorted: the child is eligible once the parent has finished.
     pub dependencies: Vec<(JobId, JobId)>,
     /// By row: how long after its submission it becomes eligible. Empty if none is held.
     pub holds: Rc<[Time]>,
     pub slurm: Option<Rc<SlurmJobs>>,
+    pub workflow: Option<Workflow>,
     /// The source does not say when its jobs were submitted.
     pub lacks_waits: bool,
     pub slowdown: Option<Slowdown>,

@@ -4,13 +4,18 @@ mod batch;
 mod nodes;
 mod opening;
 mod place;
+mod plan;
 mod slurm;
 
 pub use batch::TIES;
 pub use place::DECIDE_AT_ONCE;
+pub use plan::grasp::POINT;
+pub use plan::{BUDGET, DEADLINE, TIME_WEIGHT};
 
 use crate::kernel::Policy;
+use crate::model::workflow::Plan;
 use crate::model::{Cluster, Family, Param, Result, Settings, Workload, unknown_name};
+use std::rc::Rc;
 
 pub const POLICIES: &[Entry] = &[
     batch::fcfs::ENTRY,
@@ -32,6 +37,11 @@ pub const POLICIES: &[Entry] = &[
     place::pwr::ENTRY,
     place::kube::ENTRY,
     place::foresight::ENTRY,
+    plan::heft::ENTRY,
+    plan::cpop::ENTRY,
+    plan::waves::MIN_MIN,
+    plan::waves::MAX_MIN,
+    plan::grasp::ENTRY,
 ];
 
 pub struct Entry {
@@ -52,6 +62,8 @@ pub struct Setup<'a> {
     pub settings: &'a Settings,
     /// The nodes in the order that breaks ties between equal scores.
     pub node_order: &'a [usize],
+    /// What a search with these settings found before, if one did.
+    pub known_plans: Rc<[Plan]>,
 }
 
 impl Entry {
@@ -64,6 +76,7 @@ impl Entry {
             Family::Batch => &[TIES],
             Family::Placement => place::PARAMS,
             Family::Slurm => &[],
+            Family::Workflow => plan::GOALS,
         };
         self.params.iter().chain(shared)
     }

@@ -6,8 +6,8 @@ mod form;
 pub use form::{Field, FieldKind, GroupForm, PolicyForm};
 
 use crate::model::{
-    Board, Chart, Clock, Colouring, Error, JobId, Mapping, Mark, Report, Rgb, Row, Settings, Span,
-    TileSpec, Time, TrackIx,
+    Board, Chart, Clock, Colouring, Error, Graph, JobId, Mapping, Mark, Progress, Report, Rgb, Row,
+    Settings, Span, TileSpec, Time, TrackIx,
 };
 use crate::scenario::{Input, RunSpec};
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,8 @@ pub enum Request {
     /// Replaces any run in progress.
     Run(RunSpec),
     Cancel,
+    /// Makes the search in progress end with its best so far.
+    Settle,
     Forget(SceneId),
     Ask(SceneId, Question),
 }
@@ -73,7 +75,7 @@ pub enum Question {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Reply {
     /// Not the last word: another reply to the same request follows.
-    Progress(f64),
+    Progress(Progress),
     Failed(Error),
     Cancelled,
     Done,
@@ -134,8 +136,19 @@ pub struct Scene {
     pub colourings: Vec<(Colouring, Vec<(String, Rgb)>)>,
     pub groups: Vec<GroupForm>,
     pub shows_stranded: bool,
+    /// What `Colouring::User` colours by.
+    pub user_label: String,
+    pub graph: Option<Graph>,
+    /// The makespan and cost of each plan on a search's front.
+    pub front: Vec<[f64; 2]>,
     /// The name, description and file extension of each way to export it.
     pub exports: Vec<[String; 3]>,
+}
+
+impl Scene {
+    pub fn label(&self) -> String {
+        self.spec.as_ref().map_or("recorded".into(), RunSpec::label)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -143,6 +156,8 @@ pub struct Moment {
     /// By chart and line.
     pub values: Vec<Vec<f32>>,
     pub boards: Vec<Board>,
+    /// By node of the graph: tasks running, and tasks done.
+    pub graph: Vec<[u32; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -162,4 +177,6 @@ pub struct Card {
     pub span: Option<Span>,
     /// The bars to outline.
     pub marks: Vec<Mark>,
+    /// From the end of one bar to the start of another.
+    pub arrows: Vec<[Mark; 2]>,
 }

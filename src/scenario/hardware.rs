@@ -1,21 +1,13 @@
 //! What-ifs on the machines: another size, other node groups, an outage.
 
+use super::workflow::{self, VM_PARAMS};
 use crate::generate::presets;
+use crate::model::workflow::{MAX_VMS, Vm};
 use crate::model::{
     Cluster, Error, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, Outage, Param, ParamKind, Result,
-    Settings, Span, Time, unknown_name,
+    Settings, Span, Time, param, unknown_name,
 };
 use indexmap::IndexMap;
-
-const fn param(
-    key: &'static str,
-    label: &'static str,
-    help: &'static str,
-    kind: ParamKind,
-    default: &'static str,
-) -> Param {
-    Param { key, label, help, kind, default }
-}
 
 const HOURS: ParamKind = ParamKind::Number { min: 0.0, max: 1e6 };
 const NODE_COUNT: ParamKind = ParamKind::Integer { min: 0, max: 200_000 };
@@ -99,28 +91,35 @@ const PRESET: Param = param(
     ParamKind::Choice(&presets::NAMES),
     "",
 );
+const SERVER_PARAMS: &[Param] = &[CPUS, MEMORY, GPUS, MODEL, MIG, PARTITIONS, PRESET];
+
 /// Set as `group.NAME.KEY`.
-pub const GROUP_PARAMS: &[Param] = &[COUNT, CPUS, MEMORY, GPUS, MODEL, MIG, PARTITIONS, PRESET];
+pub fn group_params(cluster: &Cluster) -> impl Iterator<Item = &'static Param> + use<> {
+    [&COUNT].into_iter().chain(if cluster.has_vms() { VM_PARAMS } else { SERVER_PARAMS })
+}
 
 pub fn group_key(group: &str, param: &Param) -> String {
     format!("group.{group}.{}", param.key)
 }
 
 /// The group and parameter that a key names; `None` for a key of another kind.
-pub fn group_setting(key: &str) -> Result<Option<(&str, &'static Param)>> {
+pub fn group_setting<'a>(
+    key: &'a str,
+    cluster: &Cluster,
+) -> Result<Option<(&'a str, &'static Param)>> {
     let Some((group, field)) = key.strip_prefix("group.").and_then(|rest| rest.rsplit_once('.'))
     else {
         return Ok(None);
     };
-    let param = GROUP_PARAMS.iter().find(|param| param.key.eq_ignore_ascii_case(field));
+    let param = group_params(cluster).find(|param| param.key.eq_ignore_ascii_case(field));
     let unknown =
-        || unknown_name("node group setting", field, GROUP_PARAMS.iter().map(|param| param.key));
+        || unknown_name("node group setting", field, group_params(cluster).map(|param| param.key));
     Ok(Some((group, param.ok_or_else(unknown)?)))
 }
 
 /// A group's hardware and size as the settings that would give them.
 pub fn group_settings(group: &NodeGroup, count: usize) -> Settings {
-    let mut values = Settings::default();
+    let mut values = group.vm.as_ref().map(workflow::vm_settings).unwrap_or_default();
     values.set(COUNT.key, count);
     values.set(CPUS.key, group.cpu_milli as f64 / 1000.0);
     values.set(MEMORY.key, group.memory_mib as f64 / 1024.0);
@@ -137,18 +136,52 @@ pub fn group_settings(group: &NodeGroup, count: usize) -> Settings {
 pub fn edit_groups(original: &Cluster, settings: &Settings) -> Result<Cluster> {
     let mut edits: IndexMap<&str, Settings> = IndexMap::new();
     for (key, value) in &settings.0 {
-        if let Some((group, param)) = group_setting(key)? {
+        if let Some((group, param)) = group_setting(key, original)? {
             edits.entry(group).or_default().set(param.key, value);
         }
     }
     let mut cluster = original.clone();
+    if let Some(bandwidth) = settings.optional(&workflow::ALL_LINKS) {
+        cluster
+            .groups
+            .iter_mut()
+            .flat_map(|group| &mut group.vm)
+            .for_each(|vm| vm.links = vec![bandwidth]);
+    }
     for (name, edit) in edits {
-        edit_group(&mut cluster, name, &edit)?;
+        if original.has_vms() {
+            edit_vms(&mut cluster, name, &edit)?
+        } else {
+            edit_group(&mut cluster, name, &edit)?
+        }
         if cluster.nodes.len() > MAX_NODES {
             return Err(Error::usage("a cluster may have a million nodes at most"));
         }
     }
     Ok(cluster)
+}
+
+/// A new name with a speed adds a VM, with the price and links of the first.
+fn edit_vms(cluster: &mut Cluster, name: &str, edit: &Settings) -> Result<()> {
+    let known = cluster.groups.iter().position(|group| group.name == name);
+    if known.is_none() && edit.optional(&workflow::SPEED).is_none() {
+        return Err(unknown_name(
+            "VM",
+            name,
+            cluster.groups.iter().map(|group| group.name.as_str()),
+        ));
+    }
+    let first = cluster.groups[0].vm.clone().unwrap_or_default();
+    let new = Vm { price: first.price, ..Vm::of_speed(1.0, first.best_link()) };
+    let position = known.unwrap_or_else(|| cluster.add_group(new.into_group(name.to_owned())));
+    workflow::edit_vm(&mut cluster.groups[position], edit);
+    if let Some(count) = edit.optional(&COUNT).or(known.is_none().then_some(1.0)) {
+        cluster.resize_group(position, count as usize);
+    }
+    match cluster.nodes.len() {
+        ..=MAX_VMS => Ok(()),
+        _ => Err(Error::usage(format!("a workflow may have {MAX_VMS} VMs at most"))),
+    }
 }
 
 fn edit_group(cluster: &mut Cluster, name: &str, edit: &Settings) -> Result<()> {

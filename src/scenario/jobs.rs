@@ -37,10 +37,19 @@ pub const LIMIT_ACCURACY: Param = Param {
 
 /// The jobs that a run simulates; the source itself if nothing changes. The load factor applies
 /// from `start` on.
-pub fn adjusted(source: &Rc<Workload>, settings: &Settings, start: Time) -> Rc<Workload> {
+pub fn adjusted(
+    source: &Rc<Workload>,
+    settings: &Settings,
+    start: Time,
+    seed: u64,
+) -> Rc<Workload> {
     let accuracy =
         if settings.text(&ESTIMATES) == "exact" { 1.0 } else { settings.number(&LIMIT_ACCURACY) };
     let (load, mut workload) = (settings.number(&LOAD), source.clone());
+    if let Some(workflow) = &source.workflow {
+        Rc::make_mut(&mut workload).workflow =
+            Some(super::workflow::adjusted(workflow, settings, seed));
+    }
     if source.slowdown.is_some() {
         Rc::make_mut(&mut workload)
             .slowdown

@@ -6,6 +6,7 @@ pub mod link;
 pub mod packing;
 mod prepare;
 mod settings;
+pub mod workflow;
 
 pub use prepare::{Prepared, fitting_policies, prepare};
 pub use settings::{Section, offered};

@@ -3,6 +3,7 @@
 use super::settings::{check, offered};
 use super::{RunSpec, hardware, jobs, packing};
 use crate::generate::{self, Example};
+use crate::model::workflow::Plan;
 use crate::model::{Cluster, Dataset, Error, NodeIx, Result, Rng, Settings, Workload};
 use crate::policy::{self, Entry, POLICIES, Setup};
 use std::rc::Rc;
@@ -18,6 +19,7 @@ pub struct Prepared {
     /// The cluster with its groups edited and nothing else changed, for the editor.
     pub edited: Cluster,
     pub node_order: Vec<NodeIx>,
+    pub known_plans: Rc<[Plan]>,
 }
 
 impl Prepared {
@@ -28,6 +30,7 @@ impl Prepared {
             cluster: &self.cluster,
             settings: &self.settings,
             node_order: &self.node_order,
+            known_plans: self.known_plans.clone(),
         }
     }
 }
@@ -52,9 +55,8 @@ pub fn fitting_policies(dataset: &Dataset) -> Result<Vec<&'static Entry>> {
 
 pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> Result<Prepared> {
     let entry = choose_policy(dataset, spec)?;
-    let has_groups = dataset.cluster.as_ref().is_some_and(|cluster| !cluster.pooled);
-    let set =
-        check(&spec.set, &offered(dataset, example.is_some(), entry), entry.name, has_groups)?;
+    let offered = offered(dataset, example.is_some(), entry);
+    let set = check(&spec.set, &offered, entry.name, &dataset.cluster.clone().unwrap_or_default())?;
     let regenerates = generate::PARAMS.iter().any(|param| set.0.contains_key(param.key));
     let regenerated = example.filter(|_| regenerates).map(|example| example.dataset(&set));
     let dataset = regenerated.as_ref().unwrap_or(dataset);
@@ -68,7 +70,7 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
     let mut cluster = hardware::apply(&original, &settings, first_submission)?;
     let mut node_order: Vec<NodeIx> = (0..cluster.nodes.len()).collect();
     let workload = match settings.optional(&packing::FILL) {
-        None => jobs::adjusted(&source, &settings, first_submission),
+        None => jobs::adjusted(&source, &settings, first_submission, spec.seed),
         Some(fill) => {
             let (mut rng, gpu_milli) = (Rng::new(spec.seed, "packing"), cluster.capacity()[2]);
             let order = packing::draw_order(&source, gpu_milli, fill, &mut rng)?;
@@ -80,7 +82,16 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
     };
     let edited = hardware::edit_groups(&original, &settings)?;
     let spec = RunSpec { policy: Some(entry.name.to_owned()), set, ..spec.clone() };
-    Ok(Prepared { spec, entry, settings, workload, cluster: Rc::new(cluster), edited, node_order })
+    Ok(Prepared {
+        spec,
+        entry,
+        settings,
+        workload,
+        cluster: Rc::new(cluster),
+        edited,
+        node_order,
+        known_plans: Rc::default(),
+    })
 }
 
 fn choose_policy(dataset: &Dataset, spec: &RunSpec) -> Result<&'static Entry> {

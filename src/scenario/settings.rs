@@ -1,9 +1,9 @@
 //! The settings that a run accepts, and their check.
 
 use super::jobs::{ESTIMATES, LIMIT_ACCURACY, LOAD, SLOWDOWN};
-use super::{hardware, packing};
+use super::{hardware, packing, workflow};
 use crate::generate;
-use crate::model::{Dataset, Error, Family, Param, Result, Settings, unknown_name};
+use crate::model::{Cluster, Dataset, Error, Family, Param, Result, Settings, unknown_name};
 use crate::policy::{Entry, POLICIES};
 use serde::{Deserialize, Serialize};
 
@@ -30,18 +30,29 @@ pub fn offered(
     let timed = dataset.trace.as_ref().is_some_and(|trace| trace.workload.has_times());
     let edge = dataset.trace.as_ref().is_some_and(|trace| trace.workload.slowdown.is_some());
     let pooled = dataset.cluster.as_ref().is_some_and(|cluster| cluster.pooled);
-    let groups: [(bool, Section, &[Param]); 9] = [
-        (timed, Section::Workload, &[LOAD]),
+    let has_queue = entry.family != Family::Workflow;
+    let groups: &[(bool, Section, &[Param])] = &[
+        (timed && has_queue, Section::Workload, &[LOAD]),
         (edge, Section::Workload, &[SLOWDOWN]),
         (edge, Section::Cluster, &[hardware::BASELINE]),
-        (entry.family != Family::Placement, Section::Workload, &[ESTIMATES, LIMIT_ACCURACY]),
+        (
+            matches!(entry.family, Family::Batch | Family::Slurm),
+            Section::Workload,
+            &[ESTIMATES, LIMIT_ACCURACY],
+        ),
         (entry.family == Family::Placement, Section::Workload, packing::PARAMS),
+        (entry.family == Family::Workflow, Section::Workload, workflow::TERMS),
+        (entry.family == Family::Workflow, Section::Cluster, &[workflow::ALL_LINKS]),
         (pooled, Section::Cluster, &[hardware::PROCESSORS]),
-        (!pooled, Section::Cluster, &[hardware::NODE_SHARE]),
-        (!pooled, Section::Outage, hardware::OUTAGE_PARAMS),
-        (generated, Section::Generator, generate::PARAMS),
+        (!pooled && has_queue, Section::Cluster, &[hardware::NODE_SHARE]),
+        (!pooled && has_queue, Section::Outage, hardware::OUTAGE_PARAMS),
+        (
+            generated,
+            Section::Generator,
+            if has_queue { generate::PARAMS } else { generate::UNPACED_PARAMS },
+        ),
     ];
-    let applying = groups.into_iter().filter(|group| group.0);
+    let applying = groups.iter().copied().filter(|group| group.0);
     let others =
         applying.flat_map(|(_, section, params)| params.iter().map(move |param| (section, param)));
     entry
@@ -59,11 +70,13 @@ pub fn check(
     settings: &Settings,
     offered: &[(Section, &Param)],
     policy: &str,
-    has_groups: bool,
+    cluster: &Cluster,
 ) -> Result<Settings> {
     let check_one = |(key, value): (&String, &String)| {
         let key = key.trim();
-        if let Some((group, param)) = hardware::group_setting(key)?.filter(|_| has_groups) {
+        if let Some((group, param)) =
+            hardware::group_setting(key, cluster)?.filter(|_| !cluster.pooled)
+        {
             return Ok((hardware::group_key(group, param), param.check(key, value)?));
         }
         match offered.iter().find(|(_, param)| param.key.eq_ignore_ascii_case(key)) {

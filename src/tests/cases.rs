@@ -2,6 +2,7 @@
 
 use crate::engine::Running;
 use crate::model::mig::MigRequest;
+use crate::model::workflow::{DagBuilder, Task, Vm};
 use crate::model::*;
 use crate::policy::Entry;
 use crate::scenario::{self, Prepared, RunSpec};
@@ -12,6 +13,9 @@ pub const SEEDS: std::ops::Range<u64> = 0..60;
 /// `rich` adds what the naive schedulers do not know: dependencies, outages and MIG.
 pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
     let rng = &mut Rng::new(seed, "test");
+    if family == Family::Workflow {
+        return workflow(rng);
+    }
     let mut cluster = if family == Family::Batch {
         Cluster::pool(16)
     } else {
@@ -85,6 +89,34 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
     }
 }
 
+fn workflow(rng: &mut Rng) -> Dataset {
+    let mut builder = DagBuilder::default();
+    for task in 0..80 {
+        let parents: Vec<usize> = (0..rng.below(3).min(task)).map(|_| rng.below(task)).collect();
+        builder.edges.extend(parents.iter().map(|&parent| (parent, task)));
+        let times = Task {
+            cpu_time: rng.below(8) as f64,
+            gpu_time: rng.below(3) as f64,
+            inputs: parents,
+            ..Task::default()
+        };
+        builder.add_task(&task.to_string(), "", times).unwrap();
+        builder.add_output(task, rng.below(30) as f64);
+    }
+    let vm = |vm: usize| Vm {
+        gpu_slowdown: (vm % 2) as f64,
+        price: vm as f64,
+        ..Vm::of_speed(1.0 + vm as f64, 7.0)
+    };
+    Dataset {
+        trace: Some(builder.finish(Clock::Elapsed, false).unwrap()),
+        cluster: Some(Rc::new(Vm::cluster((0..1 + rng.below(4)).map(vm)))),
+        policy: Some("heft"),
+        defaults: Settings::of(&[("iterations", "1")]),
+        ..Dataset::default()
+    }
+}
+
 fn nodes(rng: &mut Rng, rich: bool) -> Cluster {
     let group = |rng: &mut Rng, gpus, model| {
         (
@@ -124,6 +156,7 @@ pub fn variations(family: Family) -> Vec<Settings> {
             ("max_jobs_per_user", "2"),
             ("bf_interval", "1"),
         ],
+        Family::Workflow => &[("model", "classic"), ("model", "wf-gpu"), ("noise", "0.3")],
         Family::Placement => &[("unplaced", "queue"), ("unplaced", "drop"), ("tick_ms", "500")],
     };
     pairs.iter().map(|&pair| Settings::of(&[pair])).collect()

@@ -10,7 +10,11 @@ fn for_every_case(mut check: impl FnMut(&Dataset, &Entry, &Settings, &str)) {
         let families = [entry.family]
             .into_iter()
             .chain((entry.family == Family::Batch).then_some(Family::Slurm));
-        for (family, seed) in families.flat_map(|family| SEEDS.map(move |seed| (family, seed))) {
+        // A search takes a thousand times as long as the others.
+        let seeds = SEEDS.step_by(if entry.name == "grasp" { 15 } else { 1 });
+        for (family, seed) in
+            families.flat_map(|family| seeds.clone().map(move |seed| (family, seed)))
+        {
             let dataset = dataset(family, seed, true);
             for set in variations(entry.family) {
                 check(&dataset, entry, &set, &format!("{}, seed {seed}, {set:?}", entry.name));
@@ -28,6 +32,11 @@ fn every_policy_passes_the_audit() {
         assert_eq!(
             report.value("finished").unwrap() + report.value("dropped").unwrap(),
             80.0,
+            "{case}"
+        );
+        assert!(
+            report.value("lower_bound.makespan_s").is_none_or(|bound| set.0.contains_key("noise")
+                || report.value("makespan_s") >= Some(bound - 1e-4)),
             "{case}"
         );
         evictions += replay.run.attempts.iter().filter(|a| a.outcome == Outcome::Evicted).count();

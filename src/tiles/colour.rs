@@ -6,12 +6,30 @@ pub struct Painter<'a> {
     pub replay: &'a Replay,
     colouring: Colouring,
     users: Vec<Rgb>,
+    /// By job, or empty.
+    critical: &'a [bool],
 }
 
 impl<'a> Painter<'a> {
     pub fn new(replay: &'a Replay, colouring: Colouring) -> Painter<'a> {
         let users = replay.workload.users.iter().map(|name| palette::of_name(name)).collect();
-        Painter { replay, colouring, users }
+        Painter { replay, colouring, users, critical: &[] }
+    }
+
+    pub fn marking(self, critical: &'a [bool]) -> Painter<'a> {
+        Painter { critical, ..self }
+    }
+
+    pub fn is_critical(&self, attempt: usize) -> bool {
+        !self.critical.is_empty() && self.critical[self.replay.run.attempts[attempt].job.index()]
+    }
+
+    /// Of its reading and its writing: their own, or a paler shade of the attempt's.
+    pub fn staging_colours(&self, colour: Rgb) -> [Rgb; 2] {
+        match self.colouring {
+            Colouring::Phase => [palette::PHASES[0].1, palette::PHASES[3].1],
+            _ => [Rgb(colour.0 >> 1 & 0x7f_7f_7f | 0x80_80_80); 2],
+        }
     }
 
     pub fn colour(&self, attempt: usize) -> Rgb {
@@ -30,6 +48,11 @@ impl<'a> Painter<'a> {
             (0..self.replay.run.attempts.len())
                 .for_each(|attempt| used[self.class(attempt)] = true);
         }
+        if self.colouring == Colouring::Phase {
+            let stagings = &self.replay.run.stagings;
+            [used[0], used[3]] =
+                [0, 1].map(|side| stagings.iter().any(|staging| staging[side].0 > 0));
+        }
         (0..used.len()).filter(|&class| used[class]).collect()
     }
 
@@ -41,6 +64,7 @@ impl<'a> Painter<'a> {
         let attempt = &self.replay.run.attempts[index];
         match self.colouring {
             Colouring::User | Colouring::Job => 0,
+            Colouring::Phase => 1 + usize::from(self.uses_gpu(index)),
             Colouring::Wait => Colouring::WAITS.partition_point(|&bound| bound < attempt.wait()),
             Colouring::Gpu => {
                 let milli = self.replay.run.amounts_of(index)[2];

@@ -1,7 +1,7 @@
 //! Draws a tile of the timeline. A pixel's opacity is the exact share of it that jobs cover.
 
 use super::{Painter, Timeline};
-use crate::model::{Colouring, Mark, Rgb, TILE_HEIGHT, TILE_WIDTH, TileSpec};
+use crate::model::{Colouring, Mark, Rgb, TILE_HEIGHT, TILE_WIDTH, TileSpec, Time, palette};
 
 /// CSS pixels: bars larger than this get a gap around them, and larger than the next two, a name.
 const GAP_FROM: f64 = 4.0;
@@ -67,6 +67,7 @@ pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u
     let mut marks = Vec::new();
     let (pixels_per_micro, ratio) =
         (TILE_WIDTH as f64 / spec.span.length().0 as f64, spec.pixel_ratio);
+    let x = |time: Time| (time - spec.span.from).0 as f64 * pixels_per_micro;
     let with_gap = |[from, to]: [f64; 2]| {
         if to - from >= GAP_FROM * ratio { [from.round(), to.round() - 1.0] } else { [from, to] }
     };
@@ -74,14 +75,11 @@ pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u
         let row = timeline.row_of(strip.track).map(|row| &timeline.rows[row]);
         let is_cpu_of_node = row.is_some_and(|row| row.cpu_track == strip.track && row.gpus > 0);
         for (attempt, span, band) in timeline.bars(strip.track, spec.span) {
-            let mut across = with_gap(
-                [span.from, span.to]
-                    .map(|time| (time - spec.span.from).0 as f64 * pixels_per_micro),
-            );
+            let mut across = with_gap([span.from, span.to].map(x));
             if span.from == span.to {
                 across[1] += 1.0;
             }
-            let [top, mut bottom] = with_gap(
+            let [mut top, mut bottom] = with_gap(
                 [band.offset, band.offset + band.size]
                     .map(|at| strip.top + strip.height * f64::from(at)),
             );
@@ -101,6 +99,28 @@ pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u
                 let line = ((bottom - top) / 6.0).clamp(ratio, 4.0 * ratio).round();
                 coverage.rectangle(across, [bottom - line, bottom], darker(colour));
                 bottom -= line;
+            }
+            if painter.is_critical(attempt) {
+                let line = ((bottom - top) / 8.0).clamp(ratio, 4.0 * ratio).round();
+                coverage.rectangle(across, [top, top + line], palette::CRITICAL);
+                top += line;
+            }
+            if !painter.replay.run.stagings.is_empty() {
+                let (compute, [read, write]) =
+                    (painter.replay.run.phases_of(attempt)[1], painter.staging_colours(colour));
+                let from = if compute.from > span.from {
+                    x(compute.from).clamp(across[0], across[1])
+                } else {
+                    across[0]
+                };
+                let to = if compute.to < span.to {
+                    x(compute.to).clamp(from, across[1])
+                } else {
+                    across[1]
+                };
+                coverage.rectangle([across[0], from], [top, bottom], read);
+                coverage.rectangle([to, across[1]], [top, bottom], write);
+                across = [from, to];
             }
             coverage.rectangle(across, [top, bottom], colour);
         }

@@ -4,7 +4,7 @@ use super::client::Client;
 use super::mapper::Mappable;
 use super::store::{Busy, HeldFile, Shared, Store};
 use super::{address, canvas};
-use crate::model::Settings;
+use crate::model::{Progress, Settings};
 use crate::protocol::{FileToOpen, Overview, Reply, Request, Scene};
 use crate::scenario::link::{self, Link};
 use crate::scenario::{Input, RunSpec};
@@ -38,7 +38,7 @@ impl Store {
         self.abandon();
         self.error.set(None);
         self.mappable.set(None);
-        self.busy.set(Some(Busy { task, done: 0.0 }));
+        self.busy.set(Some(Busy { task, progress: Progress::default() }));
         self.resources.with_value(|resources| resources.action)
     }
 
@@ -67,18 +67,25 @@ impl Store {
         self.reset_draft();
     }
 
+    /// Ends the search in progress with its best so far.
+    pub fn settle(self) {
+        let client =
+            self.resources.with_value(|resources| resources.opening.clone()).or(self.client());
+        client.inspect(|client| client.tell(&Request::Settle));
+    }
+
     pub fn fail(self, message: String) {
         self.cancel();
         self.error.set(Some(message));
     }
 
-    fn progress(self, action: u32, task: String) -> Box<dyn Fn(f64)> {
-        let report = move |done| {
+    fn progress(self, action: u32, task: String) -> Box<dyn Fn(Progress)> {
+        let report = move |progress| {
             if self.is_current(action) {
-                self.busy.set(Some(Busy { task: task.clone(), done }));
+                self.busy.set(Some(Busy { task: task.clone(), progress }));
             }
         };
-        report(0.0);
+        report(Progress::default());
         Box::new(report)
     }
 

@@ -28,10 +28,12 @@ pub fn banners(store: Store) -> AnyView {
 }
 
 fn progress(store: Store) -> AnyView {
+    let best = Memo::new(move |_| store.busy.get()?.progress.best);
     view! {
         <div class="progress" role="status">
-            <span>{move || store.busy.get().map(|busy| busy.task)}</span>
-            <progress aria-label="Progress" value=move || store.busy.get().map(|busy| busy.done).filter(|&done| done > 0.0)></progress>
+            <span>{move || store.busy.get().map(|busy| busy.task)}{move || best.get().map(|best| format!(". Best so far: {best}"))}</span>
+            <progress aria-label="Progress" value=move || store.busy.get().map(|busy| busy.progress.done).filter(|&done| done > 0.0)></progress>
+            <button class="primary" hidden=move || best.with(Option::is_none) on:click=move |_| store.settle()>"Stop and keep it"</button>
             <button on:click=move |_| store.cancel()>"Cancel"</button>
         </div>
     }

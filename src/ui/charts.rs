@@ -3,9 +3,10 @@
 use super::gestures::{self, Surface};
 use super::store::{Columns, Dialog, Store};
 use super::{canvas, plots, widgets};
+use crate::draw::axis;
 use crate::model::units::Unit;
 use crate::model::{Chart, Line, Rgb, Span, Time};
-use crate::view::{axis, viewport};
+use crate::view::viewport;
 use leptos::html::Canvas;
 use leptos::prelude::*;
 use plotters::prelude::*;

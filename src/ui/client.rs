@@ -1,7 +1,7 @@
 //! The page's end of the line to one worker. Each trace gets a new worker, because WebAssembly
 //! memory never shrinks, and so that a bad file or a cancelled load cannot harm what is open.
 
-use crate::model::Error;
+use crate::model::{Error, Progress};
 use crate::protocol::{Reply, Request};
 use crate::wire;
 use futures_channel::oneshot;
@@ -19,7 +19,7 @@ pub type Answer = (Reply, Vec<u8>);
 
 struct Pending {
     answer: oneshot::Sender<Answer>,
-    progress: Box<dyn Fn(f64)>,
+    progress: Box<dyn Fn(Progress)>,
 }
 
 #[derive(Default)]
@@ -72,7 +72,7 @@ impl Client {
         &self,
         request: &Request,
         files: &Array,
-        progress: Box<dyn Fn(f64)>,
+        progress: Box<dyn Fn(Progress)>,
     ) -> impl Future<Output = Answer> + use<> {
         let (answer, answered) = oneshot::channel();
         let mut line = self.line.borrow_mut();
@@ -121,7 +121,7 @@ fn receive(line: &mut Line, worker: &Worker, message: &JsValue) {
             line.unsent.drain(..).for_each(|message| worker.post_message(&message).unwrap_throw());
         }
         Some((ticket, Reply::Progress(done), _)) => {
-            line.pending.get(&ticket).into_iter().for_each(|p| (p.progress)(done))
+            line.pending.get(&ticket).into_iter().for_each(|p| (p.progress)(done.clone()))
         }
         Some((ticket, reply, bytes)) => {
             if let Some(pending) = line.pending.remove(&ticket) {

@@ -22,9 +22,19 @@ pub fn editor(store: Store) -> AnyView {
             </details>
         }
     };
+    let has_vms = store.scene_memo(|scene| scene.graph.is_some());
     let is_editable = Memo::new(move |_| !groups.with(Vec::is_empty));
-    let editor = move || view! { <div class="groups"><For each=names key=String::clone children=group /></div>{add_nodes(store, groups)} };
+    let editor = move || view! { <div class="groups"><For each=names key=String::clone children=group /></div>{if has_vms.get() { add_vm(store, groups) } else { add_nodes(store, groups) }} };
     (move || is_editable.get().then(editor)).into_any()
+}
+
+fn add_vm(store: Store, groups: Memo<Vec<GroupForm>>) -> AnyView {
+    let add = move |_| {
+        store.change(|spec| {
+            spec.set.set(&format!("group.vm{}.speed", groups.with_untracked(Vec::len)), 1)
+        })
+    };
+    view! { <button on:click=add>"Add a VM"</button> }.into_any()
 }
 
 fn add_nodes(store: Store, groups: Memo<Vec<GroupForm>>) -> AnyView {

@@ -17,6 +17,7 @@ mod dialogs;
 mod downloads;
 mod feeds;
 mod fields;
+mod figure;
 mod gestures;
 mod intake;
 mod keys;
@@ -32,6 +33,7 @@ mod tile_cache;
 mod timeline;
 mod transport;
 mod widgets;
+mod workflow;
 
 use leptos::prelude::*;
 use store::{Dialog, Store};
@@ -82,7 +84,8 @@ fn header(store: Store) -> AnyView {
 
 fn workspace(store: Store) -> AnyView {
     let has_time = store.scene_memo(|scene| scene.span.is_some());
-    let has_rows = store.scene_memo(|scene| !scene.rows.is_empty());
+    let has_rows = store.scene_memo(|scene| !scene.rows.is_empty() && scene.graph.is_none());
+    let has_graph = store.scene_memo(|scene| scene.graph.is_some());
     view! {
         <div class="workspace">
             {scenario_panel::panel(store)}
@@ -90,6 +93,7 @@ fn workspace(store: Store) -> AnyView {
                 {summary::summary(store)}
                 {move || has_time.get().then(|| plots::plots(store))}
                 {move || has_rows.get().then(|| map::cluster_map(store))}
+                {move || has_graph.get().then(|| workflow::panels(store))}
                 {boards::boards(store)}
             </main>
             {details::panel(store)}

@@ -3,9 +3,10 @@
 use super::gestures::{self, Surface};
 use super::store::Store;
 use super::{canvas, charts, timeline};
+use crate::draw::axis;
 use crate::model::{Clock, Time};
 use crate::protocol::Selection;
-use crate::view::{axis, viewport};
+use crate::view::viewport;
 use leptos::prelude::*;
 
 /// CSS pixels for each label of the axis.

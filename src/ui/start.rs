@@ -30,7 +30,7 @@ pub fn first_screen(store: Store) -> AnyView {
                     <button on:click=move |_| store.dialog.set(Some(Dialog::Url))>"Open from a URL"</button>
                 </div>
                 <small>
-                    "Slurm logs and configurations, SWF, Kubernetes and GPU pod lists, any CSV of jobs, workflow schedules, "
+                    "Slurm logs and configurations, SWF, Kubernetes and GPU pod lists, any CSV of jobs, workflows and their schedules, "
                     "Work Queue records and more. Plain or gzipped; several files combine."
                 </small>
             </section>

@@ -2,7 +2,7 @@
 
 use super::client::{Answer, Client};
 use super::mapper::Mappable;
-use crate::model::{Colouring, Piece, Settings, Span, Time};
+use crate::model::{Colouring, Piece, Progress, Settings, Span, Time};
 use crate::protocol::{Card, Moment, Overview, Question, Reply, Request, Scene, Selection};
 use crate::scenario::link::Link;
 use crate::scenario::{FileRef, RunSpec};
@@ -76,7 +76,7 @@ pub struct Resources {
 #[derive(Clone, PartialEq)]
 pub struct Busy {
     pub task: String,
-    pub done: f64,
+    pub progress: Progress,
 }
 
 pub struct Columns {

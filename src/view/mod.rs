@@ -1,6 +1,5 @@
 //! The page's geometry and state, without any web API, so that it is tested natively.
 
-pub mod axis;
 pub mod map;
 pub mod rows;
 mod state;

@@ -76,7 +76,7 @@ impl Worker {
                 let done = bytes as f64 / size;
                 if done - reported >= 0.02 {
                     reported = done;
-                    post(ticket, &Reply::Progress(done), &[]);
+                    post(ticket, &Reply::Progress(done.into()), &[]);
                 }
             };
             engine::read_file(

@@ -58,6 +58,18 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "vm-schedule" => {
                 json!({"jobs": 3, "nodes": 3, "gpus": 1, "makespan_s": 40, "sum_runtime_s": 40})
             }
+            "vm-results" => json!({"jobs": 3, "nodes": 2, "makespan_s": 28}),
+            "wf-gpu-dag" => {
+                json!({"jobs": 3, "edges": 2, "nodes": 2, "gpus": 1, "sum_runtime_s": 59})
+            }
+            "wfformat" => {
+                json!({"jobs": 4, "edges": 4, "sum_runtime_s": 57, "output_bytes": 37_500_000})
+            }
+            "dax" => json!({"jobs": 3, "edges": 1, "sum_runtime_s": 20}),
+            "task-costs" => json!({"jobs": 3, "edges": 3, "nodes": 2, "sum_runtime_s": 13}),
+            "nextflow-trace" => {
+                json!({"jobs": 3, "failed": 1, "sum_wait_s": 31, "makespan_s": 121, "cpus": 4})
+            }
             "edge-nodes" => json!({"nodes": 2, "cpus": 48, "gpus": 3}),
             "edge-tasks" => json!({"jobs": 4}),
             "alibaba-2020-tasks" => json!({"jobs": 4}),

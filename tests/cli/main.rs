@@ -9,5 +9,7 @@ mod real_batch;
 mod real_founding;
 mod real_placement;
 mod real_slurm;
+mod real_workflow;
 mod slurm;
 mod support;
+mod workflow;

@@ -99,8 +99,9 @@ fn keep_drawn(
         if !cache.is_empty() {
             let selected =
                 store.card.get().filter(|card| Some(card.selection) == store.selection.get());
-            let outlined = selected.map(|card| card.marks).unwrap_or_default();
-            paint::bars(&canvas::cleared(&bars, size, look.ratio), &look, frame, &cache, &outlined);
+            let context = canvas::cleared(&bars, size, look.ratio);
+            paint::bars(&context, &look, frame, &cache);
+            selected.inspect(|card| paint::selection(&context, &look, frame, card));
             let gutter = f64::from(names.client_width());
             paint::names(
                 &canvas::cleared(&names, [gutter, size[1]], look.ratio),
@@ -151,6 +152,7 @@ fn heading(store: Store) -> AnyView {
     });
     let colourings =
         store.scene_memo(|scene| scene.colourings.iter().map(|offer| offer.0).collect::<Vec<_>>());
+    let user_label = store.scene_memo(|scene| scene.user_label.clone());
     let legend = move || {
         let (scene, colouring) = (store.shown.get()?, store.colouring());
         Some(widgets::legend(scene.colourings.iter().find(|offer| offer.0 == colouring)?.1.clone()))
@@ -159,7 +161,12 @@ fn heading(store: Store) -> AnyView {
         let options = colourings
             .get()
             .into_iter()
-            .map(|c| (c.label().to_owned(), format!("Colour by {}", c.label())))
+            .map(|c| {
+                (
+                    c.label().to_owned(),
+                    format!("Colour by {}", c.label().replace("user", &user_label.get())),
+                )
+            })
             .collect();
         let choose = move |label: String| {
             store

@@ -1,10 +1,12 @@
 //! Draws one frame of the timeline. Contexts count in CSS pixels.
 
+use crate::draw::axis;
 use crate::model::{Mark, units};
+use crate::protocol::Card;
 use crate::ui::canvas;
 use crate::ui::tile_cache::{Frame, Look, TileCache};
 use crate::view::rows::Line;
-use crate::view::{axis, viewport};
+use crate::view::viewport;
 use web_sys::CanvasRenderingContext2d;
 
 const TEXT_HEIGHT: f64 = 11.0;
@@ -27,13 +29,7 @@ fn place(look: &Look, frame: Frame, mark: &Mark) -> Option<[f64; 4]> {
     Some([left, top, right - left, bottom - top])
 }
 
-pub fn bars(
-    context: &CanvasRenderingContext2d,
-    look: &Look,
-    frame: Frame,
-    cache: &TileCache,
-    outlined: &[Mark],
-) {
+pub fn bars(context: &CanvasRenderingContext2d, look: &Look, frame: Frame, cache: &TileCache) {
     context.set_fill_style_str(&canvas::themed("--track").css());
     for line in lines_in(look, frame) {
         let gap = if line.strip.height >= 4.0 { 1.0 / look.ratio } else { 0.0 };
@@ -56,10 +52,37 @@ pub fn bars(
             _ = context.fill_text(&text, left.max(0.0) + 4.0, top + height / 2.0);
         }
     }
-    context.set_stroke_style_str(&canvas::themed("--ink").css());
+}
+
+/// Outlines the selected job, and draws its dependencies.
+pub fn selection(context: &CanvasRenderingContext2d, look: &Look, frame: Frame, card: &Card) {
+    const HEAD: f64 = 7.0;
+    let ink = canvas::themed("--ink").css();
+    context.set_stroke_style_str(&ink);
+    context.set_fill_style_str(&ink);
     context.set_line_width(2.0);
-    for [left, top, width, height] in outlined.iter().filter_map(|mark| place(look, frame, mark)) {
+    for [left, top, width, height] in card.marks.iter().filter_map(|mark| place(look, frame, mark))
+    {
         context.stroke_rect(left, top, width, height);
+    }
+    context.set_line_width(1.25);
+    for [from, to] in &card.arrows {
+        let (Some(from), Some(to)) = (place(look, frame, from), place(look, frame, to)) else {
+            continue;
+        };
+        let ([x0, y0], [x1, y1]) =
+            ([from[0] + from[2], from[1] + from[3] / 2.0], [to[0], to[1] + to[3] / 2.0]);
+        let angle = (y1 - y0).atan2((x1 - x0).max(1.0));
+        context.begin_path();
+        context.move_to(x0, y0);
+        context.line_to(x1, y1);
+        context.stroke();
+        context.begin_path();
+        context.move_to(x1, y1);
+        [angle - 0.45, angle + 0.45]
+            .into_iter()
+            .for_each(|side| context.line_to(x1 - HEAD * side.cos(), y1 - HEAD * side.sin()));
+        context.fill();
     }
 }
 

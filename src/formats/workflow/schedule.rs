@@ -1,9 +1,10 @@
 //! A workflow's schedule as Wf-GPU prints it, one virtual machine to a line:
 //! `ID: 0 Name: hasGpu: True: t1 onGPU: False ( 0,621 ) ...`. Both ends of an interval are inclusive.
 
-use super::lines::Lines;
-use super::problems::Problems;
-use super::{Format, Reader, Role};
+use crate::formats::lines::Lines;
+use crate::formats::problems::Problems;
+use crate::formats::{Format, Reader, Role};
+use crate::model::workflow::Locations;
 use crate::model::{
     Allocation, Attempt, Clock, Cluster, Dataset, Error, NewJob, NodeGroup, Outcome, Result, Shape,
     Span, Time, TraceBuilder, Via, WHOLE_GPU,
@@ -13,9 +14,26 @@ use std::rc::Rc;
 pub const FORMAT: Format = Format {
     name: "vm-schedule",
     about: "A workflow's schedule on CPU and GPU virtual machines, as Wf-GPU prints it",
-    role: Role::Whole,
+    role: Role::Workflow("schedule"),
     readers: &[Reader::Lines { matches, read }],
 };
+
+pub const RESULTS: Format = Format {
+    name: "vm-results",
+    about: "The locations of a workflow's files, with the schedule if it is there too",
+    role: Role::Workflow("locations"),
+    readers: &[Reader::Lines { matches: |line| location(line).is_some(), read }],
+};
+
+/// `file: 12 VM: 1`; the VM is -1 for a file that is there from the start.
+fn location(line: &str) -> Option<(usize, Option<usize>)> {
+    let mut words = line.split_whitespace();
+    let mut after = |label: &str| {
+        words.next().filter(|word| word.eq_ignore_ascii_case(label)).and(words.next())
+    };
+    let (file, vm) = (after("file:")?.parse().ok()?, after("vm:")?.parse::<i64>().ok()?);
+    Some((file, vm.try_into().ok()))
+}
 
 struct Task<'a> {
     name: &'a str,
@@ -30,18 +48,20 @@ fn matches(line: &str) -> bool {
 
 fn read(lines: &mut Lines) -> Result<Dataset> {
     let (mut trace, mut cluster) = (TraceBuilder::default(), Cluster::default());
-    let mut problems = Problems::default();
+    let (mut problems, mut locations) = (Problems::default(), Locations::default());
     (trace.clock, trace.lacks_waits) = (Clock::Slots, true);
     lines.each(&mut problems, |line, number, problems| {
         if !matches(line) {
+            locations.files.extend(location(line).and_then(|(file, vm)| Some((file, vm?))));
             return Ok(());
         }
-        let (name, has_gpu, tasks) = machine(line)?;
+        let (id, name, has_gpu, tasks) = machine(line)?;
         if cluster.nodes.iter().any(|node| node.name == name) {
             problems.count("machine", "skipped: listed again, as if in a second schedule", number);
             return Ok(());
         }
         let node = cluster.add_node(name, NodeGroup::new(1000, 0, has_gpu.into(), ""))?;
+        locations.vm_numbers.push(id.parse().unwrap_or(node));
         for Task { name, on_gpu, span } in tasks {
             let shape = Shape::cpu_only(1000, 0).with_gpus(on_gpu.into(), WHOLE_GPU);
             let held = Allocation::new(node, 1000, 0).with_gpus(shape.gpus, shape.gpu_milli);
@@ -55,17 +75,19 @@ fn read(lines: &mut Lines) -> Result<Dataset> {
         }
         Ok(())
     })?;
-    let problems = problems.finish(!trace.is_empty(), "tasks")?;
+    let problems = problems.finish(!trace.is_empty() || !locations.files.is_empty(), "tasks")?;
     Ok(Dataset {
-        trace: Some(trace.finish()),
-        cluster: Some(Rc::new(cluster)),
+        obstacle: Some("a schedule alone can only be shown; add its workflow to check it and to plan a better one".into()),
+        cluster: (!trace.is_empty()).then(|| Rc::new(cluster)),
+        trace: (!trace.is_empty()).then(|| trace.finish()),
+        locations: Some(locations),
         problems,
         ..Dataset::default()
     })
 }
 
-/// A machine's name, whether it has a GPU, and its tasks.
-fn machine(line: &str) -> Result<(String, bool, Vec<Task<'_>>)> {
+/// A machine's id and name, whether it has a GPU, and its tasks.
+fn machine(line: &str) -> Result<(&str, String, bool, Vec<Task<'_>>)> {
     let separators = |c: char| c.is_whitespace() || "():,".contains(c);
     let words: Vec<&str> = line.split(separators).filter(|word| !word.is_empty()).collect();
     let flag_at = words.iter().position(|word| word.eq_ignore_ascii_case("hasgpu")).unwrap_or(0);
@@ -75,7 +97,7 @@ fn machine(line: &str) -> Result<(String, bool, Vec<Task<'_>>)> {
         ));
     };
     let name = format!("VM {id} {}", label.join(" ")).trim_end().to_owned();
-    Ok((name, flag(has_gpu)?, tasks.chunks(5).map(task).collect::<Result<_>>()?))
+    Ok((id, name, flag(has_gpu)?, tasks.chunks(5).map(task).collect::<Result<_>>()?))
 }
 
 fn task<'a>(words: &[&'a str]) -> Result<Task<'a>> {

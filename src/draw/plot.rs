@@ -1,0 +1,181 @@
+//! One quantity against another.
+
+use super::axis;
+use super::svg::{Anchor, LETTER_WIDTH, Svg, clipped};
+use crate::model::units::{Unit, number};
+use crate::model::{Clock, Rgb, Span, Time};
+
+const FAINT: f64 = 0.7;
+
+#[derive(Clone, PartialEq)]
+pub struct Plot {
+    pub title: String,
+    /// Across, and up.
+    pub axes: [Axis; 2],
+    pub curves: Vec<Curve>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Axis {
+    pub label: String,
+    pub unit: Unit,
+    /// If there are any, a value is a position among them.
+    pub names: Vec<String>,
+    /// Named values, drawn as dashed lines.
+    pub rules: Vec<(String, f64)>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Curve {
+    pub name: String,
+    pub colour: Rgb,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Point {
+    pub at: [f64; 2],
+    /// The interval around its height.
+    pub spread: Option<[f64; 2]>,
+    pub marked: bool,
+}
+
+impl Axis {
+    pub fn new(label: &str, unit: Unit) -> Axis {
+        Axis { label: label.to_owned(), unit, names: Vec::new(), rules: Vec::new() }
+    }
+
+    pub fn format(&self, value: f64) -> String {
+        self.names.get(value as usize).cloned().unwrap_or_else(|| self.unit.format(value))
+    }
+
+    fn range(&self, values: impl Iterator<Item = f64>) -> [f64; 2] {
+        if !self.names.is_empty() {
+            return [-0.5, self.names.len() as f64 - 0.5];
+        }
+        let values = values.chain(self.rules.iter().map(|rule| rule.1));
+        let [least, most] =
+            values.fold([f64::MAX, f64::MIN], |[a, b], value| [a.min(value), b.max(value)]);
+        let margin =
+            if most > least { 0.07 * (most - least) } else { (0.05 * most.abs()).max(1e-3) };
+        [if least >= 0.0 { (least - margin).max(0.0) } else { least - margin }, most + margin]
+    }
+
+    fn ticks(&self, [from, to]: [f64; 2], most: usize) -> Vec<(f64, String)> {
+        if !self.names.is_empty() {
+            let named = self
+                .names
+                .iter()
+                .enumerate()
+                .map(|(position, name)| (position as f64, name.clone()));
+            return named.step_by(self.names.len().div_ceil(2 * most)).collect();
+        }
+        if self.unit == Unit::Seconds {
+            let window = Span::new(Time::from_seconds(from), Time::from_seconds(to));
+            return axis::ticks(Clock::Elapsed, window, most)
+                .into_iter()
+                .map(|(time, label)| (time.as_seconds(), label))
+                .collect();
+        }
+        let step = axis::round_up((to - from) / most as f64);
+        let values = ((from / step).ceil() as i64..=(to / step).floor() as i64)
+            .map(|count| count as f64 * step);
+        values
+            .map(|value| {
+                (
+                    value,
+                    if self.unit == Unit::Slots { number(value) } else { self.unit.format(value) },
+                )
+            })
+            .collect()
+    }
+}
+
+impl Plot {
+    /// Every point with its curve, in the order that numbers them.
+    pub fn points(&self) -> impl Iterator<Item = (&Curve, &Point)> {
+        self.curves.iter().flat_map(|curve| curve.points.iter().map(move |point| (curve, point)))
+    }
+
+    pub fn svg(&self, [width, height]: [f64; 2]) -> String {
+        let (mut svg, [across, up]) = (Svg::new([width, height], &self.title), &self.axes);
+        if self.points().next().is_none() {
+            return svg.finish();
+        }
+        let x_range = across.range(self.points().map(|(_, point)| point.at[0]));
+        let y_range =
+            up.range(self.points().flat_map(|(_, point)| point.spread.unwrap_or([point.at[1]; 2])));
+        let y_ticks = up.ticks(y_range, (height / 40.0) as usize);
+        let widest = y_ticks.iter().map(|tick| tick.1.chars().count()).max().unwrap_or(0);
+        let (left, right, top, bottom) =
+            (widest as f64 * LETTER_WIDTH + 12.0, width - 14.0, 22.0, height - 36.0);
+        let x =
+            |value: f64| left + (right - left) * (value - x_range[0]) / (x_range[1] - x_range[0]);
+        let y =
+            |value: f64| bottom - (bottom - top) * (value - y_range[0]) / (y_range[1] - y_range[0]);
+        svg.text([0.0, 8.0], Anchor::Start, FAINT, &up.label);
+        svg.text([right, height - 8.0], Anchor::End, FAINT, &across.label);
+        for (value, label) in y_ticks {
+            svg.line([[left, y(value)], [right, y(value)]], None, 1.0, 0.1);
+            svg.text([left - 6.0, y(value)], Anchor::End, FAINT, &label);
+        }
+        let x_ticks = across.ticks(x_range, ((right - left) / 70.0).max(2.0) as usize);
+        for (value, label) in &x_ticks {
+            svg.line([[x(*value), top], [x(*value), bottom]], None, 1.0, 0.1);
+            svg.text(
+                [x(*value), bottom + 11.0],
+                Anchor::Middle,
+                FAINT,
+                &clipped(label, (right - left) / x_ticks.len() as f64),
+            );
+        }
+        for (name, value) in &across.rules {
+            svg.dashes([[x(*value), top], [x(*value), bottom]]);
+            svg.text(
+                [x(*value), top - 8.0],
+                if x(*value) > width / 2.0 { Anchor::End } else { Anchor::Start },
+                FAINT,
+                name,
+            );
+        }
+        for (name, value) in &up.rules {
+            svg.dashes([[left, y(*value)], [right, y(*value)]]);
+            svg.text([right, y(*value) - 8.0], Anchor::End, FAINT, name);
+        }
+        for curve in &self.curves {
+            svg.line(
+                curve.points.iter().map(|point| [x(point.at[0]), y(point.at[1])]),
+                Some(curve.colour),
+                1.5,
+                0.8,
+            );
+        }
+        for (number, (curve, point)) in self.points().enumerate() {
+            let tooltip = format!(
+                "{}: {} {}, {} {}",
+                curve.name,
+                across.label,
+                across.format(point.at[0]),
+                up.label,
+                up.format(point.at[1])
+            );
+            svg.item(number, &tooltip, |svg| {
+                point.spread.into_iter().for_each(|ends| {
+                    svg.line(
+                        ends.map(|end| [x(point.at[0]), y(end)]),
+                        Some(curve.colour),
+                        3.0,
+                        0.45,
+                    )
+                });
+                svg.dot(
+                    [x(point.at[0]), y(point.at[1])],
+                    if point.marked { 6.0 } else { 4.0 },
+                    curve.colour,
+                    point.marked.then_some(None),
+                );
+            });
+        }
+        svg.finish()
+    }
+}

@@ -1,0 +1,176 @@
+//! Workflow planners. Each makes a whole `Plan` before anything starts; the one policy here then
+//! carries it out on the kernel, with whatever luck the tasks have.
+
+pub mod cpop;
+pub mod grasp;
+pub mod heft;
+mod list;
+mod slots;
+pub mod waves;
+
+use super::Setup;
+use crate::kernel::{Pass, Policy, State, Stay, Trigger};
+use crate::model::workflow::{Plan, TaskIx, Timing, Workflow};
+use crate::model::{
+    Allocation, Annex, JobId, NodeIx, Param, ParamKind, Progress, Settings, Time, Via, WHOLE_GPU,
+    param,
+};
+use dyn_clone::DynClone;
+use std::collections::{BTreeSet, VecDeque};
+use std::rc::Rc;
+
+const ABOVE_ZERO: ParamKind = ParamKind::Number { min: 1e-6, max: 1e15 };
+pub const TIME_WEIGHT: Param = param(
+    "time_weight",
+    "Weight of time",
+    "1 cares only for the makespan, and 0 only for the cost.",
+    ParamKind::Number { min: 0.0, max: 1.0 },
+    "0.5",
+);
+pub const DEADLINE: Param = param(
+    "deadline",
+    "Deadline",
+    "In seconds or slots. It scales the objective, and a later end is pointed out.",
+    ABOVE_ZERO,
+    "",
+);
+pub const BUDGET: Param = param(
+    "budget",
+    "Budget",
+    "It scales the objective, and a higher cost is pointed out.",
+    ABOVE_ZERO,
+    "",
+);
+pub const GOALS: &[Param] = &[TIME_WEIGHT, DEADLINE, BUDGET];
+
+trait Planner: DynClone {
+    /// Works a little, counts it in `work`, and gives the plan once there is one.
+    fn step(&mut self, timing: &Timing, work: &mut usize) -> Option<Plan>;
+
+    fn progress(&self) -> Progress;
+
+    /// See `Policy::settle`.
+    fn settle(&mut self) -> Option<Settings> {
+        None
+    }
+
+    /// The best plan, and then those that trade makespan against cost.
+    fn found(&self) -> Rc<[Plan]> {
+        Rc::default()
+    }
+}
+
+dyn_clone::clone_trait_object!(Planner);
+
+#[derive(Clone)]
+struct Follower {
+    timing: Rc<Timing>,
+    planner: Box<dyn Planner>,
+    plan: Option<Rc<Plan>>,
+    /// By task. The planner never sees its luck.
+    luck: Rc<[f64]>,
+    /// By task: when the last data from its finished parents reaches its VM.
+    arrivals: Vec<Time>,
+    is_queued: Vec<bool>,
+    /// By VM: the tasks still to start.
+    queues: Vec<VecDeque<TaskIx>>,
+    /// The VMs that run nothing.
+    idle: BTreeSet<NodeIx>,
+    alarms: Vec<Time>,
+}
+
+fn workflow(setup: &Setup) -> Workflow {
+    setup.workload.workflow.clone().unwrap_or_default()
+}
+
+fn follow<P: Planner + 'static>(setup: &Setup, planner: impl Fn(&Timing) -> P) -> Box<dyn Policy> {
+    let workflow = &workflow(setup);
+    let timing = Timing::new(workflow, setup.cluster);
+    Box::new(Follower {
+        planner: Box::new(planner(&timing)),
+        plan: None,
+        luck: workflow.luck(0).into(),
+        arrivals: vec![Time::ZERO; timing.tasks()],
+        is_queued: vec![false; timing.tasks()],
+        queues: vec![VecDeque::new(); timing.vms.len()],
+        idle: timing.machines().collect(),
+        alarms: vec![Time::ZERO; timing.vms.len()],
+        timing: Rc::new(timing),
+    })
+}
+
+impl Follower {
+    /// `None` if the budget ran out first.
+    fn planned(&mut self, state: &mut State) -> Option<Rc<Plan>> {
+        while self.plan.is_none() && !state.is_out_of_budget() {
+            let mut work = 1;
+            if let Some(plan) = self.planner.step(&self.timing, &mut work) {
+                plan.order.iter().for_each(|&task| self.queues[plan.vm[task]].push_back(task));
+                self.plan = Some(Rc::new(plan));
+            }
+            state.spend(work);
+        }
+        self.plan.clone()
+    }
+
+    /// Starts the VM's next task if its data is there.
+    fn try_to_start(&mut self, vm: NodeIx, plan: &Plan, state: &mut State) -> bool {
+        let Some(&task) = self.queues[vm].front().filter(|&&task| self.is_queued[task]) else {
+            return false;
+        };
+        if self.arrivals[task] > state.now() {
+            if std::mem::replace(&mut self.alarms[vm], self.arrivals[task]) != self.arrivals[task] {
+                state.wake_at(self.arrivals[task]);
+            }
+            return false;
+        }
+        let [read, compute, write] =
+            self.timing.planned_phases(task, plan, self.luck[task]).map(Time::from_seconds);
+        let mut held = Allocation::new(vm, 1000, 0);
+        if self.timing.uses_gpu(task, vm) {
+            held = held.with_gpus(1, WHOLE_GPU);
+        }
+        let stay = Stay { read, compute, write };
+        state.start_for(JobId(task as u32), &[held], Via::Planned, |_| stay);
+        self.queues[vm].pop_front();
+        true
+    }
+}
+
+impl Policy for Follower {
+    fn arrived(&mut self, job: JobId, _: &State) {
+        self.is_queued[job.index()] = true;
+    }
+
+    fn released(&mut self, attempt: usize, state: &State) {
+        let Some(plan) = &self.plan else { return };
+        let task = state.started(attempt).0.index();
+        self.idle.insert(plan.vm[task]);
+        for &(child, size) in &self.timing.dag.children[task] {
+            let delay = Time::from_seconds(self.timing.delay(size, plan.vm[task], plan.vm[child]));
+            self.arrivals[child] = self.arrivals[child].max(state.now() + delay);
+        }
+    }
+
+    fn schedule(&mut self, _: Trigger, state: &mut State) -> Pass {
+        let Some(plan) = self.planned(state) else { return Pass::Paused };
+        let mut idle = std::mem::take(&mut self.idle);
+        state.spend(idle.len());
+        idle.retain(|&vm| !self.try_to_start(vm, &plan, state));
+        self.idle = idle;
+        Pass::Done
+    }
+
+    fn progress(&self) -> Option<Progress> {
+        Some(self.planner.progress())
+    }
+
+    fn settle(&mut self) -> Option<Settings> {
+        self.planner.settle()
+    }
+
+    fn conclude(&mut self, _: &State) -> Annex {
+        let stores = self.plan.iter().flat_map(|plan| plan.store.iter().copied()).collect();
+        Annex { stores, plans: self.planner.found(), ..Annex::default() }
+    }
+}

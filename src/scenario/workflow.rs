@@ -1,0 +1,70 @@
+//! What-ifs on a workflow: its model and its virtual machines.
+
+use crate::model::workflow::{Vm, Workflow};
+use crate::model::{NodeGroup, Param, ParamKind, Settings, param};
+use crate::policy::{BUDGET, DEADLINE, TIME_WEIGHT};
+
+const ABOVE_ZERO: ParamKind = ParamKind::Number { min: 1e-6, max: 1e15 };
+const FROM_ZERO: ParamKind = ParamKind::Number { min: 0.0, max: 1e15 };
+
+#[rustfmt::skip]
+mod table {
+    use super::*;
+
+    pub const MODEL: Param = param("model", "Transfer model", "wf-gpu: a VM is busy while it reads and writes, in whole slots. classic: transfers overlap with computing.", ParamKind::Choice(&["wf-gpu", "classic"]), "");
+    pub const NOISE: Param = param("noise", "Run-time noise", "Tasks take about this part more or less than planned, such as 0.2. It shows how brittle a plan is.", ParamKind::Number { min: 0.0, max: 2.0 }, "0");
+    pub const SIZE_SCALE: Param = param("size_scale", "File size factor", "Multiplies every file's size: 1000 if the input counts in KB.", ParamKind::Number { min: 1e-6, max: 1e9 }, "1");
+    pub const ALL_LINKS: Param = param("bandwidth", "Bandwidth of all links", "In MB/s, or in the instance's own units.", ABOVE_ZERO, "");
+
+    pub const SPEED: Param = param("speed", "CPU speed", "A task's CPU time is divided by this.", ParamKind::Number { min: 1e-6, max: 1e9 }, "");
+    pub const GPU_SPEED: Param = param("gpu_speed", "GPU speed", "A task's GPU time is divided by this; 0 means no GPU.", ParamKind::Number { min: 0.0, max: 1e9 }, "");
+    pub const BANDWIDTH: Param = param("bandwidth", "Bandwidth", "Of all its links, in MB/s or the instance's own units. It shows the best that the input states.", ABOVE_ZERO, "");
+    pub const PRICE: Param = param("price", "Price", "For each second, or slot, that it is busy.", FROM_ZERO, "");
+    pub const STORAGE: Param = param("storage", "Storage", "In MB or the instance's own units. An excess is pointed out.", FROM_ZERO, "");
+}
+pub use table::*;
+
+pub const TERMS: &[Param] = &[MODEL, NOISE, SIZE_SCALE];
+/// Set as `group.NAME.KEY`.
+pub const VM_PARAMS: &[Param] = &[SPEED, GPU_SPEED, BANDWIDTH, PRICE, STORAGE];
+
+pub fn adjusted(workflow: &Workflow, settings: &Settings, seed: u64) -> Workflow {
+    let model = settings.text(&MODEL);
+    Workflow {
+        dag: workflow.dag.clone(),
+        blocking: if model.is_empty() { workflow.blocking } else { model == "wf-gpu" },
+        size_scale: settings.number(&SIZE_SCALE),
+        deadline: settings.optional(&DEADLINE),
+        budget: settings.optional(&BUDGET),
+        time_weight: settings.number(&TIME_WEIGHT),
+        noise: settings.number(&NOISE),
+        seed,
+    }
+}
+
+/// A VM as the settings that would give it.
+pub fn vm_settings(vm: &Vm) -> Settings {
+    let speed = |slowdown: f64| if slowdown > 0.0 { (1e6 / slowdown).round() / 1e6 } else { 0.0 };
+    let mut values = Settings::default();
+    values.set(SPEED.key, speed(vm.cpu_slowdown));
+    values.set(GPU_SPEED.key, speed(vm.gpu_slowdown));
+    values.set(BANDWIDTH.key, vm.bandwidth.unwrap_or(vm.best_link()));
+    values.set(PRICE.key, vm.price);
+    values.set(STORAGE.key, vm.storage.map(|storage| storage.to_string()).unwrap_or_default());
+    values
+}
+
+pub fn edit_vm(group: &mut NodeGroup, edit: &Settings) {
+    let Some(vm) = group.vm.take() else { return };
+    let slowdown =
+        |param| edit.optional(param).map(|speed| if speed > 0.0 { 1.0 / speed } else { 0.0 });
+    let vm = Vm {
+        cpu_slowdown: slowdown(&SPEED).unwrap_or(vm.cpu_slowdown),
+        gpu_slowdown: slowdown(&GPU_SPEED).unwrap_or(vm.gpu_slowdown),
+        bandwidth: edit.optional(&BANDWIDTH).or(vm.bandwidth),
+        price: edit.optional(&PRICE).unwrap_or(vm.price),
+        storage: edit.optional(&STORAGE).or(vm.storage),
+        ..vm
+    };
+    *group = vm.into_group(std::mem::take(&mut group.name));
+}
