@@ -1,6 +1,7 @@
 //! An independent check of a run. It keeps books of its own and shares no code with the kernel's
 //! ledger, so that a fault there cannot hide itself.
 
+use super::pool;
 use super::workflow::Schedule;
 use crate::model::{
     Allocation, Attempt, JobId, Note, Outcome, Replay, Shape, Time, WHOLE_GPU, mig,
@@ -30,6 +31,9 @@ pub fn audit(replay: &Replay, simulated: bool) -> Violations {
                 .faults(true)
                 .into_iter()
                 .for_each(|(fault, job, time)| audit.report(job, time, fault.describe())),
+            None if replay.workload.pool.is_some() => pool::check::faults(replay)
+                .into_iter()
+                .for_each(|(what, job, time)| audit.report(job, time, what)),
             None => audit.requests(),
         }
         audit.outages();
@@ -42,6 +46,7 @@ pub fn audit(replay: &Replay, simulated: bool) -> Violations {
 struct NodeBook {
     cpu_milli: i64,
     memory_mib: i64,
+    free_disk_mib: i64,
     /// By device: thousandths held, and how many instances hold each MIG slice and the media engines.
     gpus: Vec<(i64, [i8; 9])>,
 }
@@ -185,12 +190,14 @@ impl Audit<'_> {
     /// No node and no GPU ever holds more than it has.
     fn capacity(&mut self) {
         let Replay { cluster, run, .. } = self.replay;
-        let open_book = |node| {
+        let workers = cluster.workers_by_node();
+        let open_book = |node: usize| {
             let hardware = cluster.hardware(node);
             let gpus = vec![Default::default(); hardware.gpus.into()];
             NodeBook {
                 cpu_milli: hardware.baseline_cpu_milli,
                 memory_mib: hardware.baseline_memory_mib,
+                free_disk_mib: workers[node].disk_mb,
                 gpus,
             }
         };
@@ -200,8 +207,9 @@ impl Audit<'_> {
                 let Some(book) = books.get_mut(part.node()) else { continue };
                 let gpus_suffice = book.enter(part, if starts { 1 } else { -1 });
                 let hardware = cluster.hardware(part.node());
-                let within =
-                    book.cpu_milli <= hardware.cpu_milli && book.memory_mib <= hardware.memory_mib;
+                let within = book.cpu_milli <= hardware.cpu_milli
+                    && book.memory_mib <= hardware.memory_mib
+                    && book.free_disk_mib >= 0;
                 if starts && !(within && gpus_suffice) {
                     let what =
                         format!("takes {} beyond its capacity", cluster.nodes[part.node()].name);
@@ -224,6 +232,7 @@ impl NodeBook {
     fn enter(&mut self, part: &Allocation, sign: i8) -> bool {
         self.cpu_milli += i64::from(sign) * part.cpu_milli;
         self.memory_mib += i64::from(sign) * i64::from(part.memory_mib);
+        self.free_disk_mib -= i64::from(sign) * i64::from(part.disk_mib);
         let claims = u16::from(part.slices) | u16::from(part.media) << 8;
         let mut suffice = true;
         for device in part.device_list() {

@@ -8,8 +8,11 @@ pub const RESOURCES: [(&str, Rgb); 3] =
     [("CPU", palette::BLUE), ("Memory", palette::GREEN), ("GPU", palette::ORANGE)];
 
 pub fn run_charts(replay: &Replay) -> Vec<Chart> {
-    let mut charts =
-        if replay.run.is_placed() { vec![utilization(replay)] } else { amounts(replay) };
+    let mut charts = match replay.run.is_placed() {
+        _ if replay.workload.pool.is_some() => super::pool::charts(replay),
+        true => vec![utilization(replay)],
+        false => amounts(replay),
+    };
     let is_packing = replay.workload.clock == Clock::Load;
     let fragmentation = waste::applies(replay).then(|| fragmentation(replay));
     charts.extend(jobs(replay));

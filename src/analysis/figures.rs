@@ -58,9 +58,10 @@ pub fn of_simulation(replay: &Replay, report: &mut Report) {
     let known = report.figures.len();
     waits(replay, report);
     // In a workflow a task's wait harms nobody.
-    report.figures[known..]
-        .iter_mut()
-        .for_each(|figure| figure.headline &= workload.workflow.is_none());
+    report.figures[known..].iter_mut().for_each(|figure| {
+        figure.headline &=
+            workload.workflow.is_none() && (workload.pool.is_none() || figure.key == "mean_wait_s")
+    });
     makespan_and_utilization(replay, report);
 }
 
@@ -102,7 +103,12 @@ fn wait_distribution(mut waits: Vec<Time>, report: &mut Report) {
 }
 
 fn makespan_and_utilization(replay: &Replay, report: &mut Report) {
-    let first = replay.workload.jobs.first().map(|job| job.submit);
+    // A pool counts from its manager's start.
+    let first = replay
+        .workload
+        .jobs
+        .first()
+        .map(|job| if replay.workload.pool.is_some() { Time::ZERO } else { job.submit });
     let last = replay.run.attempts.iter().map(|attempt| attempt.end).max();
     if let Some(span) = first.zip(last).map(|(first, last)| Span::new(first, last)) {
         MAKESPAN.in_unit(replay.workload.clock.unit()).add(report, span.length().as_seconds());
@@ -111,7 +117,8 @@ fn makespan_and_utilization(replay: &Replay, report: &mut Report) {
 }
 
 /// Allocated resource-time over capacity, for each resource that the cluster has.
-fn utilization(Replay { cluster, run, .. }: &Replay, span: Span, report: &mut Report) {
+fn utilization(replay: &Replay, span: Span, report: &mut Report) {
+    let Replay { workload, cluster, run } = replay;
     let length = i128::from(span.length().0);
     let mut held = cluster.baseline().map(|amount| i128::from(amount) * length);
     for (index, attempt) in run.attempts.iter().enumerate() {
@@ -120,8 +127,12 @@ fn utilization(Replay { cluster, run, .. }: &Replay, span: Span, report: &mut Re
             .zip(run.amounts_of(index))
             .for_each(|(sum, amount)| *sum += i128::from(amount) * overlap);
     }
-    for ((metric, held), capacity) in UTILIZATION.into_iter().zip(held).zip(cluster.capacity()) {
-        metric.add(report, 100.0 * held as f64 / (i128::from(capacity) * length) as f64);
+    let offered = match workload.pool {
+        Some(_) => super::pool::connected(replay, span),
+        None => cluster.capacity().map(|amount| i128::from(amount) * length),
+    };
+    for ((metric, held), offered) in UTILIZATION.into_iter().zip(held).zip(offered) {
+        metric.add(report, 100.0 * held as f64 / offered as f64);
     }
 }
 

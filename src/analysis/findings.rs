@@ -13,7 +13,8 @@ use std::collections::BTreeMap;
 const SHAPES_NAMED: usize = 3;
 
 pub fn of_history(replay: &Replay, report: &mut Report) {
-    report.findings.extend(longest_wait(replay));
+    report.findings.extend(longest_wait(replay).filter(|_| replay.workload.pool.is_none()));
+    report.findings.extend(evictions(replay).filter(|_| replay.workload.pool.is_some()));
     let never = replay.run.unstarted.len() as f64;
     if never > 0.0 {
         report
@@ -21,8 +22,8 @@ pub fn of_history(replay: &Replay, report: &mut Report) {
             .push(Note::new(format!("{} waited and never started.", counted(never, "job"))));
     }
     let excess = audit(replay, false);
-    // A workflow has a check of its own.
-    if let Some(first) = excess.examples.first().filter(|_| replay.workload.workflow.is_none()) {
+    // A workflow has a check of its own, and a library shares its allocation with its calls.
+    if let Some(first) = excess.examples.first().filter(|_| replay.run.stagings.is_empty()) {
         let message = format!(
             "In the record, {} began while the machine was already full. It is drawn as written.",
             counted(excess.count as f64, "job")
@@ -44,7 +45,7 @@ pub fn of_simulation(replay: &Replay, report: &mut Report) {
     findings.extend(impossible(replay));
     let none_refused = run.unstarted.iter().all(|left| left.fate == Fate::Impossible);
     match longest_wait(replay) {
-        _ if workload.workflow.is_some() => {}
+        _ if workload.workflow.is_some() || workload.pool.is_some() => {}
         Some(note) => findings.push(note),
         None if none_refused && !run.attempts.is_empty() && workload.clock != Clock::Load => {
             findings.push(Note::new(
@@ -61,14 +62,16 @@ pub fn of_simulation(replay: &Replay, report: &mut Report) {
         findings
             .push(Note::new(format!("{part} of the jobs started ahead of one that came earlier.")));
     }
+    findings.extend(evictions(replay));
+}
+
+fn evictions(Replay { run, .. }: &Replay) -> Option<Note> {
     let mut evicted = run.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Evicted);
-    if let Some(first) = evicted.next() {
-        let count = counted(1.0 + evicted.count() as f64, "attempt");
-        findings.push(
-            Note::new(format!("{count} lost to evictions; those jobs began again from zero."))
-                .at(first.end),
-        );
-    }
+    let (first, count) = (evicted.next()?, counted(1.0 + evicted.count() as f64, "attempt"));
+    Some(
+        Note::new(format!("{count} lost to evictions; those jobs began again from zero."))
+            .at(first.end),
+    )
 }
 
 fn mismatched(Replay { workload, run, .. }: &Replay) -> Option<Note> {
@@ -112,11 +115,14 @@ fn impossible(Replay { workload, run, cluster }: &Replay) -> Vec<Note> {
     kinds.sort_by_key(|kind| std::cmp::Reverse(kind.0));
     let describe = |&(count, first): &(usize, &Unstarted)| {
         let shape = workload.shape(first.job);
-        let reason = why_impossible(shape, cluster, workload.slowdown.is_some());
+        let reason = match workload.pool {
+            Some(_) => "it fits no worker",
+            None => why_impossible(shape, cluster, workload.slowdown.is_some()),
+        };
         let (jobs, name) = (counted(count as f64, "job"), workload.name(first.job));
         Note::new(format!(
             "{jobs} could never run ({name} asks for {}): {reason}.",
-            shape.describe()
+            workload.describe_request(first.job)
         ))
         .at(first.span.to)
     };

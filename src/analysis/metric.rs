@@ -39,11 +39,16 @@ impl Metric {
 
     /// For one of several things, such as a partition: its key is `KEY.NAME.FIELD`.
     pub fn add_for(self, report: &mut Report, name: &str, field: &str, value: f64) {
+        self.add_part(report, &format!("{}.{field}", name.replace('.', "_")), name, value);
+    }
+
+    /// For one part of it: its key is `KEY.PART`.
+    pub fn add_part(self, report: &mut Report, part: &str, label: &str, value: f64) {
         let known = report.figures.len();
         self.add(report, value);
         for figure in &mut report.figures[known..] {
-            figure.key += &format!(".{}.{field}", name.replace('.', "_"));
-            figure.label += &format!(" {name}");
+            figure.key += &format!(".{part}");
+            figure.label += &format!(" {label}");
         }
     }
 

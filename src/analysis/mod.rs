@@ -7,6 +7,7 @@ mod digest;
 mod figures;
 mod findings;
 mod metric;
+pub mod pool;
 mod records;
 mod slurm;
 pub mod status;
@@ -26,13 +27,15 @@ use crate::model::{Clock, Dataset, Replay, Report};
 /// What the input says by itself.
 pub fn inspect(dataset: &Dataset) -> Report {
     let mut report = Report { problems: dataset.problems.clone(), ..Report::default() };
-    if let Some(trace) = &dataset.trace {
+    // Beside a record, any jobs are made up.
+    if let (Some(trace), None) = (&dataset.trace, &dataset.record) {
         figures::of_workload(&trace.workload, &mut report);
     }
     if let Some(replay) = dataset.recorded() {
         figures::of_history(&replay, &mut report);
         findings::of_history(&replay, &mut report);
         workflow::of_schedule(&replay, false, &mut report);
+        pool::of_run(&replay, &mut report);
         slurm::report(&replay, &mut report);
         report
             .findings
@@ -74,6 +77,7 @@ pub fn summarise(replay: &Replay, history: Option<&Replay>) -> Report {
     metric::VIOLATIONS.add(&mut report, violations.count as f64);
     report.problems.extend(violations.examples);
     findings::of_simulation(replay, &mut report);
+    pool::of_run(replay, &mut report);
     slurm::report(replay, &mut report);
     report
         .findings
@@ -81,6 +85,9 @@ pub fn summarise(replay: &Replay, history: Option<&Replay>) -> Report {
     match history {
         Some(imported) if imported.workload.workflow.is_some() => {
             workflow::against_import(imported, &mut report)
+        }
+        Some(log) if log.workload.pool.is_some() => {
+            backtest::compare_pool(replay, log, &mut report)
         }
         Some(log) if replay.workload.clock != Clock::Load => {
             backtest::compare(replay, &log.workload, &log.run, &mut report)

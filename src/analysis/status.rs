@@ -29,6 +29,7 @@ pub fn applies(replay: &Replay) -> bool {
         && !replay.run.attempts.is_empty()
         && replay.run.is_placed()
         && replay.workload.has_waits()
+        && replay.workload.pool.is_none()
 }
 
 /// Evenly spaced over the run, from where its window opens.

@@ -70,6 +70,7 @@ pub fn applies(Replay { workload, cluster, run }: &Replay) -> bool {
         && cluster.gpus() > 0
         && workload.uses_gpus()
         && workload.clock != Clock::Slots
+        && workload.pool.is_none()
 }
 
 fn apply(

@@ -96,8 +96,9 @@ fn simulate(opened: &Opened, args: &RunArgs) -> Result<(RunSpec, Report, Replay)
 /// The run is simulated, because a link carries its digest.
 fn link(args: &RunArgs) -> Result<Link> {
     let opened = inputs::open(&args.inputs)?;
-    let only_shown =
-        opened.session.dataset.policy.is_none() && args.spec(None) == Default::default();
+    let only_shown = (opened.session.dataset.policy.is_none()
+        || opened.session.dataset.record.is_some())
+        && args.spec(None) == Default::default();
     let runs = if only_shown { Vec::new() } else { vec![simulate(&opened, args)?.0] };
     Ok(Link {
         shown: runs.len(),

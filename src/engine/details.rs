@@ -2,6 +2,7 @@
 
 use super::stage::Stage;
 use crate::analysis::{self, workflow::Schedule};
+use crate::model::pool::Request;
 use crate::model::units::{self, counted};
 use crate::model::{Clock, Fate, JobId, Mark, Replay, Span, Time, TrackIx, Via};
 use crate::protocol::{Card, Selection};
@@ -71,7 +72,7 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
     add("Parents", names(parents));
     add("Children", names(children));
     if dag.is_none() {
-        add("Asks for", workload.shape(job).describe());
+        add("Asks for", workload.describe_request(job));
     }
     if stage.critical.get(job.index()) == Some(&true) {
         add("Critical", "any delay here delays the end".into());
@@ -103,6 +104,16 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
                     clock.length(attempt.span().length()),
                     attempt.outcome.describe()
                 ),
+            );
+        }
+        if workload.pool.is_some() {
+            add(
+                "Given",
+                Request {
+                    asks: run.allocations_of(index)[0].pool_amounts().map(Some),
+                    ..Request::default()
+                }
+                .describe(),
             );
         }
         let [read, compute, write] = run.phases_of(index).map(|phase| phase.length());
@@ -148,7 +159,11 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
     let span = spans.chain(left.map(|left| left.span)).reduce(Span::union);
     Some(Card {
         selection: Selection::Job(job),
-        title: format!("{} {}", if dag.is_some() { "Task" } else { "Job" }, workload.name(job)),
+        title: format!(
+            "{} {}",
+            if dag.is_some() || workload.pool.is_some() { "Task" } else { "Job" },
+            workload.name(job)
+        ),
         arrows: arrows(stage, job, parents, children),
         facts,
         span,
@@ -213,10 +228,25 @@ fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
         .iter()
         .map(|(reason, devices)| format!("GPU {}: {reason}", devices.join(" ")))
         .collect();
+    let lives = run.annex.lives.iter().filter(|life| life.node == node);
+    let life = lives.clone().rfind(|life| life.queued <= time).or(lives.clone().next());
+    let waited = life.map(|life| life.span.from - life.queued).filter(|&wait| wait > Time::ZERO);
     let facts = [
         ("Hardware", cluster.hardware(node).describe()),
         ("At", if run.attempts.is_empty() { String::new() } else { workload.clock.instant(time) }),
-        ("Free", if free.up { room.join(", ") } else { "nothing: it is down".into() }),
+        ("Free", if free.up { room.join(", ") } else { "nothing: it is away".into() }),
+        ("Waited", waited.map(|wait| workload.clock.length(wait)).unwrap_or_default()),
+        (
+            "Connected",
+            life.map(|life| {
+                format!(
+                    "{}, {}",
+                    workload.clock.length(life.span.length()),
+                    life.departure.describe()
+                )
+            })
+            .unwrap_or_default(),
+        ),
         ("Stranded", stranded.join("; ")),
         ("Running", listed(jobs)),
     ];

@@ -32,16 +32,16 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
         .dataset
         .recorded()
         .is_some_and(|replay| replay.run.is_placed() || replay.workload.slurm.is_some());
-    let first_runs = session
-        .example
-        .and_then(|example| example.baseline)
-        .into_iter()
-        .chain(default_policy.filter(|_| !has_placed_history));
+    let first_runs =
+        session.example.and_then(|example| example.baseline).into_iter().chain(
+            default_policy.filter(|_| !has_placed_history && session.dataset.record.is_none()),
+        );
     let names = session.inputs.iter().map(|input| match input {
         Input::File(file) => file.name.as_str(),
         Input::Example(_) => session.example.map_or("", |example| example.question),
     });
     Overview {
+        shows_input: recorded.span.is_some() || session.dataset.record.is_some(),
         inputs: session.inputs.iter().zip(&session.formats).enumerate().map(describe).collect(),
         recorded,
         policies: fitting

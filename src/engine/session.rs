@@ -26,13 +26,9 @@ impl Session {
         let (inputs, parsed): (_, Vec<_>) =
             files.into_iter().map(|file| (Input::File(file.reference), file.parsed)).unzip();
         let formats = parsed.iter().map(|file| file.format.name).collect();
-        Ok(Session {
-            inputs,
-            formats,
-            dataset: formats::combine(parsed)?,
-            example: None,
-            memory: Memory::default(),
-        })
+        let mut dataset = formats::combine(parsed)?;
+        generate::complete(&mut dataset);
+        Ok(Session { inputs, formats, dataset, example: None, memory: Memory::default() })
     }
 
     pub fn of_example(name: &str) -> Result<Session> {
@@ -93,6 +89,7 @@ pub struct Running {
     head_start: f64,
     history: Option<Replay>,
     problems: Vec<Note>,
+    caveat: Option<Note>,
     memory: Memory,
 }
 
@@ -118,6 +115,7 @@ impl Running {
             history: dataset.recorded(),
             memory: Memory::default(),
             problems: dataset.problems.clone(),
+            caveat: dataset.caveat.clone(),
         }
     }
 
@@ -150,7 +148,14 @@ impl Running {
     pub fn finish(mut self) -> Result<Finished> {
         while !self.advance() {}
         let Running {
-            mut prepared, simulation, baseline_report, history, problems, memory, ..
+            mut prepared,
+            simulation,
+            baseline_report,
+            history,
+            problems,
+            caveat,
+            memory,
+            ..
         } = self;
         let run = Rc::new(simulation.finish()?);
         let replay =
@@ -162,6 +167,7 @@ impl Running {
             .for_each(|baseline| analysis::against_baseline(&mut report, &baseline));
         report.policy = prepared.spec.policy.clone();
         report.problems.extend(problems);
+        report.findings.splice(..0, caveat);
         let saved = std::mem::replace(&mut prepared.spec.digest, report.digest.clone());
         if let Some(saved) = saved.filter(|saved| Some(saved) != report.digest.as_ref()) {
             let message = format!(

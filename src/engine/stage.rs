@@ -5,8 +5,9 @@ use crate::analysis::workflow::{self, GraphLayout, Schedule};
 use crate::analysis::{self, status, waste};
 use crate::export::{self, EXPORTS};
 use crate::model::{
-    Allocation, Band, Board, Chart, Clock, Colouring, Dataset, Line, NodeState, Piece, Record,
-    Replay, Report, Result, Rgb, Series, Source, Span, Time, TypicalPods, Via, palette,
+    Allocation, Band, Board, Chart, Clock, Colouring, Dataset, Line, NodeState, Outcome, Piece,
+    PoolStats, Record, Replay, Report, Result, Rgb, Series, Source, Span, StatusFeed, Time,
+    TypicalPods, Via, palette,
 };
 use crate::protocol::{Moment, Question, Reply, Scene, SceneId};
 use crate::tiles::{self, Activity, Painter, Timeline};
@@ -50,7 +51,10 @@ impl Stage {
         Stage {
             graph: GraphLayout::new(&replay.workload, |job| critical[job.index()]),
             critical,
-            boards: workflow::board(&replay).into_iter().collect(),
+            boards: workflow::board(&replay)
+                .into_iter()
+                .chain(analysis::pool::board(&replay))
+                .collect(),
             has_status: status::applies(&replay),
             replay,
             timeline,
@@ -72,8 +76,11 @@ impl Stage {
             || Replay { workload: workflow.unwrap_or_default(), cluster, run: Default::default() };
         let mut stage = Stage::of_run(dataset.recorded().unwrap_or_else(no_history));
         stage.charts.extend(dataset.record.iter().flat_map(analysis::record_charts));
-        if let Some(Record::Status(feed)) = &dataset.record {
-            std::rc::Rc::make_mut(&mut stage.replay.workload).clock = feed.clock;
+        if let Some(
+            Record::Status(StatusFeed { clock, .. }) | Record::PoolStats(PoolStats { clock, .. }),
+        ) = &dataset.record
+        {
+            std::rc::Rc::make_mut(&mut stage.replay.workload).clock = *clock;
         }
         stage.boards.extend(dataset.tallies.iter().map(analysis::tally_board));
         Stage { record: dataset.record.clone(), ..stage }
@@ -150,12 +157,14 @@ impl Stage {
     fn colourings(&self, shows_policy_at_work: bool) -> Vec<(Colouring, Vec<(String, Rgb)>)> {
         let workload = &self.replay.workload;
         let offered = [
-            (Colouring::Phase, !self.replay.run.stagings.is_empty()),
-            (Colouring::Gpu, workload.uses_gpus()),
+            (Colouring::Phase, workload.workflow.is_some()),
+            (Colouring::Gpu, workload.uses_gpus() && workload.pool.is_none()),
             (Colouring::State, shows_policy_at_work),
             (Colouring::User, workload.users.len() > 1),
             (Colouring::Job, true),
             (Colouring::State, !shows_policy_at_work),
+            (Colouring::Gpu, workload.uses_gpus() && workload.pool.is_some()),
+            (Colouring::Phase, workload.pool.is_some()),
             (Colouring::Wait, workload.has_waits()),
         ];
         let with_legend = |(colouring, _): (Colouring, bool)| {
@@ -166,7 +175,14 @@ impl Stage {
                 .map(|class| colouring.classes()[class]);
             let critical =
                 self.critical.contains(&true).then_some(("critical path", palette::CRITICAL));
-            (colouring, classes.chain(critical).map(|(name, rgb)| (name.into(), rgb)).collect())
+            (
+                colouring,
+                classes
+                    .chain(critical)
+                    .chain(self.timeline.backdrop_legend())
+                    .map(|(name, rgb)| (name.into(), rgb))
+                    .collect(),
+            )
         };
         offered.into_iter().filter(|offer| offer.1).map(with_legend).collect()
     }
@@ -177,6 +193,9 @@ impl Stage {
         let placement = match (report.policy.is_some(), cluster.pooled) {
             (_, true) => "rows inferred: only counts of processors are known",
             (true, _) => "simulated placement",
+            _ if workload.pool.is_some() && cluster.gpus() > 0 => {
+                "recorded placement; GPUs inferred"
+            }
             _ if run.is_placed() => "recorded placement",
             _ => "placement unknown: the record names no nodes",
         };
@@ -191,9 +210,10 @@ impl Stage {
             charts: self.charts.clone(),
             rows: self.timeline.rows.clone(),
             placement: placement.into(),
-            colourings: self.colourings(
-                is_example && self.replay.run.attempts.iter().any(|a| a.via == Via::Backfilled),
-            ),
+            colourings: self.colourings(run.attempts.iter().any(|a| {
+                (is_example && a.via == Via::Backfilled)
+                    || (workload.pool.is_some() && a.outcome != Outcome::Completed)
+            })),
             groups: Vec::new(),
             shows_stranded: self.typical.is_some(),
             user_label: workload.user_label.to_lowercase(),
@@ -287,6 +307,14 @@ impl Stage {
             .iter()
             .filter(|outage| outage.span.contains(time))
             .for_each(|outage| nodes[outage.node].up = false);
+        if !run.annex.lives.is_empty() {
+            nodes.iter_mut().for_each(|node| node.up = false);
+            run.annex
+                .lives
+                .iter()
+                .filter(|life| life.span.contains(time))
+                .for_each(|life| nodes[life.node].up = true);
+        }
         nodes
     }
 

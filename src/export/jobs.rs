@@ -19,7 +19,7 @@ const HEADER: [&str; 11] = [
 ];
 
 /// Stops a spreadsheet from taking a name for a formula.
-fn as_text(cell: &str) -> Cow<'_, str> {
+pub fn as_text(cell: &str) -> Cow<'_, str> {
     let is_formula =
         cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
     if is_formula { format!("'{cell}").into() } else { cell.into() }

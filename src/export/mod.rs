@@ -1,5 +1,7 @@
 //! The files that a run can be written as. Each is one file and one line in `EXPORTS`.
 
+mod attempts;
+mod catalog;
 mod curve;
 mod event_log;
 mod jobs;
@@ -9,8 +11,15 @@ mod status_feed;
 use crate::model::{Error, Replay, Result, unknown_name};
 use std::io::Write;
 
-pub const EXPORTS: &[Export] =
-    &[jobs::EXPORT, curve::EXPORT, event_log::EXPORT, status_feed::EXPORT, schedule::EXPORT];
+pub const EXPORTS: &[Export] = &[
+    jobs::EXPORT,
+    curve::EXPORT,
+    event_log::EXPORT,
+    status_feed::EXPORT,
+    schedule::EXPORT,
+    attempts::EXPORT,
+    catalog::EXPORT,
+];
 
 pub struct Export {
     pub name: &'static str,

@@ -1,10 +1,10 @@
 //! Puts several files together: jobs from one, nodes from another.
 
-use super::{FORMATS, Parsed, Role, assumed, hosts, slurm, workflow};
+use super::{FORMATS, Parsed, Role, assumed, hosts, pool, site_waits, slurm, workflow};
 use crate::model::slurm::SlurmConfig;
 use crate::model::units::counted;
 use crate::model::workflow::Locations;
-use crate::model::{Allocation, Cluster, Dataset, Error, Note, Replay, Result, Trace};
+use crate::model::{Allocation, Cluster, Dataset, Error, Note, Record, Replay, Result, Trace};
 use std::rc::Rc;
 
 pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
@@ -27,7 +27,12 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
     for Parsed { contents: part, .. } in files {
         all.trace = all.trace.or(part.trace);
         all.cluster = all.cluster.or(part.cluster);
-        all.record = all.record.or(part.record);
+        all.record = match (all.record, part.record) {
+            (Some(Record::Sites(sites)), Some(Record::Sites(waits))) => {
+                Some(Record::Sites(site_waits::merge(sites, waits)))
+            }
+            (first, second) => first.or(second),
+        };
         all.policy = all.policy.or(part.policy);
         all.obstacle = all.obstacle.or(part.obstacle);
         all.defaults = part.defaults.overlaid(&all.defaults);
@@ -46,6 +51,13 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
         place_history(trace, all.cluster.as_deref(), &mut all.problems)?;
         match &all.cluster {
             _ if all.policy.is_none() => {}
+            None if let Some(tasks) = &trace.workload.pool => {
+                all.problems.push(Note::new(
+                    "no workers were given: assumed four that are large enough for any task",
+                ));
+                all.cluster = Some(Rc::new(pool::assumed_workers(tasks)));
+            }
+            Some(_) if trace.workload.pool.is_some() => {}
             Some(cluster) => ignore_unstated(trace, cluster, &mut all.problems),
             None => all.cluster = Some(Rc::new(assume_cluster(trace, &mut all.problems))),
         }

@@ -51,7 +51,7 @@ pub fn peaks(run: &Run, hosts: usize) -> Vec<[i64; 3]> {
 }
 
 /// Records count a job's GPUs without naming them. It gets the fullest that have room.
-fn choose_devices(run: &mut Run, cluster: &Cluster) {
+pub fn choose_devices(run: &mut Run, cluster: &Cluster) {
     let mut free: Vec<Vec<i64>> = (0..cluster.nodes.len())
         .map(|node| vec![WHOLE_GPU.into(); cluster.hardware(node).gpus.into()])
         .collect();

@@ -17,11 +17,12 @@ mod mapper;
 mod nextflow;
 mod openb;
 mod pods;
-mod pool_record;
+mod pool;
 mod problems;
 mod recognise;
 mod sacct;
 mod site_profiles;
+mod site_waits;
 mod slurm;
 mod status_feed;
 mod swf;
@@ -55,7 +56,13 @@ pub const FORMATS: &[Format] = &[
     status_feed::FORMAT,
     edge_log::FORMAT,
     site_profiles::FORMAT,
-    pool_record::FORMAT,
+    site_waits::FORMAT,
+    pool::record::FORMAT,
+    pool::settings::FORMAT,
+    pool::tables::TASKS,
+    pool::tables::WORKERS,
+    pool::transactions::FORMAT,
+    pool::stats::FORMAT,
     workflow::schedule::RESULTS,
     workflow::schedule::FORMAT,
     sacct::TEXT,
@@ -93,6 +100,10 @@ pub enum Role {
     Slurm(&'static str),
     /// A workflow, its schedule, or the locations of its files.
     Workflow(&'static str),
+    /// A pool's tasks, workers or settings.
+    Pool(&'static str),
+    /// Sites' profiles, or their waits.
+    Sites(&'static str),
 }
 
 impl Role {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub const FORMAT: Format = Format {
     name: "site-profiles",
     about: "The job sizes and run times of several supercomputers",
-    role: Role::Whole,
+    role: Role::Sites("profiles"),
     readers: &[Reader::Json { matches: |head| head.contains("\"cores_job_dist\""), read }],
 };
 
@@ -44,7 +44,8 @@ fn profile((name, site): (String, Site)) -> Result<SiteProfile> {
                 "cores_job_dist falls at {cores} cores; it must be cumulative"
             )));
         }
-        let hours = site.avg_exec_time.get(&cores).copied().filter(|&hours| hours > 0.0);
+        let hours =
+            site.avg_exec_time.get(&cores).copied().filter(|hours| (1e-6..1e5).contains(hours));
         sizes.push(SizeClass {
             cores,
             charged_cores: site.cores_node_map.get(&cores).copied().unwrap_or(cores),
@@ -54,5 +55,5 @@ fn profile((name, site): (String, Site)) -> Result<SiteProfile> {
         });
         below = cumulative;
     }
-    Ok(SiteProfile { name, queue: site.queue, sizes })
+    Ok(SiteProfile { name, queue: site.queue, sizes, waits: Vec::new() })
 }

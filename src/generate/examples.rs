@@ -2,7 +2,7 @@
 
 use super::pods::{self, Kind, kind};
 use super::presets::server;
-use super::{Example, Recipe, batch, campus, edge, workflows};
+use super::{Example, Recipe, batch, campus, edge, pools, workflows};
 use crate::model::mig::MigRequest;
 use crate::model::{Cluster, NodeGroup, Trace};
 
@@ -128,6 +128,33 @@ pub const EXAMPLES: &[Example] = &[
         baseline: Some("cpop"),
         settings: &[("jobs", "5000"), ("size", "8")],
         generate: workflows::layered,
+    },
+    Example {
+        name: "pool",
+        question: "What do evictions cost my pool?",
+        about: "Work Queue workers trickle in and are taken away, and their tasks start again from zero.",
+        policy: "work-queue",
+        baseline: Some("taskvine"),
+        settings: &[("jobs", "900"), ("size", "12"), ("lifetime_s", "2400"), ("rejoin_s", "300")],
+        generate: pools::opportunistic,
+    },
+    Example {
+        name: "memory",
+        question: "Can the manager size my tasks?",
+        about: "Every task asks for 8 GB. After 25 of them, the manager knows that few need it.",
+        policy: "taskvine",
+        baseline: None,
+        settings: &[("jobs", "700"), ("size", "6"), ("category_mode", "max-throughput")],
+        generate: pools::cautious,
+    },
+    Example {
+        name: "sites",
+        question: "Where should I submit?",
+        about: "A bag of 1,024 tasks and three busy machines. Pick one, or send a pilot to each.",
+        policy: "late-binding",
+        baseline: Some("random-site"),
+        settings: &[],
+        generate: pools::three_sites,
     },
 ];
 

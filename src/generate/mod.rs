@@ -7,10 +7,12 @@ mod campus;
 mod edge;
 mod examples;
 mod pods;
+mod pools;
 pub mod presets;
 mod workflows;
 
 pub use examples::EXAMPLES;
+pub use pools::complete;
 
 use crate::model::{
     Cluster, Dataset, Param, ParamKind, Result, Rng, Settings, Time, Trace, unknown_name,
@@ -27,7 +29,7 @@ const JOBS: Param = Param {
 const SIZE: Param = Param {
     key: "size",
     label: "Cluster size",
-    help: "The processors, nodes or VMs that the workload is generated for.",
+    help: "The processors, nodes, VMs or workers that the workload is generated for.",
     kind: ParamKind::Integer { min: 4, max: 200_000 },
     default: "",
 };

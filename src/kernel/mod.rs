@@ -53,7 +53,8 @@ impl Simulation {
         policy: Box<dyn Policy>,
         ties: Ties,
     ) -> Simulation {
-        let state = State::new(workload, cluster);
+        let mut state = State::new(workload, cluster);
+        policy.begins_at().into_iter().for_each(|time| state.begin_at(time));
         Simulation { state, policy, ties, agenda: VecDeque::new(), submitted: 0 }
     }
 

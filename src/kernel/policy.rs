@@ -1,7 +1,7 @@
 //! The contract between the kernel and a scheduler.
 
 use super::State;
-use crate::model::{Annex, JobId, Progress, Settings};
+use crate::model::{Annex, JobId, Progress, Settings, Time};
 use dyn_clone::DynClone;
 
 /// Why the policy is asked to schedule.
@@ -25,6 +25,11 @@ pub enum Pass {
 /// A scheduler. It acts through `State::start`, `preempt`, `reject` and `wake_at`, which take effect at once.
 /// It must be cloneable, so that a simulation can be checkpointed.
 pub trait Policy: DynClone {
+    /// When it wants its first pass, if it has things to do before any job arrives.
+    fn begins_at(&self) -> Option<Time> {
+        None
+    }
+
     /// A job became eligible, or came back after an eviction.
     fn arrived(&mut self, job: JobId, state: &State);
 

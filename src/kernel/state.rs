@@ -6,6 +6,7 @@ use crate::model::{
     Allocation, Attempt, Cluster, Demand, Fate, JobId, NodeIx, NodeState, Outcome, Run, ShapeId,
     Span, Time, Unstarted, Via, Workload,
 };
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::rc::Rc;
@@ -36,6 +37,8 @@ pub struct Stay {
     pub read: Time,
     pub compute: Time,
     pub write: Time,
+    /// If nothing ends it earlier.
+    pub outcome: Outcome,
 }
 
 #[derive(Clone)]
@@ -51,6 +54,8 @@ pub struct State {
     /// By job; empty when the workload has no dependencies.
     unfinished_parents: Vec<u32>,
     events: BinaryHeap<Reverse<(Time, Event)>>,
+    /// By attempt: those that will end badly.
+    doomed: FxHashMap<usize, Outcome>,
     pub(super) now: Time,
     pub(super) ledger: Ledger,
     pub(super) run: Run,
@@ -84,6 +89,7 @@ impl State {
             queued_at: vec![Time::ZERO; jobs],
             unfinished_parents,
             events: events.map(Reverse).collect(),
+            doomed: FxHashMap::default(),
             now: Time::ZERO,
             ledger: Ledger::new(&cluster),
             run: Run {
@@ -146,6 +152,15 @@ impl State {
         (attempt.job, attempt.start)
     }
 
+    pub fn outcome(&self, attempt: usize) -> Outcome {
+        self.run.attempts[attempt].outcome
+    }
+
+    /// Whether this instant has more to come, and with it another pass.
+    pub fn has_due_events(&self) -> bool {
+        self.next_event_time() == Some(self.now)
+    }
+
     pub fn allocations(&self, attempt: usize) -> &[Allocation] {
         self.run.allocations_of(attempt)
     }
@@ -183,7 +198,10 @@ impl State {
         via: Via,
         stay: impl FnOnce(Time) -> Stay,
     ) -> usize {
-        let Stay { read, compute, write } = stay(self.workload[job].runtime);
+        let Stay { read, compute, write, outcome } = stay(self.workload[job].runtime);
+        if outcome != Outcome::Completed {
+            self.doomed.insert(self.run.attempts.len(), outcome);
+        }
         self.run.stagings.resize(self.run.attempts.len(), Default::default());
         self.run.stagings.push([read, write]);
         self.begin(job, allocations, via, read + compute + write)
@@ -227,6 +245,10 @@ impl State {
         }
     }
 
+    pub(super) fn begin_at(&mut self, time: Time) {
+        self.events.push(Reverse((time, Event::Wake)));
+    }
+
     fn settle(&mut self, job: JobId) {
         if std::mem::replace(&mut self.status[job.index()], Status::Settled) != Status::Queued {
             self.fail(job, "is not in the queue");
@@ -247,7 +269,7 @@ impl State {
     }
 
     pub(super) fn pop_due_event(&mut self) -> Option<Event> {
-        self.next_event_time().filter(|&time| time == self.now)?;
+        self.has_due_events().then_some(())?;
         self.events.pop().map(|event| event.0.1)
     }
 
@@ -276,10 +298,12 @@ impl State {
         if ending.outcome != Outcome::Open {
             return false;
         }
+        let doom = if self.doomed.is_empty() { None } else { self.doomed.remove(&attempt) };
+        let outcome = doom.filter(|_| outcome == Outcome::Completed).unwrap_or(outcome);
         (ending.end, ending.outcome) = (self.now, outcome);
         let job = ending.job;
         self.run.allocations_of(attempt).iter().for_each(|part| self.ledger.give_back(part));
-        if outcome == Outcome::Evicted {
+        if outcome.is_repeated() {
             self.events.push(Reverse((self.now, Event::Eligible(job))));
             return true;
         }

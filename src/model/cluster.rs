@@ -1,9 +1,12 @@
 //! The machines. Nodes of one kind share a `NodeGroup`, which is what users edit.
 
+use super::pool::Worker;
+use super::sites::Site;
 use super::slurm::Accounting;
 use super::workflow::Vm;
 use super::{Error, Result, Span, units};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// A position in `Cluster::nodes`.
@@ -14,7 +17,7 @@ pub const MAX_GPUS_PER_NODE: u16 = 64;
 pub const MAX_NODES: usize = 1_000_000;
 
 /// The hardware of a kind of node.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeGroup {
     pub name: String,
     pub cpu_milli: i64,
@@ -32,6 +35,7 @@ pub struct NodeGroup {
     /// Slurm uses the nodes of lowest weight first.
     pub weight: u32,
     pub vm: Option<Vm>,
+    pub site: Option<Site>,
 }
 
 impl NodeGroup {
@@ -69,8 +73,10 @@ impl NodeGroup {
 
     /// For people: "96 CPUs, 384 GiB, 8 × A100".
     pub fn describe(&self) -> String {
-        if let Some(vm) = &self.vm {
-            return vm.describe();
+        if let Some(text) =
+            self.vm.as_ref().map(Vm::describe).or(self.site.as_ref().map(Site::describe))
+        {
+            return text;
         }
         let mut text = units::counted(self.cpu_milli as f64 / 1000.0, "CPU");
         if self.memory_mib > 0 {
@@ -130,6 +136,8 @@ pub struct Cluster {
     pub pool_nodes: Option<i64>,
     pub provenance: Provenance,
     pub accounting: Rc<Accounting>,
+    /// Of a pool, by node name.
+    pub workers: BTreeMap<String, Worker>,
 }
 
 impl Cluster {
@@ -194,6 +202,10 @@ impl Cluster {
 
     pub fn has_vms(&self) -> bool {
         self.groups.first().is_some_and(|group| group.vm.is_some())
+    }
+
+    pub fn has_sites(&self) -> bool {
+        self.groups.first().is_some_and(|group| group.site.is_some())
     }
 
     pub fn group_sizes(&self) -> Vec<usize> {

@@ -3,8 +3,8 @@
 use super::slurm::SlurmConfig;
 use super::workflow::Locations;
 use super::{
-    Cluster, Mapping, Note, PoolRecord, Provenance, Replay, Settings, SiteProfile, StatusFeed,
-    Trace, UtilizationLog,
+    Cluster, Mapping, Note, PoolRecord, PoolStats, Provenance, Replay, Settings, SiteProfile,
+    StatusFeed, Trace, UtilizationLog,
 };
 use serde::Serialize;
 use std::rc::Rc;
@@ -17,6 +17,8 @@ pub enum Family {
     Placement,
     Slurm,
     Workflow,
+    Pool,
+    Sites,
 }
 
 #[derive(Clone, Debug)]
@@ -24,6 +26,7 @@ pub enum Record {
     Status(StatusFeed),
     Utilization(UtilizationLog),
     Pool(Vec<PoolRecord>),
+    PoolStats(PoolStats),
     Sites(Vec<SiteProfile>),
 }
 
@@ -36,6 +39,8 @@ pub struct Dataset {
     pub policy: Option<&'static str>,
     /// Why these jobs cannot be simulated after all.
     pub obstacle: Option<String>,
+    /// What every simulation of it should say first.
+    pub caveat: Option<Note>,
     /// Parts of a Slurm configuration, until they are put together.
     pub slurm: Option<SlurmConfig>,
     /// What a schedule says beyond its tasks, until it meets its instance.
@@ -59,6 +64,8 @@ impl Dataset {
                 &[Family::Slurm, Family::Batch]
             }
             (Some(trace), Some(_)) if trace.workload.workflow.is_some() => &[Family::Workflow],
+            (Some(_), Some(cluster)) if cluster.has_sites() => &[Family::Sites],
+            (Some(trace), Some(_)) if trace.workload.pool.is_some() => &[Family::Pool],
             (Some(_), Some(cluster)) if cluster.pooled => &[Family::Batch],
             (Some(_), Some(_)) => &[Family::Placement],
             _ => &[],

@@ -11,12 +11,14 @@ pub mod mig;
 mod node_state;
 mod param;
 mod picture;
+pub mod pool;
 mod power;
 mod random;
 mod records;
 mod report;
 mod run;
 mod series;
+pub mod sites;
 pub mod slurm;
 mod time;
 mod trace;
@@ -36,7 +38,7 @@ pub use picture::{Bar, Board, Chart, Graph, GraphNode, Line, Rgb, Source, palett
 pub use power::PowerModel;
 pub use random::Rng;
 pub use records::{
-    PartitionStatus, PoolRecord, SiteProfile, SizeClass, StatusFeed, UtilizationLog,
+    PartitionStatus, PoolRecord, PoolStats, SiteProfile, SizeClass, StatusFeed, UtilizationLog,
 };
 pub use report::{Better, Figure, Report};
 pub use run::{Allocation, Annex, Attempt, Fate, Outcome, Replay, Run, Unstarted, Via};

@@ -1,18 +1,23 @@
 //! What happened to the jobs, in a simulation or in recorded history.
 
+use super::pool::{Amounts, Life};
+use super::sites::Study;
 use super::workflow::Plan;
 use super::{Cluster, JobId, NodeIx, Span, Time, Workload};
 use std::ops::Range;
 use std::rc::Rc;
 
 /// How an attempt ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Outcome {
+    #[default]
     Completed,
     Failed,
     Cancelled,
     /// It lost its node, and the job queued again.
     Evicted,
+    /// It outgrew its allocation, and the job queued again.
+    Exhausted,
     /// Still running where the record ends.
     Open,
 }
@@ -24,13 +29,18 @@ impl Outcome {
             Outcome::Failed => "failed",
             Outcome::Cancelled => "cancelled",
             Outcome::Evicted => "evicted",
+            Outcome::Exhausted => "outgrew its allocation",
             Outcome::Open => "still running",
         }
     }
 
     /// Whether the job is over, well or badly.
     pub fn is_final(self) -> bool {
-        !matches!(self, Outcome::Evicted | Outcome::Open)
+        !self.is_repeated() && self != Outcome::Open
+    }
+
+    pub fn is_repeated(self) -> bool {
+        matches!(self, Outcome::Evicted | Outcome::Exhausted)
     }
 }
 
@@ -78,6 +88,8 @@ impl Attempt {
 pub struct Allocation {
     node: u32,
     pub memory_mib: u32,
+    /// Only pools count it.
+    pub disk_mib: u32,
     pub cpu_milli: i64,
     /// A bit for each GPU held.
     pub devices: u64,
@@ -97,6 +109,7 @@ impl Allocation {
         Allocation {
             node,
             memory_mib,
+            disk_mib: 0,
             cpu_milli,
             devices: 0,
             gpu_milli: 0,
@@ -109,6 +122,19 @@ impl Allocation {
     pub fn with_gpus(self, count: u16, gpu_milli: u16) -> Allocation {
         let devices = u64::MAX.checked_shr(64u32.saturating_sub(count.into())).unwrap_or(0);
         Allocation { devices, gpu_milli, ..self }
+    }
+
+    pub fn with_disk(self, mib: i64) -> Allocation {
+        Allocation { disk_mib: mib.clamp(0, u32::MAX.into()) as u32, ..self }
+    }
+
+    pub fn pool_amounts(&self) -> Amounts {
+        [
+            self.cpu_milli / 1000,
+            self.memory_mib.into(),
+            self.disk_mib.into(),
+            self.devices.count_ones().into(),
+        ]
     }
 
     pub fn on(self, node: NodeIx) -> Allocation {
@@ -170,6 +196,12 @@ pub struct Annex {
     pub stores_are_guessed: bool,
     /// What a search found: its best plan, and then the front from the fastest to the cheapest.
     pub plans: Rc<[Plan]>,
+    /// Of a pool's workers; each node's are in order.
+    pub lives: Vec<Life>,
+    /// When files moved to or from a worker, if a log says.
+    pub transfers: Vec<(NodeIx, Span)>,
+    pub manager_busy: Time,
+    pub study: Option<Rc<Study>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -231,7 +263,8 @@ impl Run {
     pub fn span(&self) -> Span {
         let attempts = self.attempts.iter().map(|attempt| Span::new(attempt.queued, attempt.end));
         let unstarted = self.unstarted.iter().map(|left| left.span);
-        attempts.chain(unstarted).reduce(Span::union).unwrap_or_default()
+        let lives = self.annex.lives.iter().map(|life| Span::new(life.queued, life.span.to));
+        attempts.chain(unstarted).chain(lives).reduce(Span::union).unwrap_or_default()
     }
 
     /// Every start and end as (time, whether it is a start, attempt), ends before starts at each
@@ -270,7 +303,12 @@ impl Run {
         let attempts =
             self.attempts.iter_mut().flat_map(|a| [&mut a.queued, &mut a.start, &mut a.end]);
         let unstarted = self.unstarted.iter_mut().flat_map(|u| [&mut u.span.from, &mut u.span.to]);
-        attempts.chain(unstarted).for_each(|time| *time += by);
+        let lives = self
+            .annex
+            .lives
+            .iter_mut()
+            .flat_map(|l| [&mut l.queued, &mut l.span.from, &mut l.span.to]);
+        attempts.chain(unstarted).chain(lives).for_each(|time| *time += by);
     }
 }
 

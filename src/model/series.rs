@@ -1,6 +1,6 @@
 //! A quantity sampled over time.
 
-use super::Time;
+use super::{Span, Time};
 
 /// Each value holds until the next sample. Times are in order.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +12,19 @@ impl Series {
     pub fn sorted(mut points: Vec<(Time, f64)>) -> Series {
         points.sort_by_key(|point| point.0);
         Series { points }
+    }
+
+    /// The sum of the amounts whose spans hold each moment.
+    pub fn of_spans(spans: impl Iterator<Item = (Span, f64)>) -> Series {
+        let changes = Series::sorted(
+            spans.flat_map(|(span, amount)| [(span.from, amount), (span.to, -amount)]).collect(),
+        );
+        let before = changes.points.first().map(|first| (first.0 - Time(1), 0.0));
+        let sums = changes.points.into_iter().scan(0.0, |sum, (time, change)| {
+            *sum += change;
+            Some((time, *sum))
+        });
+        Series { points: before.into_iter().chain(sums).collect() }
     }
 
     pub fn push(&mut self, time: Time, value: f64) {

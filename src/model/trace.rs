@@ -180,12 +180,15 @@ impl TraceBuilder {
             holds: self.holds.into(),
             slurm: self.slurm,
             workflow: self.workflow,
+            pool: None,
             user_label: self.user_label,
             lacks_waits: self.lacks_waits,
             source_counts: Vec::new(),
             clock: self.clock,
         };
-        (workload, (!self.recorded.attempts.is_empty()).then_some(self.recorded))
+        let has_history =
+            !self.recorded.attempts.is_empty() || !self.recorded.annex.lives.is_empty();
+        (workload, has_history.then_some(self.recorded))
     }
 
     fn renumber(&mut self) {

@@ -137,6 +137,7 @@ impl Colouring {
                 ("cancelled", GREY),
                 ("evicted", PINK),
                 ("still running", GREEN),
+                ("outgrew its allocation", YELLOW),
             ],
             // Steps of the viridis scale, the longest waits darkest.
             Colouring::Wait => &[

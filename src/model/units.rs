@@ -64,6 +64,10 @@ pub fn share(part: f64, whole: f64) -> String {
     }
 }
 
+pub fn signed_percent(percent: f64) -> String {
+    format!("{}{}%", if percent >= 0.5 { "+" } else { "" }, decimals(percent, 0))
+}
+
 /// In at most two units: "3 h 12 min".
 pub fn duration(seconds: f64) -> String {
     if seconds < 0.0 {

@@ -1,6 +1,7 @@
 //! Jobs and what they ask for. Jobs are sorted by submission; equal requests share one `Shape`.
 
 use super::mig::MigRequest;
+use super::pool::PoolTasks;
 use super::slurm::{Restriction, SlurmJobs};
 use super::workflow::Workflow;
 use super::{Clock, Error, MAX_GPUS_PER_NODE, Result, Time, units};
@@ -191,6 +192,7 @@ pub struct Workload {
     pub holds: Rc<[Time]>,
     pub slurm: Option<Rc<SlurmJobs>>,
     pub workflow: Option<Workflow>,
+    pub pool: Option<Rc<PoolTasks>>,
     /// The source does not say when its jobs were submitted.
     pub lacks_waits: bool,
     pub slowdown: Option<Slowdown>,

@@ -5,12 +5,15 @@ mod nodes;
 mod opening;
 mod place;
 mod plan;
+mod pool;
+mod sites;
 mod slurm;
 
 pub use batch::TIES;
 pub use place::DECIDE_AT_ONCE;
 pub use plan::grasp::POINT;
 pub use plan::{BUDGET, DEADLINE, TIME_WEIGHT};
+pub use sites::{PREDICTOR, WAITS};
 
 use crate::kernel::Policy;
 use crate::model::workflow::Plan;
@@ -42,6 +45,12 @@ pub const POLICIES: &[Entry] = &[
     plan::waves::MIN_MIN,
     plan::waves::MAX_MIN,
     plan::grasp::ENTRY,
+    pool::WORK_QUEUE,
+    pool::TASKVINE,
+    sites::RANDOM_SITE,
+    sites::LEAST_WAIT,
+    sites::LEAST_COMPLETION,
+    sites::LATE_BINDING,
 ];
 
 pub struct Entry {
@@ -77,6 +86,8 @@ impl Entry {
             Family::Placement => place::PARAMS,
             Family::Slurm => &[],
             Family::Workflow => plan::GOALS,
+            Family::Pool => pool::PARAMS,
+            Family::Sites => sites::PARAMS,
         };
         self.params.iter().chain(shared)
     }

@@ -95,6 +95,8 @@ pub struct Overview {
     pub inputs: Vec<OpenInput>,
     /// The input as it is, without simulation.
     pub recorded: Scene,
+    /// Whether that has anything to show.
+    pub shows_input: bool,
     /// The policies that fit; empty if nothing can be simulated, and `hint` then says why.
     pub policies: Vec<PolicyForm>,
     pub default_policy: Option<String>,

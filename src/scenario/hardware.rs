@@ -1,5 +1,6 @@
 //! What-ifs on the machines: another size, other node groups, an outage.
 
+use super::sites::{self, EVERY_SITE, SITE_PARAMS};
 use super::workflow::{self, VM_PARAMS};
 use crate::generate::presets;
 use crate::model::workflow::{MAX_VMS, Vm};
@@ -47,6 +48,12 @@ const OUTAGE_LENGTH: Param =
 pub const OUTAGE_PARAMS: &[Param] = &[OUTAGE_NODES, OUTAGE_START, OUTAGE_LENGTH];
 
 const COUNT: Param = param("count", "Nodes", "How many nodes the group has.", NODE_COUNT, "");
+const COPIES: Param = Param { label: "Copies", help: "How many such VMs there are.", ..COUNT };
+const PILOTS: Param = Param {
+    label: "Pilots",
+    help: "How many are submitted there; 0 leaves the site out.",
+    ..COUNT
+};
 const CPUS: Param =
     param("cpus", "CPUs", "CPUs in each node.", ParamKind::Number { min: 0.0, max: 1e5 }, "");
 const MEMORY: Param = param(
@@ -95,7 +102,12 @@ const SERVER_PARAMS: &[Param] = &[CPUS, MEMORY, GPUS, MODEL, MIG, PARTITIONS, PR
 
 /// Set as `group.NAME.KEY`.
 pub fn group_params(cluster: &Cluster) -> impl Iterator<Item = &'static Param> + use<> {
-    [&COUNT].into_iter().chain(if cluster.has_vms() { VM_PARAMS } else { SERVER_PARAMS })
+    let (count, others) = match cluster.has_vms() {
+        true => (&COPIES, VM_PARAMS),
+        _ if cluster.has_sites() => (&PILOTS, SITE_PARAMS),
+        _ => (&COUNT, SERVER_PARAMS),
+    };
+    [count].into_iter().chain(others)
 }
 
 pub fn group_key(group: &str, param: &Param) -> String {
@@ -119,7 +131,12 @@ pub fn group_setting<'a>(
 
 /// A group's hardware and size as the settings that would give them.
 pub fn group_settings(group: &NodeGroup, count: usize) -> Settings {
-    let mut values = group.vm.as_ref().map(workflow::vm_settings).unwrap_or_default();
+    let mut values = group
+        .vm
+        .as_ref()
+        .map(workflow::vm_settings)
+        .or(group.site.as_ref().map(sites::site_settings))
+        .unwrap_or_default();
     values.set(COUNT.key, count);
     values.set(CPUS.key, group.cpu_milli as f64 / 1000.0);
     values.set(MEMORY.key, group.memory_mib as f64 / 1024.0);
@@ -148,17 +165,37 @@ pub fn edit_groups(original: &Cluster, settings: &Settings) -> Result<Cluster> {
             .flat_map(|group| &mut group.vm)
             .for_each(|vm| vm.links = vec![bandwidth]);
     }
+    cluster
+        .groups
+        .iter_mut()
+        .flat_map(|group| &mut group.site)
+        .for_each(|site| sites::edit_site(site, settings, EVERY_SITE));
     for (name, edit) in edits {
-        if original.has_vms() {
-            edit_vms(&mut cluster, name, &edit)?
-        } else {
-            edit_group(&mut cluster, name, &edit)?
+        match original.has_vms() {
+            true => edit_vms(&mut cluster, name, &edit)?,
+            _ if original.has_sites() => edit_site(&mut cluster, name, &edit)?,
+            _ => edit_group(&mut cluster, name, &edit)?,
         }
         if cluster.nodes.len() > MAX_NODES {
             return Err(Error::usage("a cluster may have a million nodes at most"));
         }
     }
     Ok(cluster)
+}
+
+fn edit_site(cluster: &mut Cluster, name: &str, edit: &Settings) -> Result<()> {
+    let names = || cluster.groups.iter().map(|group| group.name.as_str());
+    let position = names()
+        .position(|other| other == name)
+        .ok_or_else(|| unknown_name("site", name, names()))?;
+    cluster.groups[position]
+        .site
+        .iter_mut()
+        .for_each(|site| sites::edit_site(site, edit, SITE_PARAMS));
+    edit.optional(&COUNT)
+        .into_iter()
+        .for_each(|count| cluster.resize_group(position, count as usize));
+    Ok(())
 }
 
 /// A new name with a speed adds a VM, with the price and links of the first.

@@ -4,8 +4,10 @@ pub mod hardware;
 mod jobs;
 pub mod link;
 pub mod packing;
+mod pool;
 mod prepare;
 mod settings;
+mod sites;
 pub mod workflow;
 
 pub use prepare::{Prepared, fitting_policies, prepare};

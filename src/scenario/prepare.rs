@@ -1,7 +1,7 @@
 //! From an input and a run's settings to the jobs, machines and policy that the kernel is given.
 
 use super::settings::{check, offered};
-use super::{RunSpec, hardware, jobs, packing};
+use super::{RunSpec, hardware, jobs, packing, pool, sites};
 use crate::generate::{self, Example};
 use crate::model::workflow::Plan;
 use crate::model::{Cluster, Dataset, Error, NodeIx, Result, Rng, Settings, Workload};
@@ -69,7 +69,8 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
         opening.or(source.jobs.first().map(|job| job.submit)).unwrap_or_default();
     let mut cluster = hardware::apply(&original, &settings, first_submission)?;
     let mut node_order: Vec<NodeIx> = (0..cluster.nodes.len()).collect();
-    let workload = match settings.optional(&packing::FILL) {
+    let mut workload = match settings.optional(&packing::FILL) {
+        _ if cluster.has_sites() => sites::prepare(&mut cluster, &settings)?,
         None => jobs::adjusted(&source, &settings, first_submission, spec.seed),
         Some(fill) => {
             let (mut rng, gpu_milli) = (Rng::new(spec.seed, "packing"), cluster.capacity()[2]);
@@ -80,6 +81,7 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
             Rc::new(packing::workload_of(&source, &order, gpu_milli))
         }
     };
+    pool::adjust(&mut workload, &settings)?;
     let edited = hardware::edit_groups(&original, &settings)?;
     let spec = RunSpec { policy: Some(entry.name.to_owned()), set, ..spec.clone() };
     Ok(Prepared {

@@ -1,7 +1,7 @@
 //! The settings that a run accepts, and their check.
 
 use super::jobs::{ESTIMATES, LIMIT_ACCURACY, LOAD, SLOWDOWN};
-use super::{hardware, packing, workflow};
+use super::{hardware, packing, pool, sites, workflow};
 use crate::generate;
 use crate::model::{Cluster, Dataset, Error, Family, Param, Result, Settings, unknown_name};
 use crate::policy::{Entry, POLICIES};
@@ -30,9 +30,12 @@ pub fn offered(
     let timed = dataset.trace.as_ref().is_some_and(|trace| trace.workload.has_times());
     let edge = dataset.trace.as_ref().is_some_and(|trace| trace.workload.slowdown.is_some());
     let pooled = dataset.cluster.as_ref().is_some_and(|cluster| cluster.pooled);
-    let has_queue = entry.family != Family::Workflow;
+    let has_queue = matches!(entry.family, Family::Batch | Family::Slurm | Family::Placement);
     let groups: &[(bool, Section, &[Param])] = &[
-        (timed && has_queue, Section::Workload, &[LOAD]),
+        (timed && (has_queue || entry.family == Family::Pool), Section::Workload, &[LOAD]),
+        (entry.family == Family::Pool, Section::Workload, pool::PARAMS),
+        (entry.family == Family::Sites, Section::Workload, sites::BAG),
+        (entry.family == Family::Sites, Section::Cluster, sites::EVERY_SITE),
         (edge, Section::Workload, &[SLOWDOWN]),
         (edge, Section::Cluster, &[hardware::BASELINE]),
         (
@@ -47,7 +50,7 @@ pub fn offered(
         (!pooled && has_queue, Section::Cluster, &[hardware::NODE_SHARE]),
         (!pooled && has_queue, Section::Outage, hardware::OUTAGE_PARAMS),
         (
-            generated,
+            generated && entry.family != Family::Sites,
             Section::Generator,
             if has_queue { generate::PARAMS } else { generate::UNPACED_PARAMS },
         ),

@@ -13,8 +13,16 @@ pub const SEEDS: std::ops::Range<u64> = 0..60;
 /// `rich` adds what the naive schedulers do not know: dependencies, outages and MIG.
 pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
     let rng = &mut Rng::new(seed, "test");
-    if family == Family::Workflow {
-        return workflow(rng);
+    match family {
+        Family::Workflow => return workflow(rng),
+        Family::Pool => return pool(rng),
+        Family::Sites => {
+            return Dataset {
+                defaults: Settings::of(&[("seed", &seed.to_string())]),
+                ..crate::generate::find("sites").unwrap().dataset(&Settings::default())
+            };
+        }
+        _ => {}
     }
     let mut cluster = if family == Family::Batch {
         Cluster::pool(16)
@@ -117,6 +125,47 @@ fn workflow(rng: &mut Rng) -> Dataset {
     }
 }
 
+fn pool(rng: &mut Rng) -> Dataset {
+    let (mut tasks, mut cluster) = (pool::PoolBuilder::default(), nodes(rng, false));
+    for number in 0..80 {
+        let mut ask =
+            |most: usize, unit: i64| rng.chance(0.7).then(|| unit * (1 + rng.below(most) as i64));
+        let asks = [ask(3, 3), ask(2, 6000), ask(2, 300), ask(1, 1).filter(|_| number % 4 == 0)];
+        let request = pool::Request {
+            category: ["a", "b"][number % 2].into(),
+            asks,
+            priority: rng.below(2) as i64,
+            ..Default::default()
+        };
+        let [submit, runtime] = [150, 20].map(|most| Time::seconds(rng.below(most) as i64));
+        tasks.push(
+            NewJob { name: &number.to_string(), submit, runtime, ..NewJob::default() },
+            &request,
+            (300 << rng.below(6)) as u32,
+        );
+    }
+    for node in &cluster.nodes {
+        let joins = Time::seconds(rng.below(60) as i64);
+        let leaves = rng
+            .chance(0.3)
+            .then(|| (joins + Time::seconds(rng.below(100) as i64), pool::Departure::Lost));
+        let worker = pool::Worker {
+            joins,
+            leaves,
+            disk_mb: 1000,
+            slowdown: [1.0, 1.0, 5.0][rng.below(3)],
+            idle_timeout: None,
+        };
+        cluster.workers.insert(node.name.clone(), worker);
+    }
+    Dataset {
+        trace: Some(tasks.finish()),
+        cluster: Some(Rc::new(cluster)),
+        policy: Some("taskvine"),
+        ..Dataset::default()
+    }
+}
+
 fn nodes(rng: &mut Rng, rich: bool) -> Cluster {
     let group = |rng: &mut Rng, gpus, model| {
         (
@@ -156,6 +205,27 @@ pub fn variations(family: Family) -> Vec<Settings> {
             ("max_jobs_per_user", "2"),
             ("bf_interval", "1"),
         ],
+        Family::Pool => &[
+            ("selection", "worst"),
+            ("selection", "rand"),
+            ("idle_timeout_s", "3"),
+            ("fast_abort", "1.5"),
+            ("category_mode", "max-throughput"),
+            ("lifetime_s", "30"),
+            ("factory", "on"),
+            ("input_mb", "100"),
+        ],
+        Family::Sites => {
+            let small = Settings::of(&[
+                ("tasks", "80"),
+                ("pilot_cores", "8"),
+                ("seeds", "1"),
+                ("background_jobs", "400"),
+            ]);
+            return [("predictor", "replay"), ("group.campus.count", "3"), ("pilot_hours", "0.5")]
+                .map(|pair| small.overlaid(&Settings::of(&[pair])))
+                .into();
+        }
         Family::Workflow => &[("model", "classic"), ("model", "wf-gpu"), ("noise", "0.3")],
         Family::Placement => &[("unplaced", "queue"), ("unplaced", "drop"), ("tick_ms", "500")],
     };
@@ -166,7 +236,11 @@ pub fn prepare(dataset: &Dataset, entry: &Entry, set: &Settings) -> Prepared {
     scenario::prepare(
         dataset,
         None,
-        &RunSpec { set: set.clone(), ..RunSpec::of_policy(entry.name) },
+        &RunSpec {
+            set: set.clone(),
+            seed: dataset.defaults.0.get("seed").map_or(0, |seed| seed.parse().unwrap()),
+            ..RunSpec::of_policy(entry.name)
+        },
     )
     .unwrap()
 }

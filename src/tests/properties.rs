@@ -39,6 +39,17 @@ fn every_policy_passes_the_audit() {
                 || report.value("makespan_s") >= Some(bound - 1e-4)),
             "{case}"
         );
+        if let Some(study) = &replay.run.annex.study {
+            // The formula that the other seeds use agrees with the kernel.
+            let end = replay
+                .run
+                .attempts
+                .iter()
+                .map(|a| a.end)
+                .max()
+                .filter(|_| replay.run.unstarted.is_empty());
+            assert_eq!(study.trials[0].completion, end, "{case}");
+        }
         evictions += replay.run.attempts.iter().filter(|a| a.outcome == Outcome::Evicted).count();
         instances += replay.run.allocations.iter().filter(|part| part.slices != 0).count();
     });
@@ -49,7 +60,15 @@ fn every_policy_passes_the_audit() {
 fn shifting_all_times_shifts_the_result() {
     let by = Time::seconds(1_000_000);
     for_every_case(|dataset, entry, set, case| {
+        // A factory's cycles, and a site's warm-up, count from time zero.
+        if entry.family == Family::Sites || set.0.contains_key("factory") {
+            return;
+        }
         let mut later = dataset.clone();
+        for worker in Rc::make_mut(later.cluster.as_mut().unwrap()).workers.values_mut() {
+            (worker.joins, worker.leaves) =
+                (worker.joins + by, worker.leaves.map(|(time, why)| (time + by, why)));
+        }
         Rc::make_mut(&mut later.trace.as_mut().unwrap().workload)
             .jobs
             .iter_mut()

@@ -80,6 +80,7 @@ impl<'a> Painter<'a> {
                 (Outcome::Cancelled, _) => 5,
                 (Outcome::Evicted, _) => 6,
                 (Outcome::Open, _) => 7,
+                (Outcome::Exhausted, _) => 8,
             },
         }
     }

@@ -1,6 +1,7 @@
 //! Turns a run into what the page draws: timeline tiles, cross-sections and chart columns.
 //! Zoomed out, everything is an exact mean, so that no picture overstates how busy a cluster was.
 
+mod backdrop;
 mod colour;
 mod columns;
 mod index;

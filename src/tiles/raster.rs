@@ -1,5 +1,6 @@
 //! Draws a tile of the timeline. A pixel's opacity is the exact share of it that jobs cover.
 
+use super::backdrop::{LOST, Stretch, TRANSFER};
 use super::{Painter, Timeline};
 use crate::model::{Colouring, Mark, Rgb, TILE_HEIGHT, TILE_WIDTH, TileSpec, Time, palette};
 
@@ -7,6 +8,7 @@ use crate::model::{Colouring, Mark, Rgb, TILE_HEIGHT, TILE_WIDTH, TileSpec, Time
 const GAP_FROM: f64 = 4.0;
 const LABEL_WIDTH: f64 = 30.0;
 const LABEL_HEIGHT: f64 = 11.0;
+const BACKDROP_OPACITY: f32 = 0.4;
 
 const STRIDE: usize = TILE_WIDTH + 2;
 
@@ -15,6 +17,10 @@ const STRIDE: usize = TILE_WIDTH + 2;
 struct Coverage(Vec<[f64; 4]>);
 
 impl Coverage {
+    fn new() -> Coverage {
+        Coverage(vec![[0.0; 4]; STRIDE * (TILE_HEIGHT + 2)])
+    }
+
     fn rectangle(&mut self, [left, right]: [f64; 2], [top, bottom]: [f64; 2], colour: Rgb) {
         let [red, green, blue] = colour.channels().map(f64::from);
         for (x, y, sign) in
@@ -63,7 +69,7 @@ fn darker(colour: Rgb) -> Rgb {
 
 /// The tile's RGBA pixels, and the bars that have room for their names.
 pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u8>, Vec<Mark>) {
-    let mut coverage = Coverage(vec![[0.0; 4]; STRIDE * (TILE_HEIGHT + 2)]);
+    let mut coverage = Coverage::new();
     let mut marks = Vec::new();
     let (pixels_per_micro, ratio) =
         (TILE_WIDTH as f64 / spec.span.length().0 as f64, spec.pixel_ratio);
@@ -125,5 +131,51 @@ pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u
             coverage.rectangle(across, [top, bottom], colour);
         }
     }
-    (coverage.into_rgba(), marks)
+    let mut pixels = coverage.into_rgba();
+    if !timeline.backdrop.is_empty() {
+        let [under, over] = backdrop(timeline, spec, x);
+        pixels = blend(&over, 1.0, &blend(&pixels, 1.0, &blend(&under, BACKDROP_OPACITY, &[])));
+    }
+    (pixels, marks)
+}
+
+/// What goes under the jobs, and what goes over them.
+fn backdrop(timeline: &Timeline, spec: &TileSpec, x: impl Fn(Time) -> f64) -> [Vec<u8>; 2] {
+    let [mut under, mut over] = [Coverage::new(), Coverage::new()];
+    for strip in &spec.strips {
+        let stretches =
+            timeline.row_of(strip.track).into_iter().flat_map(|row| &timeline.backdrop[row]);
+        let (top, bottom) =
+            (strip.top, strip.top + strip.height - f64::from(u8::from(strip.height >= GAP_FROM)));
+        for &Stretch { span, look } in stretches.filter(|stretch| stretch.span.touches(spec.span)) {
+            let [left, right] = [span.from, span.to].map(&x);
+            match look {
+                LOST => {
+                    over.rectangle([left - 2.0 * spec.pixel_ratio, left], [top, bottom], look.1)
+                }
+                TRANSFER => over.rectangle(
+                    [left, right],
+                    [bottom - (strip.height / 5.0).clamp(1.0, 5.0), bottom],
+                    look.1,
+                ),
+                _ => under.rectangle([left, right], [top, bottom], look.1),
+            }
+        }
+    }
+    [under, over].map(Coverage::into_rgba)
+}
+
+/// Lays RGBA pixels over others, or over nothing.
+fn blend(top: &[u8], opacity: f32, below: &[u8]) -> Vec<u8> {
+    let below = below.as_chunks::<4>().0.iter().chain(std::iter::repeat(&[0; 4]));
+    let pixel = |(top, below): (&[u8; 4], &[u8; 4])| {
+        let upper = opacity * f32::from(top[3]) / 255.0;
+        let lower = (1.0 - upper) * f32::from(below[3]) / 255.0;
+        let mix = |channel: usize| {
+            (upper * f32::from(top[channel]) + lower * f32::from(below[channel]))
+                / (upper + lower).max(1e-6)
+        };
+        [mix(0), mix(1), mix(2), 255.0 * (upper + lower)].map(|value| (value + 0.5) as u8)
+    };
+    top.as_chunks::<4>().0.iter().zip(below).flat_map(pixel).collect()
 }

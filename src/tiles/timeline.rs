@@ -1,9 +1,10 @@
 //! A run laid out on tracks.
 
+use super::backdrop::{self, Stretch};
 use super::index::SpanIndex;
 use super::lanes::Lanes;
 use crate::model::mig::SLICE_MILLI;
-use crate::model::{Allocation, Band, Cluster, Replay, Row, Run, Span, TrackIx, WHOLE_GPU};
+use crate::model::{Allocation, Band, Cluster, Replay, Rgb, Row, Run, Span, TrackIx, WHOLE_GPU};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -29,6 +30,8 @@ pub struct Timeline {
     /// By node; or two pools, of CPUs and GPUs, when the run does not say where jobs ran.
     pub rows: Vec<Row>,
     tracks: Vec<Track>,
+    /// By row, or empty.
+    pub backdrop: Vec<Vec<Stretch>>,
     run: Rc<Run>,
     placed: bool,
 }
@@ -38,6 +41,7 @@ impl Timeline {
         let mut timeline = Timeline {
             rows: Vec::new(),
             tracks: Vec::new(),
+            backdrop: backdrop::stretches(run, cluster.nodes.len()),
             run: run.clone(),
             placed: run.is_placed(),
         };
@@ -49,10 +53,11 @@ impl Timeline {
             timeline.add_row("GPUs", gpu_milli, false, 0, true);
         }
         timeline.fill();
-        for row in &mut timeline.rows {
+        for (node, row) in timeline.rows.iter_mut().enumerate() {
             let tracks = &mut timeline.tracks
                 [row.cpu_track as usize..row.gpu_track(row.gpus.into()) as usize];
-            row.used = tracks.iter().any(|track| !track.slices.is_empty());
+            row.used = tracks.iter().any(|track| !track.slices.is_empty())
+                || timeline.backdrop.get(node).is_some_and(|row| !row.is_empty());
             if row.pooled_units > 0 {
                 row.pooled_units = (tracks[0].extent as u64).div_ceil(1000) as u32;
                 tracks[0].extent = i64::from(row.pooled_units) * 1000;
@@ -148,6 +153,12 @@ impl Timeline {
         track.slices.push(Slice { attempt: attempt as u32, offset, size });
         track.index.push(self.run.attempts[attempt].span());
         track.extent = track.extent.max(piece.end);
+    }
+
+    pub fn backdrop_legend(&self) -> impl Iterator<Item = (&'static str, Rgb)> {
+        let looks = [backdrop::WAITING, backdrop::CONNECTED, backdrop::TRANSFER, backdrop::LOST]
+            .into_iter();
+        looks.filter(|look| self.backdrop.iter().flatten().any(|stretch| stretch.look == *look))
     }
 
     pub fn tracks(&self) -> Range<TrackIx> {

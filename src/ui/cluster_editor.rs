@@ -22,9 +22,18 @@ pub fn editor(store: Store) -> AnyView {
             </details>
         }
     };
-    let has_vms = store.scene_memo(|scene| scene.graph.is_some());
+    let has_field = move |name: &str| {
+        groups.with_untracked(|groups| {
+            groups.iter().flat_map(|group| &group.fields).any(|field| field.key.ends_with(name))
+        })
+    };
+    let adder = move || {
+        has_field(".speed")
+            .then(|| add_vm(store, groups))
+            .or_else(|| has_field(".cpus").then(|| add_nodes(store, groups)))
+    };
     let is_editable = Memo::new(move |_| !groups.with(Vec::is_empty));
-    let editor = move || view! { <div class="groups"><For each=names key=String::clone children=group /></div>{if has_vms.get() { add_vm(store, groups) } else { add_nodes(store, groups) }} };
+    let editor = move || view! { <div class="groups"><For each=names key=String::clone children=group /></div>{adder()} };
     (move || is_editable.get().then(editor)).into_any()
 }
 

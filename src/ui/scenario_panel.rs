@@ -66,8 +66,9 @@ fn runs(store: Store, overview: &Overview) -> AnyView {
             store.shown.with(|shown| shown.as_ref().is_some_and(|scene| scene.id == id)).to_string()
         }
     };
-    let recorded = overview.recorded.span.map(|_| {
-        view! { <li><button class="run" aria-pressed=is_shown(0) on:click=move |_| store.show_recorded()>"recorded history"</button></li> }
+    let label = if overview.recorded.span.is_some() { "recorded history" } else { "the input" };
+    let recorded = overview.shows_input.then(|| {
+        view! { <li><button class="run" aria-pressed=is_shown(0) on:click=move |_| store.show_recorded()>{label}</button></li> }
     });
     let simulated = move |run: Shared<Scene>| {
         let (label, shown, removed) =
@@ -89,7 +90,7 @@ fn runs(store: Store, overview: &Overview) -> AnyView {
 
 fn form(store: Store, overview: Shared<Overview>) -> AnyView {
     let names = overview.policies.iter().map(|policy| (policy.name.clone(), policy.name.clone()));
-    let prompt = overview.recorded.span.map(|_| (String::new(), "none: as recorded".to_owned()));
+    let prompt = overview.shows_input.then(|| (String::new(), "none: as recorded".to_owned()));
     let chosen =
         Signal::derive(move || store.draft.with(|draft| draft.policy.clone().unwrap_or_default()));
     let cluster = if overview.cluster_is_assumed { "Cluster (assumed)" } else { "Cluster" };

@@ -80,7 +80,9 @@ fn every_example_has_contention_and_follows_its_seed() {
             report["mean_wait_s"].as_f64() > Some(60.0) || report["dropped"].as_f64() > Some(0.0),
             "{input}"
         );
-        assert_ne!(report["digest"], json(&["run", &input, "--set", "workload_seed=2"])["digest"]);
+        // The sites' jobs come from the run's own seed.
+        let reseeded = if report["sites"].is_null() { "--set=workload_seed=2" } else { "--seed=2" };
+        assert_ne!(report["digest"], json(&["run", &input, reseeded])["digest"]);
     }
 }
 

@@ -70,6 +70,16 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "nextflow-trace" => {
                 json!({"jobs": 3, "failed": 1, "sum_wait_s": 31, "makespan_s": 121, "cpus": 4})
             }
+            "pool-transactions" => {
+                json!({"jobs": 3, "attempts": 3, "finished": 1, "workers": 2, "gpus": 1, "makespan_s": 50, "lost_core_s": 20})
+            }
+            "pool-stats" => {
+                json!({"samples": 2, "finished": 3, "attempts": 5, "mean_runtime_s": 30})
+            }
+            "pool-tasks" => json!({"jobs": 4}),
+            "pool-workers" => json!({"nodes": 1, "cpus": 8, "gpus": 2}),
+            "pool-settings" => json!({"nodes": 3, "cpus": 12}),
+            "site-waits" => json!({"sites": 2}),
             "edge-nodes" => json!({"nodes": 2, "cpus": 48, "gpus": 3}),
             "edge-tasks" => json!({"jobs": 4}),
             "alibaba-2020-tasks" => json!({"jobs": 4}),

@@ -89,6 +89,13 @@ pub fn run_with_jobs(args: &[&str]) -> (Value, Rows) {
     (json(&[&["run", "--jobs", out.path()], args].concat()), read_csv(out.path()))
 }
 
+/// The rows that `export` writes.
+pub fn exported(args: &[&str]) -> Rows {
+    let output = command(&[&["export"], args].concat());
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    read_csv(Scratch::new(output.stdout).path())
+}
+
 pub fn column<'a>(rows: &'a Rows, name: &str) -> Vec<&'a str> {
     rows.iter().map(|row| row[name].as_str()).collect()
 }

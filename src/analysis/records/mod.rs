@@ -1,19 +1,28 @@
 //! Figures and pictures for inputs that hold no individual jobs.
 
-mod pool;
 mod sites;
 mod status;
 mod utilization;
 
 pub use status::boards as partition_boards;
 
-use crate::model::{Bar, Board, Chart, Record, Report, Time, palette, units};
+use super::metric::{Metric, metric};
+use super::pool::{dashboard, stats};
+use crate::model::{Bar, Better, Board, Chart, Record, Report, Time, palette, units};
+
+const SAMPLES: Metric =
+    metric("samples", "Samples", units::Unit::Count, Better::Neither, "Rows in the log.");
 
 pub fn report(record: &Record, report: &mut Report) {
     match record {
         Record::Status(feed) => status::report(feed, report),
         Record::Utilization(log) => utilization::report(log, report),
-        Record::Pool(managers) => pool::report(managers, report),
+        Record::Pool(managers) => dashboard::report(managers, report),
+        Record::PoolStats(log) => {
+            dashboard::report(&[log.at(Time::NEVER)], report);
+            SAMPLES
+                .add(report, log.columns.values().map(|series| series.points.len() as f64).next());
+        }
         Record::Sites(sites) => sites::report(sites, report),
     }
 }
@@ -22,6 +31,7 @@ pub fn record_charts(record: &Record) -> Vec<Chart> {
     match record {
         Record::Status(feed) => status::charts(feed),
         Record::Utilization(log) => utilization::charts(log),
+        Record::PoolStats(log) => stats::charts(log),
         Record::Pool(_) | Record::Sites(_) => Vec::new(),
     }
 }
@@ -31,7 +41,8 @@ pub fn boards(record: &Record, time: Time) -> Vec<Board> {
     match record {
         Record::Status(feed) => status::boards(feed, time),
         Record::Utilization(log) => utilization::boards(log, time),
-        Record::Pool(managers) => managers.iter().flat_map(pool::boards).collect(),
+        Record::Pool(managers) => managers.iter().flat_map(dashboard::boards).collect(),
+        Record::PoolStats(log) => dashboard::boards(&log.at(time)),
         Record::Sites(sites) => sites::boards(sites),
     }
 }

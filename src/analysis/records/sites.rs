@@ -25,9 +25,29 @@ pub fn report(sites: &[SiteProfile], report: &mut Report) {
             )));
         }
     }
-    report.findings.push(Note::new(
-        "The file gives job sizes and run times, but no machine size, arrival rate or wait.",
-    ));
+    if sites.iter().any(|site| site.waits.is_empty()) {
+        report.findings.push(Note::new("The file gives job sizes and run times, but no machine size, arrival rate or wait. Simulated from it alone, waits are far below the real ones."));
+    }
+}
+
+fn measured_waits(site: &SiteProfile) -> Option<Board> {
+    let mut waits: Vec<f64> = site.waits.iter().map(|wait| wait.as_seconds()).collect();
+    waits.sort_by(f64::total_cmp);
+    let longest = *waits.last()?;
+    let at = |percent: usize| waits[(waits.len() * percent).div_ceil(100) - 1];
+    let figures = [
+        ("median", at(50)),
+        ("mean", waits.iter().sum::<f64>() / waits.len() as f64),
+        ("90% under", at(90)),
+        ("longest", longest),
+    ];
+    let bars = figures
+        .map(|(label, wait)| Bar::single(label, wait, longest, palette::PINK, duration(wait)));
+    Some(Board {
+        title: format!("{}: measured waits", site.name),
+        caption: counted(waits.len() as f64, "pilot"),
+        bars: bars.into(),
+    })
 }
 
 pub fn boards(sites: &[SiteProfile]) -> Vec<Board> {
@@ -47,7 +67,12 @@ pub fn boards(sites: &[SiteProfile]) -> Vec<Board> {
                 bars: bars.collect(),
             }
         };
-        sites.iter().zip(palette::CATEGORIES.into_iter().cycle()).map(board).collect::<Vec<_>>()
+        sites
+            .iter()
+            .filter(|site| !site.sizes.is_empty())
+            .zip(palette::CATEGORIES.into_iter().cycle())
+            .map(board)
+            .collect::<Vec<_>>()
     };
     let mean_size = |site: &SiteProfile| {
         format!(
@@ -64,5 +89,5 @@ pub fn boards(sites: &[SiteProfile]) -> Vec<Board> {
     let times = each_site("run time", mean_time, &|size| {
         (size.mean_hours / longest, duration(3600.0 * size.mean_hours))
     });
-    [shares, times].concat()
+    [shares, times, sites.iter().filter_map(measured_waits).collect()].concat()
 }

@@ -2,12 +2,11 @@
 
 use crate::model::units::number;
 use crate::model::{Cluster, NodeGroup, Provenance};
-use serde::{Deserialize, Serialize};
 
 /// Planners weigh every task on every VM.
 pub const MAX_VMS: usize = 1000;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Vm {
     /// Factors on a task's times; 0 for the GPU means that there is none.
     pub cpu_slowdown: f64,

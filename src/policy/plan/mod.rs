@@ -130,7 +130,7 @@ impl Follower {
         if self.timing.uses_gpu(task, vm) {
             held = held.with_gpus(1, WHOLE_GPU);
         }
-        let stay = Stay { read, compute, write };
+        let stay = Stay { read, compute, write, ..Stay::default() };
         state.start_for(JobId(task as u32), &[held], Via::Planned, |_| stay);
         self.queues[vm].pop_front();
         true

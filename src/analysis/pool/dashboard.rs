@@ -1,9 +1,10 @@
 //! A dashboard of a Work Queue or TaskVine manager.
 
+use super::diagnose;
 use crate::analysis::metric::{ATTEMPTS, FINISHED, GPUS, JOBS, Metric, NODES, metric};
 use crate::model::Better::{Lower, Neither};
 use crate::model::palette::{BLUE, GREEN, GREY, INDIGO, ORANGE, PINK, RED, SKY};
-use crate::model::units::{Unit, counted, number, share};
+use crate::model::units::{Unit, counted};
 use crate::model::{Bar, Board, Note, PoolRecord, Report, Rgb};
 
 const MEAN_TASK: Metric = metric(
@@ -22,6 +23,21 @@ const REPEATED: Metric = metric(
     "Dispatches beyond one for each task that is done or on a worker.",
 )
 .headline();
+const WAITING: Metric = metric(
+    "manager_waiting_pct",
+    "Manager waiting",
+    Unit::Percent,
+    Neither,
+    "The share of its life in which it had nothing to do.",
+)
+.headline();
+const AGE: Metric = metric(
+    "age_s",
+    "Age",
+    Unit::Seconds,
+    Neither,
+    "How long the manager has run, by its own timers.",
+);
 
 /// A label, the record's key, and a colour.
 type Field = (&'static str, &'static str, Rgb);
@@ -33,7 +49,7 @@ const TASKS: [Field; 4] = [
     ("cancelled", "tasks_cancelled", GREY),
 ];
 const WORKERS: [Field; 2] = [("busy", "workers_busy", BLUE), ("idle", "workers_idle", GREY)];
-const DEPARTURES: [Field; 5] = [
+pub const DEPARTURES: [Field; 5] = [
     ("released", "workers_released", GREEN),
     ("idled out", "workers_idled_out", GREY),
     ("aborted as slow", "workers_fast_aborted", ORANGE),
@@ -51,7 +67,7 @@ const TIMERS: [Field; 7] = [
     ("Bookkeeping", "time_internal", INDIGO),
 ];
 
-fn repeated_attempts(manager: &PoolRecord) -> Option<f64> {
+pub fn repeated_attempts(manager: &PoolRecord) -> Option<f64> {
     let on_workers = manager.number("tasks_on_workers").unwrap_or(0.0);
     Some(
         (manager.number("tasks_dispatched")? - manager.number("tasks_done")? - on_workers).max(0.0),
@@ -79,24 +95,19 @@ pub fn report(managers: &[PoolRecord], report: &mut Report) {
     );
     NODES.add(report, total("workers_connected"));
     GPUS.add(report, total("gpus_total"));
-    let age: f64 = managers.iter().flat_map(timers).map(|timer| timer.1).sum();
-    if let Some(waiting) = total("time_polling").filter(|_| age > 0.0) {
-        let message = format!(
-            "The manager spent {} of {} waiting for workers.",
-            share(waiting / 1e6, age),
-            Unit::Seconds.format(age)
-        );
-        report.findings.push(Note::new(message));
-    }
-    if let Some((idle, all)) =
-        total("workers_idled_out").zip(total("workers_removed")).filter(|(idle, _)| *idle > 0.0)
-    {
-        let message = format!(
-            "{} of {} left because they had no task for a whole timeout.",
-            number(idle),
-            counted(all, "worker")
-        );
-        report.findings.push(Note::new(message));
+    let age = managers.iter().filter_map(PoolRecord::age).sum::<f64>();
+    WAITING.add(report, total("time_polling").map(|micros| micros / 1e4 / age));
+    AGE.add(report, managers.iter().filter_map(PoolRecord::age).reduce(f64::max));
+    for manager in managers {
+        let name = manager
+            .fields
+            .get("project")
+            .filter(|_| managers.len() > 1)
+            .map(|name| format!("{name}: "))
+            .unwrap_or_default();
+        report
+            .findings
+            .extend(diagnose::findings(manager).map(|finding| Note::new(name.clone() + &finding)));
     }
 }
 
@@ -134,7 +145,16 @@ pub fn boards(manager: &PoolRecord) -> Vec<Board> {
             format!("{} of {}", unit.format(used), unit.format(all)),
         ))
     });
-    let age: f64 = timers(manager).map(|timer| timer.1).sum();
+    let capacity = manager.number("capacity_tasks").unwrap_or(0.0);
+    let running = manager.number("tasks_on_workers").unwrap_or(0.0);
+    let capacity = Bar::single(
+        "Running",
+        running,
+        capacity.max(running),
+        GREEN,
+        format!("{running} of {}", counted(capacity, "task")),
+    );
+    let age = manager.age().unwrap_or(0.0);
     let time = timers(manager).map(|(label, seconds, colour)| {
         Bar::single(label, seconds, age, colour, Unit::Seconds.format(seconds))
     });
@@ -143,6 +163,7 @@ pub fn boards(manager: &PoolRecord) -> Vec<Board> {
         board("Workers", vec![divided("Connected", &WORKERS), divided("Left", &DEPARTURES)]),
         board("Allocated on the connected workers", in_use.collect()),
         board("Where the manager's time went", time.collect()),
+        board("The manager's capacity", vec![capacity]),
     ];
     boards.retain(|board| board.bars.iter().any(|bar| bar.full > 0.0));
     boards
