@@ -22,9 +22,9 @@ fn run(files: &[&str], policy: &str, settings: &[&str]) -> Value {
 }
 
 /// The queue of a site whose jobs all take one node.
-fn queue(settings: &[&str]) -> Value {
+fn queue(hours: f64, settings: &[&str]) -> Value {
     let profile = Scratch::new(
-        json!({"a": {"cores_job_dist": {"64": 100}, "avg_exec_time": {"64": HOURS}}}).to_string(),
+        json!({"a": {"cores_job_dist": {"64": 100}, "avg_exec_time": {"64": hours}}}).to_string(),
     );
     let long = ["site_scheduler=fcfs", "background_jobs=2000000", "seeds=1"];
     run(&[profile.path()], "random-site", &[&long, settings].concat())["by_site"]["a"].take()
@@ -36,7 +36,7 @@ fn one_node_jobs_wait_as_erlang_c_and_littles_law_say() {
         (["site_nodes=8", "site_load=0.8"], 0.959_129, 1.830_58, 80.0),
         (["site_nodes=64", "site_load=0.9"], 0.162_771, 2.795_97, 90.0),
     ] {
-        let queue = queue(&settings);
+        let queue = queue(HOURS, &settings);
         near(&queue["mean_wait_s"], 3600.0 * wait_hours, 0.06);
         near(&queue["mean_queue_length"], length, 0.06);
         near(&queue["busy_pct"], busy, 0.005);
@@ -52,12 +52,13 @@ fn one_node_jobs_wait_as_erlang_c_and_littles_law_say() {
 #[test]
 fn one_node_waits_as_pollaczek_and_khinchine_say() {
     // The second moment over the squared mean is 2 for the exponential, and e for this lognormal.
+    // A queue's simulated span is bounded, so only short jobs give enough samples of its long tail.
     for (law, moment) in
         [("runtimes=exponential", 2.0), ("runtimes=lognormal", std::f64::consts::E)]
     {
         near(
-            &queue(&["site_nodes=1", "site_load=0.6", law])["mean_wait_s"],
-            3600.0 * 0.6 * HOURS * moment / (2.0 * 0.4),
+            &queue(0.1, &["site_nodes=1", "site_load=0.6", law])["mean_wait_s"],
+            3600.0 * 0.6 * 0.1 * moment / (2.0 * 0.4),
             0.03,
         );
     }
