@@ -9,7 +9,7 @@ endif
 PORT ?= 8080
 WASM := --target wasm32-unknown-unknown --features web --bin app --bin worker
 
-.PHONY: start dist cli test test-engine test-browser lint bench screenshot
+.PHONY: start dist cli test test-engine test-browser test-slurm lint bench screenshot
 
 start:
 	bash scripts/tools.sh web
@@ -30,6 +30,9 @@ test-engine:
 test-browser: dist cli
 	bash scripts/tools.sh browser
 	npx playwright test
+
+test-slurm: cli
+	bash tests/slurm-array.sh
 
 lint:
 	bash scripts/tools.sh web linters

@@ -3,7 +3,9 @@
 mod audit;
 mod backtest;
 mod charts;
+pub mod compare;
 mod digest;
+mod evidence;
 mod figures;
 mod findings;
 mod metric;
@@ -18,6 +20,7 @@ pub mod workflow;
 pub use audit::audit;
 pub use charts::run_charts;
 pub use digest::digest;
+pub use evidence::evidence;
 pub use figures::range_figures;
 pub use records::{boards, partition_boards, record_charts, tally_board};
 pub use slurm::against_baseline;

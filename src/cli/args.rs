@@ -1,7 +1,6 @@
 //! Commands and options.
 
-use crate::model::Settings;
-use crate::policy;
+use crate::model::{Error, Settings};
 use crate::scenario::RunSpec;
 use clap::{Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
@@ -23,8 +22,40 @@ pub enum Command {
     Inspect(Inputs),
     /// Simulate
     Run(RunArgs),
+    /// Put runs side by side: those of each --policy, of a scenario, or of every policy that fits
+    Compare(CompareArgs),
+    /// Say why a job waited, and why it went where it did
+    Explain {
+        #[command(flatten)]
+        run: RunArgs,
+        /// Its name in the input
+        #[arg(long, value_name = "ID")]
+        job: String,
+        /// Show what the recorded history holds on it, and simulate nothing
+        #[arg(long)]
+        recorded: bool,
+    },
+    /// Simulate a grid of settings and seeds, on all cores
+    Sweep(SweepArgs),
+    /// Join the results of a sweep's shards
+    Merge {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[command(flatten)]
+        drawing: Drawing,
+    },
+    /// Find the fewest nodes that meet a goal
+    Plan(PlanArgs),
     /// Print the URL fragment that opens this run in the page
-    Link(RunArgs),
+    Link {
+        #[command(flatten)]
+        run: RunArgs,
+        /// Put the files themselves into it, if they are small
+        #[arg(long)]
+        embed: bool,
+    },
+    /// Print the JSON Schema of scenario files
+    Schema,
     /// Write a run in another format, to standard output
     Export {
         #[command(flatten)]
@@ -47,12 +78,15 @@ pub enum Listing {
 
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// Files (recognised by content, in any order), example:NAME, or a link
+    /// Files (recognised by content, in any order), example:NAME, a scenario file, or a link
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// What a column of an unknown table holds, as in jobs.submit=arrival:ms; may be repeated
     #[arg(long, value_name = "FIELD=COLUMN[:UNIT]", value_parser = key_and_value)]
     pub column: Vec<(String, String)>,
+    /// Replace the names of users, accounts and jobs with numbers in all output
+    #[arg(long, alias = "anonymize")]
+    pub anonymise: bool,
 }
 
 #[derive(clap::Args)]
@@ -61,10 +95,10 @@ pub struct RunArgs {
     pub inputs: Inputs,
     /// The scheduler [default: the one that fits the input]
     #[arg(long, value_name = "NAME")]
-    policy: Option<String>,
+    pub policy: Vec<String>,
     /// A setting of the policy, workload or cluster; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
-    set: Vec<(String, String)>,
+    pub set: Vec<(String, String)>,
     /// The seed of everything random in the run [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -73,33 +107,107 @@ pub struct RunArgs {
     pub jobs: Option<PathBuf>,
 }
 
+#[derive(clap::Args)]
+pub struct CompareArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+    /// Put the recorded history among the runs
+    #[arg(long)]
+    pub recorded: bool,
+    /// The run to compare with, counting from 1; 0 is the recorded history [default: 1]
+    #[arg(long, value_name = "N")]
+    pub baseline: Option<usize>,
+    /// Repeat each run under so many seeds and slightly later arrivals, to tell differences from noise
+    #[arg(long, value_name = "N")]
+    pub seeds: Option<usize>,
+    /// Write the comparison, with its pictures, to this file
+    #[arg(long, value_name = "OUT.html")]
+    pub report: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct SweepArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+    /// A setting or `policy`, with its values; FROM..TO:STEP is a range. May be repeated
+    #[arg(long, value_name = "KEY=A,B,C", value_parser = key_and_value)]
+    pub vary: Vec<(String, String)>,
+    /// Make each run under so many seeds, from --seed on
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seeds: usize,
+    /// Make only every Nth run, from the Ith on
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<(usize, usize)>,
+    /// Keep the results in this folder, and skip a shard that is finished there
+    #[arg(long, value_name = "FOLDER")]
+    pub out: Option<PathBuf>,
+    /// Print a Slurm job-array script with so many shards [default: up to 100], and simulate nothing
+    #[arg(long, value_name = "N", require_equals = true, conflicts_with_all = ["shard", "svg"])]
+    pub slurm: Option<Option<usize>>,
+    #[command(flatten)]
+    pub drawing: Drawing,
+}
+
+#[derive(clap::Args)]
+pub struct Drawing {
+    /// Draw the results to this file
+    #[arg(long, value_name = "OUT.svg")]
+    pub svg: Option<PathBuf>,
+    /// The figure to draw, by its JSON key
+    #[arg(long, value_name = "KEY", requires = "svg")]
+    pub metric: Option<String>,
+    /// Draw a heat map of two varied keys, and not lines
+    #[arg(long, requires = "svg")]
+    pub heat_map: bool,
+}
+
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+    /// Such as "p95 wait under 1 h", or "makespan_s<=7200"
+    #[arg(long)]
+    pub goal: String,
+    /// The node group to size [default: the largest]
+    #[arg(long, value_name = "NAME")]
+    pub group: Option<String>,
+    /// Of one node, or of one processor in a pool
+    #[arg(long)]
+    pub price: Option<f64>,
+    /// Draw cost against the goal's figure to this file
+    #[arg(long, value_name = "OUT.svg")]
+    pub svg: Option<PathBuf>,
+}
+
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
 }
 
-impl RunArgs {
-    /// The options laid over a link's run, if there is one.
-    pub fn spec(&self, saved: Option<&RunSpec>) -> RunSpec {
-        let saved = saved.cloned().unwrap_or_default();
-        let base = self
-            .policy
-            .as_ref()
-            .map_or_else(|| saved.clone(), |policy| with_policy(&saved, policy));
-        let set = base.set.overlaid(&Settings(self.set.iter().cloned().collect()));
-        let spec = RunSpec { set, seed: self.seed.unwrap_or(base.seed), ..base };
-        if spec == saved { spec } else { RunSpec { digest: None, ..spec } }
-    }
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(shard, shards)| Some((shard.parse().ok()?, shards.parse().ok()?)));
+    numbers
+        .filter(|&(shard, shards)| (1..=shards).contains(&shard))
+        .ok_or("expected I/N, with I from 1 to N")
 }
 
-/// The same run under another policy, without the settings that only the old one has.
-fn with_policy(saved: &RunSpec, name: &str) -> RunSpec {
-    let takes = |policy: &str, key: &str| {
-        policy::find(policy).is_ok_and(|entry| entry.all_params().any(|param| param.key == key))
-    };
-    let mut spec = RunSpec { policy: Some(name.to_owned()), ..saved.clone() };
-    spec.set
-        .0
-        .retain(|key, _| takes(name, key) || !takes(saved.policy.as_deref().unwrap_or(name), key));
-    spec
+impl RunArgs {
+    /// The settings and the seed, laid over a run.
+    pub fn over(&self, saved: &RunSpec) -> RunSpec {
+        let set = saved.set.overlaid(&Settings(self.set.iter().cloned().collect()));
+        let spec = RunSpec { set, seed: self.seed.unwrap_or(saved.seed), ..saved.clone() };
+        if spec == *saved { spec } else { RunSpec { digest: None, ..spec } }
+    }
+
+    /// All options, laid over a link's run if there is one.
+    pub fn spec(&self, saved: Option<&RunSpec>) -> Result<RunSpec, Error> {
+        let saved = saved.cloned().unwrap_or_default();
+        match &self.policy[..] {
+            [] => Ok(self.over(&saved)),
+            [policy] => Ok(self.over(&saved.under(policy))),
+            _ => Err(Error::usage("only compare takes several --policy options")),
+        }
+    }
 }

@@ -2,19 +2,43 @@
 
 use super::args::Inputs;
 use super::progress::Bar;
-use crate::engine::{self, OpenFile, Session};
-use crate::model::{Error, Result, Settings};
-use crate::scenario::RunSpec;
+use crate::engine::{self, OpenFile, Session, Stage};
+use crate::model::{Error, Report, Result, Settings, withheld};
 use crate::scenario::link::Link;
+use crate::scenario::{self, FileRef, RunSpec};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 pub struct Opened {
     pub session: Session,
-    link: Option<Link>,
+    /// From a link or a scenario file.
+    pub link: Option<Link>,
+    pub is_anonymous: bool,
 }
 
 impl Opened {
+    pub fn inspect(&self) -> Report {
+        let report = self.session.inspect();
+        if self.is_anonymous {
+            Report {
+                findings: withheld(&report.findings),
+                problems: withheld(&report.problems),
+                ..report
+            }
+        } else {
+            report
+        }
+    }
+
+    pub fn input_stage(&self) -> Stage {
+        let stage = self.session.input_stage();
+        if self.is_anonymous { stage.anonymised() } else { stage }
+    }
+
+    pub fn title(&self) -> String {
+        if self.is_anonymous { "Schedarium".into() } else { self.session.title() }
+    }
+
     /// The run that a link shows, or its last.
     pub fn saved_run(&self) -> Option<&RunSpec> {
         let Link { scenario, shown, .. } = self.link.as_ref()?;
@@ -34,16 +58,36 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
             None => paths.push(path),
         }
     }
-    let link = links.pop();
     let chosen = Settings(arguments.column.iter().cloned().collect());
-    let saved = link
-        .iter()
-        .flat_map(|link| link.scenario.files())
-        .fold(Settings::default(), |all, file| all.overlaid(&file.columns));
-    let read = |path: &&PathBuf| {
-        read(path, &saved.overlaid(&chosen)).map_err(|error| error.in_file(&path.to_string_lossy()))
+    let columns = |links: &[Link]| {
+        let saved = links.iter().flat_map(|link| link.scenario.files());
+        saved.fold(Settings::default(), |all, file| all.overlaid(&file.columns)).overlaid(&chosen)
     };
-    let files: Vec<OpenFile> = paths.iter().map(read).collect::<Result<_>>()?;
+    let (mut files, mut folder) = (Vec::new(), None);
+    // Small files first: a scenario among them says how the others' columns are mapped.
+    let mut by_size: Vec<(usize, &PathBuf)> = paths.into_iter().enumerate().collect();
+    by_size.sort_by_key(|(_, path)| path.metadata().map_or(0, |file| file.len()));
+    for (position, path) in by_size {
+        let file = read(path, &columns(&links))?;
+        match &file.parsed.contents.scenario {
+            Some(text) => {
+                links.push(
+                    scenario::file::read(text)
+                        .map_err(|error| error.in_file(&file.reference.name))?,
+                );
+                folder = path.parent();
+            }
+            None => files.push((position, file)),
+        }
+    }
+    files.sort_by_key(|file| file.0);
+    let mut files: Vec<OpenFile> = files.into_iter().map(|file| file.1).collect();
+    for wanted in links.iter().flat_map(|link| link.scenario.files()) {
+        if !files.iter().any(|file| wanted.is_met_by(&file.reference)) {
+            files.push(fetch(wanted, folder, &columns(&links))?);
+        }
+    }
+    let link = links.pop();
     let is_used = |key: &String, value: &str| {
         let read_as = files.iter().filter_map(|file| file.reference.columns.0.get(key));
         read_as
@@ -59,21 +103,39 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
             "give one example, or one link, or files; a link may come with its files",
         ));
     }
-    for wanted in link.iter().flat_map(|link| link.scenario.files()) {
-        if !files.iter().any(|file| file.reference.fingerprint == wanted.fingerprint) {
-            let (name, bytes, fingerprint) = (&wanted.name, wanted.bytes, &wanted.fingerprint);
-            return Err(Error::input(format!(
-                "the link needs {name} ({bytes} bytes, fingerprint {fingerprint}); give that file too"
-            )));
-        }
-    }
     let session = examples
         .first()
         .map_or_else(|| Session::of_files(files), |name| Session::of_example(name))?;
-    Ok(Opened { session, link })
+    Ok(Opened { session, link, is_anonymous: arguments.anonymise })
+}
+
+/// A file that a link holds, or that lies where a scenario file says.
+fn fetch(wanted: &FileRef, folder: Option<&Path>, columns: &Settings) -> Result<OpenFile> {
+    let FileRef { name, bytes, fingerprint, .. } = wanted;
+    let found = match wanted.embedded() {
+        Some(contents) => Some(engine::read_file(name, &mut &contents[..], columns, &mut |_| ())?),
+        None => folder
+            .map(|folder| folder.join(name))
+            .filter(|path| path.is_file())
+            .map(|path| read(&path, columns))
+            .transpose()?,
+    };
+    let known_by = if fingerprint.is_empty() {
+        String::new()
+    } else {
+        format!(" ({bytes} bytes, fingerprint {fingerprint})")
+    };
+    let what = if folder.is_some() { "scenario" } else { "link" };
+    found.filter(|file| wanted.is_met_by(&file.reference)).ok_or_else(|| {
+        Error::input(format!("the {what} needs {name}{known_by}; give that file too"))
+    })
 }
 
 fn read(path: &Path, columns: &Settings) -> Result<OpenFile> {
+    read_unnamed(path, columns).map_err(|error| error.in_file(&path.to_string_lossy()))
+}
+
+fn read_unnamed(path: &Path, columns: &Settings) -> Result<OpenFile> {
     let mut file = File::open(path)?;
     let (size, bar) = (file.metadata()?.len().max(1), Bar::new("reading"));
     // Links carry this name, so it leaves out the folders.

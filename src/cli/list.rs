@@ -2,7 +2,7 @@
 
 use super::args::Listing;
 use super::print;
-use crate::export::EXPORTS;
+use crate::engine::outputs;
 use crate::formats::FORMATS;
 use crate::generate::{self, EXAMPLES};
 use crate::model::{Family, Param, ParamKind, Settings};
@@ -68,7 +68,7 @@ fn items(what: Listing) -> Vec<Item> {
             FORMATS.iter().map(|format| item(format.name, format.about, None, Vec::new())).collect()
         }
         Listing::Exports => {
-            EXPORTS.iter().map(|export| item(export.name, export.about, None, Vec::new())).collect()
+            outputs().map(|[name, about, _]| item(name, about, None, Vec::new())).collect()
         }
         Listing::Examples => EXAMPLES
             .iter()

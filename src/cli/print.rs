@@ -1,6 +1,6 @@
 //! Reports as tables for people.
 
-use crate::model::Report;
+use crate::model::{Cell, Report, Table};
 
 /// Names come from files, and must not be able to drive the terminal.
 pub fn plain(text: &str) -> String {
@@ -11,6 +11,39 @@ pub fn plain(text: &str) -> String {
 pub fn table(rows: &[(String, String)]) -> String {
     let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
     rows.iter().map(|(label, value)| format!("{label:width$}  {value}\n")).collect()
+}
+
+/// With its columns aligned, and an empty line below.
+pub fn grid(table: &Table) -> String {
+    let text = |cell: &Cell| {
+        plain(
+            &cell
+                .change
+                .as_ref()
+                .map_or(cell.text.clone(), |change| format!("{} ({})", cell.text, change.text)),
+        )
+    };
+    let header = table.header.iter().map(|name| plain(name)).collect();
+    let rows: Vec<Vec<String>> = [header]
+        .into_iter()
+        .chain(table.rows.iter().map(|row| row.iter().map(text).collect()))
+        .collect();
+    let widths: Vec<usize> = (0..table.header.len())
+        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        row.iter()
+            .zip(&widths)
+            .map(|(cell, &width)| format!("{cell:width$}  "))
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
+    };
+    let lines = (!table.title.is_empty())
+        .then(|| plain(&table.title))
+        .into_iter()
+        .chain(rows.iter().map(line));
+    lines.collect::<Vec<_>>().join("\n") + "\n\n"
 }
 
 /// The report for standard output. Without `json`, its problems go to standard error.

@@ -1,6 +1,6 @@
 //! Ticks at round values, on the time axis and on the charts' own.
 
-use crate::model::units::{self, date};
+use crate::model::units::{self, Unit, date};
 use crate::model::{Clock, Span, Time};
 
 const MINUTE: i64 = 60;
@@ -40,9 +40,13 @@ pub fn round_up(value: f64) -> f64 {
 }
 
 /// The top of a chart whose largest value is `peak`; half of it is a round number too.
-pub fn chart_top(peak: f64) -> f64 {
+fn chart_top(peak: f64) -> f64 {
     let step = round_up(peak / 10.0).max(1.0) * 2.0;
     (peak * 0.999_99 / step).ceil().max(1.0) * step
+}
+
+pub fn top_for(unit: Unit, peak: f64) -> f64 {
+    if unit == Unit::Percent && (20.0..100.5).contains(&peak) { 100.0 } else { chart_top(peak) }
 }
 
 /// At most about `most` labelled ticks.

@@ -2,5 +2,10 @@
 
 pub mod axis;
 pub mod graph;
+pub mod html;
 pub mod plot;
+pub mod results;
+pub mod sheet;
 mod svg;
+
+pub use svg::standalone;

@@ -4,10 +4,11 @@ use super::axis;
 use super::svg::{Anchor, LETTER_WIDTH, Svg, clipped};
 use crate::model::units::{Unit, number};
 use crate::model::{Clock, Rgb, Span, Time};
+use serde::{Deserialize, Serialize};
 
 const FAINT: f64 = 0.7;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plot {
     pub title: String,
     /// Across, and up.
@@ -15,7 +16,7 @@ pub struct Plot {
     pub curves: Vec<Curve>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
     pub label: String,
     pub unit: Unit,
@@ -25,14 +26,14 @@ pub struct Axis {
     pub rules: Vec<(String, f64)>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Curve {
     pub name: String,
     pub colour: Rgb,
     pub points: Vec<Point>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub at: [f64; 2],
     /// The interval around its height.
@@ -97,8 +98,22 @@ impl Plot {
         self.curves.iter().flat_map(|curve| curve.points.iter().map(move |point| (curve, point)))
     }
 
-    pub fn svg(&self, [width, height]: [f64; 2]) -> String {
-        let (mut svg, [across, up]) = (Svg::new([width, height], &self.title), &self.axes);
+    pub fn svg(&self, size: [f64; 2]) -> String {
+        self.draw(Svg::new(size, &self.title), size)
+    }
+
+    /// With a line below it for each curve's name.
+    pub fn svg_with_legend(&self, [width, height]: [f64; 2]) -> String {
+        let mut svg = Svg::new([width, height + 16.0 * self.curves.len() as f64], &self.title);
+        for (line, curve) in self.curves.iter().enumerate() {
+            svg.dot([12.0, height + 16.0 * line as f64], 4.0, curve.colour, None);
+            svg.text([22.0, height + 16.0 * line as f64], Anchor::Start, 1.0, &curve.name);
+        }
+        self.draw(svg, [width, height])
+    }
+
+    fn draw(&self, mut svg: Svg, [width, height]: [f64; 2]) -> String {
+        let [across, up] = &self.axes;
         if self.points().next().is_none() {
             return svg.finish();
         }

@@ -35,6 +35,16 @@ fn paint(colour: Option<Rgb>) -> String {
     colour.map_or("currentColor".into(), Rgb::css)
 }
 
+/// For a file: dark ink on white.
+pub fn standalone(svg: &str) -> String {
+    svg.replacen('>', r##" color="#171d27"><rect width="100%" height="100%" fill="#ffffff"/>"##, 1)
+        + "\n"
+}
+
+fn coordinates(points: impl IntoIterator<Item = [f64; 2]>) -> String {
+    points.into_iter().map(|[x, y]| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ")
+}
+
 impl Svg {
     pub fn new([width, height]: [f64; 2], label: &str) -> Svg {
         Svg(format!(
@@ -64,13 +74,24 @@ impl Svg {
         width: f64,
         opacity: f64,
     ) {
-        let points: Vec<String> =
-            points.into_iter().map(|[x, y]| format!("{x:.1},{y:.1}")).collect();
         self.0 += &format!(
             r#"<polyline points="{}" fill="none" stroke="{}" stroke-width="{width}" opacity="{opacity}"/>"#,
-            points.join(" "),
+            coordinates(points),
             paint(colour)
         );
+    }
+
+    /// In whichever of black and white shows on the colour.
+    pub fn text_on(&mut self, at: [f64; 2], ground: Rgb, text: &str) {
+        self.0 +=
+            if ground.is_light() { r##"<g color="#10151d">"## } else { r##"<g color="#ffffff">"## };
+        self.text(at, Anchor::Start, 1.0, text);
+        self.0 += "</g>";
+    }
+
+    pub fn area(&mut self, points: impl IntoIterator<Item = [f64; 2]>, colour: Rgb) {
+        self.0 +=
+            &format!(r#"<polygon points="{}" fill="{}"/>"#, coordinates(points), colour.css());
     }
 
     pub fn dashes(&mut self, ends: [[f64; 2]; 2]) {

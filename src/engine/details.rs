@@ -4,7 +4,7 @@ use super::stage::Stage;
 use crate::analysis::{self, workflow::Schedule};
 use crate::model::pool::Request;
 use crate::model::units::{self, counted};
-use crate::model::{Clock, Fate, JobId, Mark, Replay, Span, Time, TrackIx, Via};
+use crate::model::{Clock, JobId, Mark, Replay, Span, Time, TrackIx, Via};
 use crate::protocol::{Card, Selection};
 use std::collections::BTreeMap;
 
@@ -143,14 +143,7 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
     }
     let left = run.unstarted.iter().find(|left| left.job == job);
     if let Some(left) = left {
-        let why = match left.fate {
-            Fate::Impossible => "it would not fit the empty cluster",
-            Fate::NoRoom => "no node had room",
-            Fate::OverLimit => "it is larger than a limit allows",
-            Fate::Stuck => "its turn never came",
-            Fate::NeverStarted => "it left the queue first",
-        };
-        add("Never started", why.to_owned());
+        add("Never started", left.fate.describe().to_owned());
     }
     let bars = attempts.iter().flat_map(|&index| marks(stage, index));
     let spans = attempts

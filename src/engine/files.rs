@@ -2,7 +2,7 @@
 
 use crate::formats::{self, Parsed};
 use crate::model::{Error, Mapping, Result, Settings};
-use crate::scenario::FileRef;
+use crate::scenario::{FileRef, MAX_EMBEDDED_BYTES};
 use std::io::{self, Read};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -10,12 +10,15 @@ use xxhash_rust::xxh3::Xxh3;
 pub struct OpenFile {
     pub reference: FileRef,
     pub parsed: Parsed,
+    /// All of it, if it is small enough for a link.
+    pub bytes: Option<Vec<u8>>,
 }
 
 struct Tap<'a> {
     source: &'a mut dyn Read,
     hasher: Xxh3,
     bytes: u64,
+    copy: Option<Vec<u8>>,
     progress: &'a mut dyn FnMut(u64),
 }
 
@@ -24,6 +27,8 @@ impl Read for Tap<'_> {
         let count = self.source.read(buffer)?;
         self.hasher.update(&buffer[..count]);
         self.bytes += count as u64;
+        self.copy.take_if(|_| self.bytes > MAX_EMBEDDED_BYTES);
+        self.copy.iter_mut().for_each(|copy| copy.extend(&buffer[..count]));
         (self.progress)(self.bytes);
         Ok(count)
     }
@@ -36,7 +41,7 @@ pub fn read_file(
     columns: &Settings,
     progress: &mut dyn FnMut(u64),
 ) -> Result<OpenFile> {
-    let mut tap = Tap { source, hasher: Xxh3::new(), bytes: 0, progress };
+    let mut tap = Tap { source, hasher: Xxh3::new(), bytes: 0, copy: Some(Vec::new()), progress };
     let parsed = formats::read(name, &mut tap, columns)?;
     let columns = parsed.contents.mappings.first().map(Mapping::to_settings).unwrap_or_default();
     // A reader may stop early; the fingerprint is of the whole file.
@@ -48,8 +53,10 @@ pub fn read_file(
             bytes: tap.bytes,
             fingerprint,
             url: None,
+            contents: None,
             columns,
         },
         parsed,
+        bytes: tap.copy,
     })
 }

@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::formats;
-use crate::model::{Cluster, Mapping, NodeGroup, Provenance};
+use crate::model::{Cluster, Mapping, NodeGroup, Provenance, Record};
 use crate::policy::Entry;
 use crate::protocol::{Field, GroupForm, OpenInput, Overview, PolicyForm, Scene};
 use crate::scenario::{self, Input, RunSpec, hardware};
@@ -36,14 +36,18 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
         session.example.and_then(|example| example.baseline).into_iter().chain(
             default_policy.filter(|_| !has_placed_history && session.dataset.record.is_none()),
         );
-    let names = session.inputs.iter().map(|input| match input {
-        Input::File(file) => file.name.as_str(),
-        Input::Example(_) => session.example.map_or("", |example| example.question),
-    });
     Overview {
         shows_input: recorded.span.is_some() || session.dataset.record.is_some(),
         inputs: session.inputs.iter().zip(&session.formats).enumerate().map(describe).collect(),
         recorded,
+        sizes: session.sizes(),
+        jitter: scenario::sweep::usual_jitter(&session.dataset),
+        results: if let Some(Record::Sweep(results)) = &session.dataset.record {
+            serde_json::to_string(results).ok()
+        } else {
+            None
+        },
+        embedded: session.embedded_inputs().ok(),
         policies: fitting
             .unwrap_or_default()
             .into_iter()
@@ -57,7 +61,7 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
             .as_ref()
             .is_some_and(|cluster| cluster.provenance == Provenance::Assumed),
         first_runs: first_runs.map(RunSpec::of_policy).collect(),
-        title: names.collect::<Vec<_>>().join(" + "),
+        title: session.title(),
     }
 }
 

@@ -2,10 +2,12 @@
 
 use super::overview::{group_forms, overview};
 use super::stage::Stage;
-use super::{OpenFile, Running, Session};
+use super::{Comparison, OpenFile, Running, Session};
 use crate::formats;
 use crate::model::{Error, Result};
-use crate::protocol::{FileToOpen, Reply, Request, Scene, SceneId};
+use crate::protocol::{Compared, FileToOpen, Reply, Request, Scene, SceneId, Wanted};
+use crate::scenario::file;
+use crate::scenario::link::Link;
 use std::collections::BTreeMap;
 
 /// Reads the file at a position in the request.
@@ -17,29 +19,55 @@ pub struct Server {
     stages: BTreeMap<SceneId, Stage>,
     last_scene: SceneId,
     running: Option<Running>,
+    /// Whether only its figures are wanted.
+    measures: bool,
 }
 
 impl Server {
     /// The reply and its bulk data. `Progress` means that a run has begun: call `advance` until it is over.
     pub fn handle(&mut self, request: Request, read: &mut ReadFile) -> (Reply, Vec<u8>) {
+        self.answer(request, read).unwrap_or_else(|error| (Reply::Failed(error), Vec::new()))
+    }
+
+    fn answer(&mut self, request: Request, read: &mut ReadFile) -> Result<(Reply, Vec<u8>)> {
+        let cancelled = || Ok((Reply::Cancelled, Vec::new()));
         let reply = match request {
             Request::Ask(scene, question) => {
-                let answer = self.stages.get(&scene).map(|stage| stage.answer(question));
-                return answer
-                    .unwrap_or(Ok((Reply::Cancelled, Vec::new())))
-                    .unwrap_or_else(|error| (Reply::Failed(error), Vec::new()));
+                return self
+                    .stages
+                    .get_mut(&scene)
+                    .map_or_else(cancelled, |stage| stage.answer(question));
             }
-            Request::Open(wanted) => read_files(&wanted, read)
-                .and_then(|files| combine(files, &wanted))
-                .map(|(session, positions)| self.open(session, &positions)),
+            Request::Compare { scenes, baseline, shown, wanted } => {
+                let runs: Option<Vec<&Stage>> =
+                    scenes.iter().map(|scene| self.stages.get(scene)).collect();
+                return runs.map_or_else(cancelled, |runs| {
+                    Ok(compare(Comparison { runs, baseline, shown }, wanted))
+                });
+            }
+            Request::WriteScenario(link) => {
+                return Ok((Reply::Done, file::write(&Link::parse(&link)?)?.into()));
+            }
+            Request::Open(wanted) => {
+                let files = read_files(&wanted, read)?;
+                match files.iter().find_map(|(position, file)| {
+                    Some((*position, file, file.parsed.contents.scenario.as_ref()?))
+                }) {
+                    Some((position, open, text)) => file::read(text)
+                        .map(|link| Reply::Scenario(position, link.to_fragment()))
+                        .map_err(|error| error.in_file(&open.reference.name)),
+                    None => combine(files, &wanted)
+                        .map(|(session, positions)| self.open(session, &positions)),
+                }
+            }
             Request::OpenExample(name) => {
                 Session::of_example(&name).map(|session| self.open(session, &[]))
             }
-            Request::Run(spec) => {
-                self.running = None;
+            Request::Run(ref spec) | Request::Measure(ref spec) => {
+                (self.running, self.measures) = (None, matches!(request, Request::Measure(_)));
                 let session = self.session.as_ref().ok_or_else(|| Error::usage("nothing is open"));
-                session.and_then(|session| session.start(&spec)).map(|running| {
-                    self.running = Some(running);
+                session.and_then(|session| session.start(spec)).map(|running| {
+                    self.running = Some(running.keeping_checkpoints(!self.measures));
                     Reply::Progress(0.0.into())
                 })
             }
@@ -56,7 +84,7 @@ impl Server {
                 Ok(Reply::Done)
             }
         };
-        (reply.unwrap_or_else(Reply::Failed), Vec::new())
+        Ok((reply?, Vec::new()))
     }
 
     /// Simulates for a millisecond or two, and gives `Progress` or the run's last reply.
@@ -71,23 +99,23 @@ impl Server {
             Ok(finished) => finished,
             Err(error) => return Reply::Failed(error),
         };
-        self.last_scene += 1;
-        let mut stage = Stage::of_run(finished.replay);
+        let Some(session) = self.session.as_ref().filter(|_| !self.measures) else {
+            return Reply::Measured(Box::new(finished.report));
+        };
+        let (groups, spec) =
+            (group_forms(&finished.prepared.edited), Some(finished.prepared.spec.clone()));
+        let mut stage = session.stage(finished);
         self.stages.get(&0).into_iter().for_each(|history| stage.compare_with(history));
-        let is_example = self.session.as_ref().is_some_and(|session| session.example.is_some());
-        let scene = stage.scene(self.last_scene, finished.report, is_example);
+        self.last_scene += 1;
+        let scene = Scene { groups, spec, ..stage.scene(self.last_scene) };
         self.stages.insert(self.last_scene, stage);
-        Reply::Ran(Box::new(Scene {
-            groups: group_forms(&finished.prepared.edited),
-            spec: Some(finished.prepared.spec),
-            ..scene
-        }))
+        Reply::Ran(Box::new(scene))
     }
 
     fn open(&mut self, session: Session, positions: &[usize]) -> Reply {
-        let stage = Stage::of_input(&session.dataset);
+        let stage = session.input_stage();
         let groups = session.dataset.cluster.as_deref().map(group_forms).unwrap_or_default();
-        let recorded = Scene { groups, ..stage.scene(0, session.inspect(), false) };
+        let recorded = Scene { groups, ..stage.scene(0) };
         let overview = overview(&session, recorded, positions);
         *self = Server {
             session: Some(session),
@@ -95,6 +123,35 @@ impl Server {
             ..Server::default()
         };
         Reply::Opened(Box::new(overview))
+    }
+}
+
+fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
+    let Comparison { ref runs, baseline, shown } = comparison;
+    match wanted {
+        Wanted::Tables => {
+            let caption = format!(
+                "Who wins and loses: before is {}, and after is {}.",
+                runs[baseline].label, runs[shown].label
+            );
+            let compared = Compared {
+                metrics: comparison.metrics(),
+                groups: comparison.winners_and_losers(shown),
+                caption,
+                waits: comparison.waits(),
+            };
+            (Reply::Compared(Box::new(compared)), Vec::new())
+        }
+        Wanted::Sheet(frame) => (Reply::Done, comparison.sheet(frame).into()),
+        Wanted::Report { title, noise, anonymous } => {
+            let anonymised: Vec<Stage> =
+                runs.iter().filter(|_| anonymous).map(|stage| stage.anonymised()).collect();
+            let runs = if anonymous { anonymised.iter().collect() } else { runs.clone() };
+            (
+                Reply::Done,
+                Comparison { runs, baseline, shown }.report(&title, noise.as_ref()).into(),
+            )
+        }
     }
 }
 

@@ -1,16 +1,11 @@
 //! One open input, and the simulations made of it.
 
-use super::OpenFile;
 use super::memory::Memory;
+use super::{Finished, OpenFile, Running, Stage};
 use crate::generate::{self, Example};
-use crate::kernel::{Simulation, Ties};
-use crate::model::{Dataset, Note, Progress, Replay, Report, Result, Settings};
-use crate::scenario::{self, Input, Prepared, RunSpec};
-use crate::{analysis, formats, policy};
-use std::rc::Rc;
-
-/// Kernel work between two looks at the clock or the progress bar: a millisecond or two.
-const SLICE_OF_WORK: i64 = 200_000;
+use crate::model::{Dataset, Error, Report, Result, Settings};
+use crate::scenario::{self, Input, MAX_EMBEDDED_BYTES, RunSpec, hardware};
+use crate::{analysis, formats};
 
 pub struct Session {
     pub inputs: Vec<Input>,
@@ -19,16 +14,24 @@ pub struct Session {
     pub dataset: Dataset,
     pub example: Option<&'static Example>,
     memory: Memory,
+    /// The inputs with their contents.
+    embedded: Option<Vec<Input>>,
 }
 
 impl Session {
     pub fn of_files(files: Vec<OpenFile>) -> Result<Session> {
+        let is_small =
+            files.iter().map(|file| file.reference.bytes).sum::<u64>() <= MAX_EMBEDDED_BYTES;
+        let embed = |file: &OpenFile| {
+            Some(Input::File(file.reference.embedding(file.bytes.as_ref().filter(|_| is_small)?)))
+        };
+        let embedded = files.iter().map(embed).collect();
         let (inputs, parsed): (_, Vec<_>) =
             files.into_iter().map(|file| (Input::File(file.reference), file.parsed)).unzip();
         let formats = parsed.iter().map(|file| file.format.name).collect();
         let mut dataset = formats::combine(parsed)?;
         generate::complete(&mut dataset);
-        Ok(Session { inputs, formats, dataset, example: None, memory: Memory::default() })
+        Ok(Session { inputs, formats, dataset, example: None, embedded, memory: Memory::default() })
     }
 
     pub fn of_example(name: &str) -> Result<Session> {
@@ -40,6 +43,7 @@ impl Session {
             formats: vec!["example"],
             dataset,
             example: Some(example),
+            embedded: None,
             memory: Memory::default(),
         })
     }
@@ -47,6 +51,52 @@ impl Session {
     pub fn inspect(&self) -> Report {
         let formats = self.formats.iter().map(|name| name.to_string()).collect();
         Report { formats, ..analysis::inspect(&self.dataset) }
+    }
+
+    pub fn title(&self) -> String {
+        let names = self.inputs.iter().map(|input| match input {
+            Input::File(file) => file.name.as_str(),
+            Input::Example(_) => self.example.map_or("", |example| example.question),
+        });
+        names.collect::<Vec<_>>().join(" + ")
+    }
+
+    pub fn embedded_inputs(&self) -> Result<Vec<Input>> {
+        self.embedded.clone().ok_or_else(|| {
+            Error::usage(
+                "only files can be put into a link, and only 48 KiB together; gzip them first",
+            )
+        })
+    }
+
+    /// The settings that size the cluster, with their values.
+    pub fn sizes(&self) -> Vec<(String, u64)> {
+        let Some(cluster) = &self.dataset.cluster else { return Vec::new() };
+        if cluster.pooled {
+            return vec![(hardware::PROCESSORS.key.into(), cluster.capacity()[0] as u64 / 1000)];
+        }
+        cluster
+            .groups
+            .iter()
+            .zip(cluster.group_sizes())
+            .map(|(group, size)| (hardware::group_key(&group.name, &hardware::COUNT), size as u64))
+            .collect()
+    }
+
+    /// Whether the policy and the settings are known and in range.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn check(&self, spec: &RunSpec) -> Result<()> {
+        scenario::checked(&self.dataset, self.example, spec).map(drop)
+    }
+
+    pub fn input_stage(&self) -> Stage {
+        Stage::of_input(&self.dataset, self.inspect())
+    }
+
+    pub fn stage(&self, Finished { prepared, replay, report, checkpoints }: Finished) -> Stage {
+        let mut stage = Stage::new(replay, prepared.spec.label(), report, self.example.is_some());
+        stage.checkpoints = checkpoints;
+        stage
     }
 
     /// For a what-if on a Slurm log: the run to state it against, which changes no setting.
@@ -70,111 +120,10 @@ impl Session {
         let baseline_report = wanted.as_ref().and_then(|baseline| self.memory.report(baseline));
         let baseline =
             wanted.filter(|_| baseline_report.is_none()).map(|baseline| self.start(&baseline));
-        Ok(Running {
-            baseline: baseline.transpose()?.map(Box::new),
+        Ok(Running::new(prepared, &self.dataset).against(
+            baseline.transpose()?,
             baseline_report,
-            memory: self.memory.clone(),
-            ..Running::new(prepared, &self.dataset)
-        })
-    }
-}
-
-/// A simulation, and before it its baseline if it has one.
-pub struct Running {
-    prepared: Prepared,
-    simulation: Simulation,
-    baseline: Option<Box<Running>>,
-    baseline_report: Option<Report>,
-    /// The share of the work that was the baseline's.
-    head_start: f64,
-    history: Option<Replay>,
-    problems: Vec<Note>,
-    caveat: Option<Note>,
-    memory: Memory,
-}
-
-pub struct Finished {
-    pub prepared: Prepared,
-    pub replay: Replay,
-    pub report: Report,
-}
-
-impl Running {
-    pub fn new(prepared: Prepared, dataset: &Dataset) -> Running {
-        let policy = prepared.entry.instantiate(&prepared.setup());
-        let per_event = prepared.settings.text(&policy::TIES) == "per-event";
-        let ties = if per_event { Ties::PerEvent } else { Ties::Instant };
-        let simulation =
-            Simulation::new(prepared.workload.clone(), prepared.cluster.clone(), policy, ties);
-        Running {
-            prepared,
-            simulation,
-            baseline: None,
-            baseline_report: None,
-            head_start: 0.0,
-            history: dataset.recorded(),
-            memory: Memory::default(),
-            problems: dataset.problems.clone(),
-            caveat: dataset.caveat.clone(),
-        }
-    }
-
-    /// Simulates a little further; true once the run is over.
-    pub fn advance(&mut self) -> bool {
-        if let Some(baseline) = self.baseline.take_if(|baseline| baseline.advance()) {
-            self.head_start = 0.5;
-            self.baseline_report = baseline.finish().ok().map(|finished| finished.report);
-        }
-        self.baseline.is_none() && self.simulation.advance(SLICE_OF_WORK)
-    }
-
-    pub fn progress(&self) -> Progress {
-        let own = self.simulation.progress();
-        match &self.baseline {
-            Some(baseline) => (baseline.progress().done / 2.0).into(),
-            None => Progress { done: self.head_start + (1.0 - self.head_start) * own.done, ..own },
-        }
-    }
-
-    /// Makes a search take the best that it has so far, and the run's settings say so.
-    pub fn settle(&mut self) {
-        if let Some(settings) = self.simulation.settle() {
-            let spec = &mut self.prepared.spec;
-            (spec.set, spec.digest) = (spec.set.overlaid(&settings), None);
-        }
-    }
-
-    /// Simulates what is left, then audits and measures the run.
-    pub fn finish(mut self) -> Result<Finished> {
-        while !self.advance() {}
-        let Running {
-            mut prepared,
-            simulation,
-            baseline_report,
-            history,
-            problems,
-            caveat,
-            memory,
-            ..
-        } = self;
-        let run = Rc::new(simulation.finish()?);
-        let replay =
-            Replay { workload: prepared.workload.clone(), cluster: prepared.cluster.clone(), run };
-        let mut report = analysis::summarise(&replay, history.as_ref());
-        memory.keep(&prepared.spec, &report, &replay.run);
-        baseline_report
-            .into_iter()
-            .for_each(|baseline| analysis::against_baseline(&mut report, &baseline));
-        report.policy = prepared.spec.policy.clone();
-        report.problems.extend(problems);
-        report.findings.splice(..0, caveat);
-        let saved = std::mem::replace(&mut prepared.spec.digest, report.digest.clone());
-        if let Some(saved) = saved.filter(|saved| Some(saved) != report.digest.as_ref()) {
-            let message = format!(
-                "This run differs from the one that was shared (digest {saved}): the engine or the input has changed."
-            );
-            report.findings.insert(0, Note::new(message));
-        }
-        Ok(Finished { prepared, replay, report })
+            self.memory.clone(),
+        ))
     }
 }

@@ -1,20 +1,33 @@
 //! A history or a run, made ready to answer the page's questions.
 
-use super::details;
+use super::job_table::JobTable;
+use super::running::anonymous_report;
+use super::{Explaining, details, outputs};
 use crate::analysis::workflow::{self, GraphLayout, Schedule};
 use crate::analysis::{self, status, waste};
-use crate::export::{self, EXPORTS};
+use crate::kernel::Checkpoints;
 use crate::model::{
-    Allocation, Band, Board, Chart, Clock, Colouring, Dataset, Line, NodeState, Outcome, Piece,
-    PoolStats, Record, Replay, Report, Result, Rgb, Series, Source, Span, StatusFeed, Time,
-    TypicalPods, Via, palette,
+    Allocation, Band, Board, Chart, Clock, Colouring, Dataset, Explanation, JobId, Line, NodeState,
+    Outcome, Piece, PoolStats, Record, Replay, Report, Result, Rgb, Series, Source, Span,
+    StatusFeed, Time, TypicalPods, Via, palette,
 };
 use crate::protocol::{Moment, Question, Reply, Scene, SceneId};
 use crate::tiles::{self, Activity, Painter, Timeline};
 
 const MAX_COLUMNS: usize = 16_384;
+/// Of a replay, between two of the page's questions: some tens of milliseconds.
+const EXPLAINING_WORK: i64 = 2_000_000;
+
+type Legend = Vec<(String, Rgb)>;
 
 pub struct Stage {
+    pub label: String,
+    pub report: Report,
+    /// The first is the default.
+    pub colourings: Vec<(Colouring, Legend)>,
+    pub checkpoints: Checkpoints,
+    explaining: Option<Explaining>,
+    job_table: Option<JobTable>,
     /// Without attempts for an input that holds none.
     pub replay: Replay,
     pub timeline: Timeline,
@@ -24,7 +37,7 @@ pub struct Stage {
     /// By task of a workflow: whether it is on the critical path.
     pub critical: Vec<bool>,
     graph: Option<GraphLayout>,
-    charts: Vec<Chart>,
+    pub charts: Vec<Chart>,
     record: Option<Record>,
     /// Those that do not change with the playhead.
     boards: Vec<Board>,
@@ -33,7 +46,8 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn of_run(replay: Replay) -> Stage {
+    /// `is_example` runs are coloured to show the policy at work.
+    pub fn new(replay: Replay, label: String, report: Report, is_example: bool) -> Stage {
         let (timeline, activity) = (Timeline::new(&replay), Activity::new(replay.run.clone()));
         let is_empty = replay.run.attempts.is_empty() && replay.run.unstarted.is_empty();
         let charts = if is_empty { Vec::new() } else { analysis::run_charts(&replay) };
@@ -48,7 +62,13 @@ impl Stage {
             Schedule::of(&replay).map(|schedule| schedule.critical_path()).unwrap_or_default();
         path.into_iter()
             .for_each(|attempt| critical[replay.run.attempts[attempt].job.index()] = true);
-        Stage {
+        let mut stage = Stage {
+            label,
+            report,
+            colourings: Vec::new(),
+            checkpoints: Checkpoints::default(),
+            explaining: None,
+            job_table: None,
             graph: GraphLayout::new(&replay.workload, |job| critical[job.index()]),
             critical,
             boards: workflow::board(&replay)
@@ -62,10 +82,31 @@ impl Stage {
             typical,
             charts,
             record: None,
+        };
+        let Replay { workload, run, .. } = &stage.replay;
+        let has_losses = |outcome| outcome != Outcome::Completed || workload.users.len() <= 2;
+        let shows_states = run.attempts.iter().any(|a| {
+            (is_example && a.via == Via::Backfilled)
+                || (workload.pool.is_some() && has_losses(a.outcome))
+        });
+        stage.colourings = stage.offered_colourings(shows_states);
+        stage
+    }
+
+    /// For what leaves the page. It keeps the colours, and explains nothing.
+    pub fn anonymised(&self) -> Stage {
+        let replay = self.replay.anonymised();
+        let report = anonymous_report(&self.report, &replay);
+        let stage = Stage::new(replay, self.label.clone(), report, false);
+        Stage {
+            colourings: self.colourings.clone(),
+            charts: self.charts.clone(),
+            record: self.record.clone(),
+            ..stage
         }
     }
 
-    pub fn of_input(dataset: &Dataset) -> Stage {
+    pub fn of_input(dataset: &Dataset, report: Report) -> Stage {
         let cluster = dataset.stated_cluster().unwrap_or_default();
         let workflow = dataset
             .trace
@@ -74,7 +115,12 @@ impl Stage {
             .filter(|workload| workload.workflow.is_some());
         let no_history =
             || Replay { workload: workflow.unwrap_or_default(), cluster, run: Default::default() };
-        let mut stage = Stage::of_run(dataset.recorded().unwrap_or_else(no_history));
+        let mut stage = Stage::new(
+            dataset.recorded().unwrap_or_else(no_history),
+            "recorded".into(),
+            report,
+            false,
+        );
         stage.charts.extend(dataset.record.iter().flat_map(analysis::record_charts));
         if let Some(
             Record::Status(StatusFeed { clock, .. }) | Record::PoolStats(PoolStats { clock, .. }),
@@ -124,7 +170,7 @@ impl Stage {
         attempts.chain(series.flatten())
     }
 
-    fn span(&self) -> Option<Span> {
+    pub fn span(&self) -> Option<Span> {
         if self.record.is_none() && !self.charts.is_empty() {
             let span = self.replay.run.span();
             return Some(Span::new(span.from, span.to.max(span.from + Time(1000))));
@@ -150,11 +196,11 @@ impl Stage {
         span.from + span.length().scaled((peak as f64 + 0.5) / COLUMNS as f64)
     }
 
-    fn painter(&self, colouring: Colouring) -> Painter<'_> {
+    pub fn painter(&self, colouring: Colouring) -> Painter<'_> {
         Painter::new(&self.replay, colouring).marking(&self.critical)
     }
 
-    fn colourings(&self, shows_policy_at_work: bool) -> Vec<(Colouring, Vec<(String, Rgb)>)> {
+    fn offered_colourings(&self, shows_policy_at_work: bool) -> Vec<(Colouring, Legend)> {
         let workload = &self.replay.workload;
         let offered = [
             (Colouring::Phase, workload.workflow.is_some()),
@@ -187,8 +233,8 @@ impl Stage {
         offered.into_iter().filter(|offer| offer.1).map(with_legend).collect()
     }
 
-    /// `is_example` runs are coloured to show the policy at work.
-    pub fn scene(&self, id: SceneId, report: Report, is_example: bool) -> Scene {
+    pub fn scene(&self, id: SceneId) -> Scene {
+        let report = self.report.clone();
         let Replay { workload, cluster, run } = &self.replay;
         let placement = match (report.policy.is_some(), cluster.pooled) {
             (_, true) => "rows inferred: only counts of processors are known",
@@ -210,24 +256,33 @@ impl Stage {
             charts: self.charts.clone(),
             rows: self.timeline.rows.clone(),
             placement: placement.into(),
-            colourings: self.colourings(run.attempts.iter().any(|a| {
-                (is_example && a.via == Via::Backfilled)
-                    || (workload.pool.is_some() && a.outcome != Outcome::Completed)
-            })),
+            colourings: self.colourings.clone(),
+            has_jobs: !run.attempts.is_empty() || !run.unstarted.is_empty(),
             groups: Vec::new(),
             shows_stranded: self.typical.is_some(),
             user_label: workload.user_label.to_lowercase(),
             graph: self.graph.as_ref().map(|layout| layout.graph.clone()),
             front: run.annex.plans.iter().skip(1).map(|plan| [plan.makespan, plan.cost]).collect(),
-            exports: EXPORTS
-                .iter()
-                .filter(|export| (export.applies)(&self.replay))
-                .map(|e| [e.name, e.about, e.extension].map(String::from))
+            exports: outputs()
+                .filter(|output| self.offers(output[0]))
+                .map(|output| output.map(String::from))
                 .collect(),
         }
     }
 
-    pub fn answer(&self, question: Question) -> Result<(Reply, Vec<u8>)> {
+    fn explain(&mut self, job: JobId) -> Result<Explanation> {
+        if self.report.policy.is_none() && job.index() < self.replay.workload.jobs.len() {
+            return Ok(analysis::evidence(&self.replay, job));
+        }
+        let begun = self.explaining.take().filter(|explaining| explaining.job == job);
+        let explaining = self.explaining.insert(
+            begun.map_or_else(|| Explaining::new(&self.replay, &self.checkpoints, job), Ok)?,
+        );
+        explaining.advance(EXPLAINING_WORK);
+        Ok(explaining.explanation())
+    }
+
+    pub fn answer(&mut self, question: Question) -> Result<(Reply, Vec<u8>)> {
         let mut bytes = Vec::new();
         let reply = match question {
             Question::Charts { window, columns } => {
@@ -276,8 +331,18 @@ impl Stage {
             Question::Step { from, forward: false } => {
                 Reply::Time(self.event_times().filter(|&time| time < from).max())
             }
-            Question::Export(name) => {
-                export::write(&name, &self.replay, &mut bytes).map(|()| Reply::Done)?
+            Question::Export { name, window, anonymous } => {
+                bytes = anonymous
+                    .then(|| self.anonymised())
+                    .as_ref()
+                    .unwrap_or(self)
+                    .output(&name, window)?;
+                Reply::Done
+            }
+            Question::Explain(job) => Reply::Explained(Box::new(self.explain(job)?)),
+            Question::Jobs { order, first, count } => {
+                let table = self.job_table.get_or_insert_with(|| JobTable::new(&self.replay));
+                Reply::Jobs(table.rows(&self.replay, &order, first, count))
             }
         };
         Ok((reply, bytes))

@@ -2,23 +2,28 @@
 
 mod attempts;
 mod catalog;
+mod chrome_trace;
 mod curve;
 mod event_log;
 mod jobs;
 mod schedule;
 mod status_feed;
+mod swf;
 
-use crate::model::{Error, Replay, Result, unknown_name};
+use crate::model::{Error, Replay, Report, Result, unknown_name};
 use std::io::Write;
 
 pub const EXPORTS: &[Export] = &[
     jobs::EXPORT,
+    jobs::JSON,
     curve::EXPORT,
     event_log::EXPORT,
     status_feed::EXPORT,
     schedule::EXPORT,
     attempts::EXPORT,
     catalog::EXPORT,
+    swf::EXPORT,
+    chrome_trace::EXPORT,
 ];
 
 pub struct Export {
@@ -41,6 +46,19 @@ pub fn write(name: &str, replay: &Replay, out: &mut dyn Write) -> Result<()> {
         )));
     }
     (export.write)(replay, out)
+}
+
+pub fn write_metrics(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record(["key", "label", "value"])?;
+    for figure in &report.figures {
+        csv.write_record([
+            &*jobs::as_text(&figure.key),
+            &jobs::as_text(&figure.label),
+            &figure.value.to_string(),
+        ])?;
+    }
+    Ok(csv.flush()?)
 }
 
 impl From<csv::Error> for Error {

@@ -24,12 +24,15 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
     let is_slurm = files.iter().any(|file| matches!(file.format.role, Role::Slurm(_)));
     let (mut all, mut config) = (Dataset::default(), SlurmConfig::default());
     let schedule = take_schedule(&mut files);
-    for Parsed { contents: part, .. } in files {
+    for Parsed { contents: part, file, .. } in files {
         all.trace = all.trace.or(part.trace);
         all.cluster = all.cluster.or(part.cluster);
         all.record = match (all.record, part.record) {
             (Some(Record::Sites(sites)), Some(Record::Sites(waits))) => {
                 Some(Record::Sites(site_waits::merge(sites, waits)))
+            }
+            (Some(Record::Sweep(results)), Some(Record::Sweep(shard))) => {
+                Some(Record::Sweep(results.merge(shard).map_err(|error| error.in_file(&file))?))
             }
             (first, second) => first.or(second),
         };

@@ -16,6 +16,7 @@ mod lines;
 mod mapper;
 mod nextflow;
 mod openb;
+mod own;
 mod pods;
 mod pool;
 mod problems;
@@ -37,6 +38,8 @@ use crate::model::{Dataset, Result};
 
 /// In the order they are tried: where two could match, the more particular comes first.
 pub const FORMATS: &[Format] = &[
+    own::RESULTS,
+    own::SCENARIO,
     openb::PODS,
     openb::NODES,
     edge_tables::NODES,
@@ -104,12 +107,16 @@ pub enum Role {
     Pool(&'static str),
     /// Sites' profiles, or their waits.
     Sites(&'static str),
+    /// It combines with any number of its kind.
+    Shard,
 }
 
 impl Role {
     pub fn combines_with(self, other: Role) -> bool {
         match (self, other) {
-            (Role::Jobs, Role::Nodes) | (Role::Nodes, Role::Jobs) => true,
+            (Role::Jobs, Role::Nodes) | (Role::Nodes, Role::Jobs) | (Role::Shard, Role::Shard) => {
+                true
+            }
             _ if std::mem::discriminant(&self) != std::mem::discriminant(&other) => false,
             _ => self != other,
         }

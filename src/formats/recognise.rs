@@ -145,8 +145,10 @@ struct Head {
 impl Head {
     fn new(bytes: &[u8]) -> Head {
         let text = String::from_utf8_lossy(bytes).into_owned();
+        let is_json = find_json(&text).is_some_and(|(lines_above, _)| lines_above == 0);
+        let title_lines = if is_json { 0 } else { TITLE_LINES };
         let readings =
-            text.lines().enumerate().take(TITLE_LINES).flat_map(|(lines_above, line)| {
+            text.lines().enumerate().take(title_lines).flat_map(|(lines_above, line)| {
                 let present =
                     SEPARATORS.into_iter().filter(|separator| line.as_bytes().contains(separator));
                 present.map(move |separator| Layout {
@@ -183,9 +185,7 @@ impl Head {
                     .filter(|table| table.headerless && kind.is_chosen(&table.header, chosen));
                 headerless.or_else(|| self.find_header(|header| kind.is_chosen(header, chosen)))
             }
-            (Reader::Mapped(kind), None) => {
-                self.find_header(|header| kind.is_guessable(header)).filter(|_| !self.is_json())
-            }
+            (Reader::Mapped(kind), None) => self.find_header(|header| kind.is_guessable(header)),
             (Reader::Json { matches, .. }, _) => {
                 let (lines_above, json) = find_json(&self.text)?;
                 matches(json).then_some(Layout { lines_above, ..Layout::default() })
@@ -197,10 +197,6 @@ impl Head {
                 self.text.lines().any(matches).then(Layout::default)
             }
         }
-    }
-
-    fn is_json(&self) -> bool {
-        find_json(&self.text).is_some_and(|(lines_above, _)| lines_above == 0)
     }
 
     fn first_row(&self, layout: &Layout) -> Vec<String> {
@@ -216,7 +212,7 @@ impl Head {
             [0, layout.header.len()].contains(&self.first_row(layout).len())
                 && layout.header.len() > 2
         };
-        let first = self.headers.iter().find(is_table).filter(|_| !self.is_json())?;
+        let first = self.headers.iter().find(is_table)?;
         let rivals = self
             .headers
             .iter()

@@ -3,10 +3,12 @@
 //!
 //! At one instant come completions, then capacity changes, then arrivals, then scheduling.
 
+mod checkpoint;
 mod ledger;
 mod policy;
 mod state;
 
+pub use checkpoint::Checkpoints;
 pub use ledger::Ledger;
 pub use policy::{Pass, Policy, Trigger};
 pub use state::{State, Stay};
@@ -35,7 +37,7 @@ enum Step {
     Schedule(Trigger),
 }
 
-/// A run in progress. A clone is a checkpoint: it continues exactly as the original does.
+/// A run in progress. A clone continues exactly as the original does.
 #[derive(Clone)]
 pub struct Simulation {
     state: State,
@@ -60,12 +62,30 @@ impl Simulation {
 
     /// Does about `work` elementary steps (some nanoseconds each); true once the run is over.
     pub fn advance(&mut self, work: i64) -> bool {
+        self.advance_while(work, |_, _| true)
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn watch(&mut self, job: JobId) {
+        self.state.watch(job);
+    }
+
+    /// `goes_on` sees the end of each instant, and may call the run over.
+    pub fn advance_while(
+        &mut self,
+        work: i64,
+        mut goes_on: impl FnMut(&State, &dyn Policy) -> bool,
+    ) -> bool {
         self.state.budget = work;
         while !self.state.is_out_of_budget() {
             match self.agenda.pop_front() {
                 _ if self.state.fault.is_some() => return true,
                 Some(step) => self.perform(step),
-                None if self.open_instant() => {}
+                None if (self.state.has_due_events() || goes_on(&self.state, &*self.policy))
+                    && self.open_instant() => {}
                 None => return true,
             }
             self.state.spend(20);
@@ -107,8 +127,8 @@ impl Simulation {
         while let Some(event) = self.state.pop_due_event() {
             match event {
                 Event::End(attempt) if self.ties == Ties::PerEvent => {
-                    let ending = &self.state.run.attempts[attempt];
-                    if ending.start + self.state.workload()[ending.job].estimate == now {
+                    let (job, start) = self.state.started(attempt);
+                    if start + self.state.estimate(job) == now {
                         self.end(attempt, Outcome::Completed);
                     }
                     late_ends.push(attempt);

@@ -1,7 +1,7 @@
 //! The contract between the kernel and a scheduler.
 
 use super::State;
-use crate::model::{Annex, JobId, Progress, Settings, Time};
+use crate::model::{Annex, Cause, JobId, Progress, Settings, Time};
 use dyn_clone::DynClone;
 
 /// Why the policy is asked to schedule.
@@ -48,6 +48,9 @@ pub trait Policy: DynClone {
     fn sees_impossible_jobs(&self) -> bool {
         false
     }
+
+    /// Asked of a queued job at the end of an instant, and only in a replay.
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause;
 
     /// For a policy whose own work takes longer than the jobs' events.
     fn progress(&self) -> Option<Progress> {

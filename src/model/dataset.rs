@@ -3,8 +3,8 @@
 use super::slurm::SlurmConfig;
 use super::workflow::Locations;
 use super::{
-    Cluster, Mapping, Note, PoolRecord, PoolStats, Provenance, Replay, Settings, SiteProfile,
-    StatusFeed, Trace, UtilizationLog,
+    Cluster, Mapping, Note, PoolRecord, PoolStats, Provenance, Replay, Results, Settings,
+    SiteProfile, StatusFeed, Trace, UtilizationLog,
 };
 use serde::Serialize;
 use std::rc::Rc;
@@ -21,6 +21,15 @@ pub enum Family {
     Sites,
 }
 
+impl Family {
+    /// Whether one input can be run by policies of both.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn goes_with(self, other: Family) -> bool {
+        self == other
+            || [self, other].iter().all(|family| matches!(family, Family::Batch | Family::Slurm))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Record {
     Status(StatusFeed),
@@ -28,6 +37,7 @@ pub enum Record {
     Pool(Vec<PoolRecord>),
     PoolStats(PoolStats),
     Sites(Vec<SiteProfile>),
+    Sweep(Results),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -41,6 +51,8 @@ pub struct Dataset {
     pub obstacle: Option<String>,
     /// What every simulation of it should say first.
     pub caveat: Option<Note>,
+    /// The text of a scenario file.
+    pub scenario: Option<String>,
     /// Parts of a Slurm configuration, until they are put together.
     pub slurm: Option<SlurmConfig>,
     /// What a schedule says beyond its tasks, until it meets its instance.

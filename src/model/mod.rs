@@ -2,8 +2,10 @@
 //!
 //! Time and resources are integers, so that a run is the same on every platform.
 
+mod anonymous;
 mod cluster;
 mod dataset;
+mod explanation;
 mod fragmentation;
 mod mapping;
 mod message;
@@ -16,10 +18,12 @@ mod power;
 mod random;
 mod records;
 mod report;
+mod results;
 mod run;
 mod series;
 pub mod sites;
 pub mod slurm;
+mod table;
 mod time;
 mod trace;
 mod tracks;
@@ -27,8 +31,10 @@ pub mod units;
 pub mod workflow;
 mod workload;
 
+pub use anonymous::withheld;
 pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outage, Provenance};
 pub use dataset::{Dataset, Family, Record};
+pub use explanation::{Candidate, Cause, Explanation, Stretch, Term, Testimony};
 pub use fragmentation::{CAUSES, TypicalPods};
 pub use mapping::{MappedField, Mapping};
 pub use message::{Error, Note, Progress, Result, unknown_name};
@@ -41,8 +47,10 @@ pub use records::{
     PartitionStatus, PoolRecord, PoolStats, SiteProfile, SizeClass, StatusFeed, UtilizationLog,
 };
 pub use report::{Better, Figure, Report};
-pub use run::{Allocation, Annex, Attempt, Fate, Outcome, Replay, Run, Unstarted, Via};
+pub use results::{Grid, MAX_SWEEP_RUNS, Results, mean};
+pub use run::{Allocation, Annex, Attempt, Fate, Outcome, Replay, Run, Tries, Unstarted, Via};
 pub use series::Series;
+pub use table::{Cell, Change, Table};
 pub use time::{Clock, Span, Time};
 pub use trace::{NewJob, Trace, TraceBuilder};
 pub use tracks::{

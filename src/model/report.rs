@@ -1,18 +1,19 @@
 //! The figures and findings of a trace or a run. The page, the table and the JSON all come from here.
 
-use super::Note;
-use super::units::Unit;
+use super::units::{Unit, decimals};
+use super::{Change, Note, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Better {
     Lower,
     Higher,
+    #[default]
     Neither,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Figure {
     /// Its JSON key; a dot nests it, as in `utilization.cpu`.
     pub key: String,
@@ -37,7 +38,32 @@ pub struct Report {
     pub problems: Vec<Note>,
 }
 
+impl Figure {
+    /// `None` if it is the same.
+    pub fn change_from(&self, before: f64) -> Option<Change> {
+        let rose = (self.value != before).then_some(self.value > before)?;
+        let size = match self.unit {
+            Unit::Percent => format!("{} points", decimals((self.value - before).abs(), 2)),
+            unit if before == 0.0 => unit.format(self.value.abs()),
+            _ => {
+                let percent = (100.0 * (self.value / before - 1.0)).abs();
+                format!("{}%", decimals(percent, usize::from(percent < 10.0)))
+            }
+        };
+        let is_better =
+            (self.better != Better::Neither).then_some(rose == (self.better == Better::Higher));
+        Some(Change { text: format!("{}{size}", if rose { "+" } else { "−" }), is_better })
+    }
+}
+
 impl Report {
+    /// For one run among several.
+    pub fn to_json_with(&self, set: &Settings, seed: u64) -> Value {
+        let mut document = self.to_json();
+        (document["set"], document["seed"]) = (json!(set), json!(seed));
+        document
+    }
+
     pub fn value(&self, key: &str) -> Option<f64> {
         self.figures.iter().find(|figure| figure.key == key).map(|figure| figure.value)
     }

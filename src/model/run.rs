@@ -180,6 +180,18 @@ pub enum Fate {
     NeverStarted,
 }
 
+impl Fate {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Fate::Impossible => "it would not fit the empty cluster",
+            Fate::NoRoom => "no node had room",
+            Fate::OverLimit => "it is larger than a limit allows",
+            Fate::Stuck => "its turn never came",
+            Fate::NeverStarted => "it left the queue first",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unstarted {
     pub job: JobId,
@@ -319,4 +331,38 @@ pub struct Replay {
     /// Without nodes when a record comes with no description of them.
     pub cluster: Rc<Cluster>,
     pub run: Rc<Run>,
+}
+
+/// What became of one job.
+#[derive(Clone, Copy, Default)]
+pub struct Tries {
+    pub last: Option<usize>,
+    /// For its first attempt.
+    pub wait: Option<Time>,
+    pub count: u32,
+    fate: Option<Fate>,
+}
+
+impl Tries {
+    pub fn outcome(&self, run: &Run) -> &'static str {
+        match (self.fate, self.last) {
+            (None, Some(index)) => run.attempts[index].outcome.describe(),
+            (None | Some(Fate::NeverStarted), _) => "never started",
+            (Some(_), _) => "dropped",
+        }
+    }
+}
+
+impl Replay {
+    /// By job.
+    pub fn tries(&self) -> Vec<Tries> {
+        let mut jobs = vec![Tries::default(); self.workload.jobs.len()];
+        for (index, attempt) in self.run.attempts.iter().enumerate() {
+            let job = &mut jobs[attempt.job.index()];
+            (job.last, job.wait, job.count) =
+                (Some(index), job.wait.or(Some(attempt.wait())), job.count + 1);
+        }
+        self.run.unstarted.iter().for_each(|left| jobs[left.job.index()].fate = Some(left.fate));
+        jobs
+    }
 }

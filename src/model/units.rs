@@ -3,8 +3,9 @@
 use super::{Clock, Time};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unit {
+    #[default]
     Count,
     Seconds,
     Slots,

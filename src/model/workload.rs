@@ -4,7 +4,7 @@ use super::mig::MigRequest;
 use super::pool::PoolTasks;
 use super::slurm::{Restriction, SlurmJobs};
 use super::workflow::Workflow;
-use super::{Clock, Error, MAX_GPUS_PER_NODE, Result, Time, units};
+use super::{Clock, Error, MAX_GPUS_PER_NODE, Result, Time, units, unknown_name};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::rc::Rc;
@@ -150,6 +150,10 @@ impl Names {
         self.ends.len() as u32 - 1
     }
 
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
     pub fn get(&self, row: u32) -> &str {
         let row = row as usize;
         let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
@@ -208,6 +212,14 @@ impl Workload {
 
     pub fn name(&self, job: JobId) -> &str {
         self.names.get(self[job].row)
+    }
+
+    pub fn find(&self, name: &str) -> Result<JobId> {
+        const SUGGESTED_AMONG: usize = 100_000;
+        let names = || self.ids().take(SUGGESTED_AMONG).map(|job| self.name(job));
+        self.ids()
+            .find(|&job| self.name(job) == name.trim())
+            .ok_or_else(|| unknown_name("job", name, names()))
     }
 
     pub fn user(&self, job: JobId) -> &str {

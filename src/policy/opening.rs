@@ -5,7 +5,7 @@
 use super::Setup;
 use super::nodes::grant;
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{JobId, NodeIx, Time, Via};
+use crate::model::{Cause, JobId, NodeIx, Time, Via};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -88,6 +88,10 @@ impl Policy for Opening {
 
     fn capacity_changed(&mut self, state: &State) {
         self.inner.capacity_changed(state);
+    }
+
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        if self.opens.is_some() { Cause::NextPass } else { self.inner.why_waiting(job, state) }
     }
 
     fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass {

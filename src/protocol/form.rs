@@ -1,7 +1,7 @@
 //! Parameters as the page's forms need them, so that the page holds no policy code.
 
 use crate::model::{Param, ParamKind, Settings};
-use crate::scenario::Section;
+use crate::scenario::{RunSpec, Section};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,17 @@ pub enum FieldKind {
     Choice(Vec<String>),
     Number { min: f64, max: f64, whole: bool },
     Text,
+}
+
+impl PolicyForm {
+    /// The run under this policy, without the settings that it lacks.
+    pub fn applied_to(&self, spec: &RunSpec) -> RunSpec {
+        let mut spec = RunSpec { policy: Some(self.name.clone()), ..spec.clone() };
+        spec.set.0.retain(|key, _| {
+            key.starts_with("group.") || self.fields.iter().any(|(_, field)| field.key == *key)
+        });
+        spec
+    }
 }
 
 impl Field {

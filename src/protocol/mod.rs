@@ -5,9 +5,11 @@ mod form;
 
 pub use form::{Field, FieldKind, GroupForm, PolicyForm};
 
+use crate::draw::plot::Plot;
+use crate::draw::sheet::Frame;
 use crate::model::{
-    Board, Chart, Clock, Colouring, Error, Graph, JobId, Mapping, Mark, Progress, Report, Rgb, Row,
-    Settings, Span, TileSpec, Time, TrackIx,
+    Board, Chart, Clock, Colouring, Error, Explanation, Graph, JobId, Mapping, Mark, Progress,
+    Report, Rgb, Row, Settings, Span, Table, TileSpec, Time, TrackIx,
 };
 use crate::scenario::{Input, RunSpec};
 use serde::{Deserialize, Serialize};
@@ -22,11 +24,69 @@ pub enum Request {
     OpenExample(String),
     /// Replaces any run in progress.
     Run(RunSpec),
+    /// The same, keeping nothing but its figures.
+    Measure(RunSpec),
     Cancel,
     /// Makes the search in progress end with its best so far.
     Settle,
     Forget(SceneId),
     Ask(SceneId, Question),
+    /// The last two are positions among the scenes.
+    Compare {
+        scenes: Vec<SceneId>,
+        baseline: usize,
+        shown: usize,
+        wanted: Wanted,
+    },
+    /// Turns a link into a scenario file.
+    WriteScenario(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Wanted {
+    /// Answered with `Compared`; the others with `Done` and their text.
+    Tables,
+    Sheet(Frame),
+    Report {
+        title: String,
+        noise: Option<Table>,
+        anonymous: bool,
+    },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Compared {
+    pub metrics: Table,
+    /// Who wins and loses, and between which two runs.
+    pub groups: Vec<Table>,
+    pub caption: String,
+    pub waits: Option<Plot>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobOrder {
+    pub filter: String,
+    /// A position in `COLUMNS`.
+    pub column: usize,
+    pub descending: bool,
+}
+
+impl JobOrder {
+    pub const COLUMNS: [&str; 8] =
+        ["job", "user", "asks for", "submitted", "waited", "ran", "node", "outcome"];
+}
+
+impl Default for JobOrder {
+    fn default() -> JobOrder {
+        JobOrder { filter: String::new(), column: 3, descending: false }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct JobRows {
+    /// Those that pass the filter.
+    pub total: usize,
+    pub rows: Vec<(JobId, Vec<String>)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,7 +129,18 @@ pub enum Question {
         forward: bool,
     },
     /// `Done`, and the file.
-    Export(String),
+    Export {
+        name: String,
+        window: Option<Span>,
+        anonymous: bool,
+    },
+    /// `Explained`; ask again while that is unfinished.
+    Explain(JobId),
+    Jobs {
+        order: JobOrder,
+        first: usize,
+        count: usize,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,7 +151,13 @@ pub enum Reply {
     Cancelled,
     Done,
     Opened(Box<Overview>),
+    /// The file at this position is a scenario, which is this link.
+    Scenario(usize, String),
     Ran(Box<Scene>),
+    Measured(Box<Report>),
+    Compared(Box<Compared>),
+    Explained(Box<Explanation>),
+    Jobs(JobRows),
     /// By chart, line and column.
     Columns(Vec<Vec<Vec<f32>>>),
     Marks(Vec<Mark>),
@@ -104,6 +181,14 @@ pub struct Overview {
     /// Runs to make at once, because the input alone shows little.
     pub first_runs: Vec<RunSpec>,
     pub title: String,
+    /// The settings that size the cluster, with their values.
+    pub sizes: Vec<(String, u64)>,
+    /// Seconds, for repeats.
+    pub jitter: Option<f64>,
+    /// The JSON of a sweep, if that is what is open.
+    pub results: Option<String>,
+    /// All inputs with their contents, if they are small enough for a link.
+    pub embedded: Option<Vec<Input>>,
     /// The nodes were made up, for want of a description.
     pub cluster_is_assumed: bool,
 }
@@ -138,6 +223,7 @@ pub struct Scene {
     pub colourings: Vec<(Colouring, Vec<(String, Rgb)>)>,
     pub groups: Vec<GroupForm>,
     pub shows_stranded: bool,
+    pub has_jobs: bool,
     /// What `Colouring::User` colours by.
     pub user_label: String,
     pub graph: Option<Graph>,

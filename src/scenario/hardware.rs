@@ -47,7 +47,7 @@ const OUTAGE_LENGTH: Param =
     param("outage_hours", "For hours", "How long the nodes stay down.", HOURS, "4");
 pub const OUTAGE_PARAMS: &[Param] = &[OUTAGE_NODES, OUTAGE_START, OUTAGE_LENGTH];
 
-const COUNT: Param = param("count", "Nodes", "How many nodes the group has.", NODE_COUNT, "");
+pub const COUNT: Param = param("count", "Nodes", "How many nodes the group has.", NODE_COUNT, "");
 const COPIES: Param = Param { label: "Copies", help: "How many such VMs there are.", ..COUNT };
 const PILOTS: Param = Param {
     label: "Pilots",

@@ -1,6 +1,6 @@
 //! What-ifs on the jobs: more load, better time limits.
 
-use crate::model::{Param, ParamKind, Settings, Time, Workload};
+use crate::model::{Param, ParamKind, Rng, Settings, Time, Workload};
 use std::rc::Rc;
 
 pub const LOAD: Param = Param {
@@ -9,6 +9,14 @@ pub const LOAD: Param = Param {
     help: "Jobs arrive this many times as fast.",
     kind: ParamKind::Number { min: 0.001, max: 1e6 },
     default: "1",
+};
+
+pub const JITTER: Param = Param {
+    key: "jitter_s",
+    label: "Jitter (s)",
+    help: "Each job becomes eligible later, by a random time up to this. It shows how much of a result is chance.",
+    kind: ParamKind::Number { min: 0.0, max: 1e6 },
+    default: "0",
 };
 
 pub const ESTIMATES: Param = Param {
@@ -60,6 +68,14 @@ pub fn adjusted(
         source.slurm.as_ref().filter(|slurm| slurm.jobs.iter().any(|job| !job.replayed))
     {
         Rc::make_mut(&mut workload).jobs.retain(|job| slurm.jobs[job.row as usize].replayed);
+    }
+    if let Some(most) = settings.optional(&JITTER).filter(|&most| most > 0.0) {
+        let mut rng = Rng::new(seed, "jitter");
+        let held = |row| {
+            source.holds.get(row).copied().unwrap_or_default()
+                + Time::from_seconds(rng.between(0.0, most))
+        };
+        Rc::make_mut(&mut workload).holds = (0..source.names.len()).map(held).collect();
     }
     if load != 1.0 || accuracy > 0.0 {
         for job in &mut Rc::make_mut(&mut workload).jobs {

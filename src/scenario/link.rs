@@ -61,10 +61,15 @@ impl Link {
             return Err(Error::input(cause));
         }
         let scenario: Scenario = part("s").and_then(|text| unpack(&text)).ok_or_else(damaged)?;
-        if scenario.inputs.is_empty() || scenario.runs.len() > MAX_RUNS {
-            return Err(damaged());
-        }
-        let shown = part("show").and_then(|text| text.parse().ok()).unwrap_or(usize::MAX);
-        Ok(Link { shown: shown.min(scenario.runs.len()), scenario, view: part("view") })
+        Link::of(scenario, part("show").and_then(|text| text.parse().ok()), part("view"))
+            .ok_or_else(damaged)
+    }
+
+    /// `None` without inputs, or with too many runs.
+    pub fn of(mut scenario: Scenario, shown: Option<usize>, view: Option<String>) -> Option<Link> {
+        let count = Some(scenario.runs.len())
+            .filter(|&count| count <= MAX_RUNS && !scenario.inputs.is_empty())?;
+        scenario.baseline = scenario.baseline.filter(|&baseline| baseline <= count);
+        Some(Link { shown: shown.unwrap_or(count).min(count), scenario, view })
     }
 }

@@ -1,5 +1,6 @@
 //! What a user chose: the inputs, and the runs to make of them. Links carry exactly this.
 
+pub mod file;
 pub mod hardware;
 mod jobs;
 pub mod link;
@@ -8,12 +9,16 @@ mod pool;
 mod prepare;
 mod settings;
 mod sites;
+pub mod sizing;
+pub mod sweep;
 pub mod workflow;
 
-pub use prepare::{Prepared, fitting_policies, prepare};
+pub use prepare::{Prepared, checked, fitting_policies, prepare};
 pub use settings::{Section, offered};
 
 use crate::model::Settings;
+use crate::policy::{self, POLICIES};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +26,9 @@ pub struct Scenario {
     pub inputs: Vec<Input>,
     #[serde(default)]
     pub runs: Vec<RunSpec>,
+    /// The run that the others are compared with, counting from 1; 0 is the recorded history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,7 +38,10 @@ pub enum Input {
     File(FileRef),
 }
 
-/// A file by its name and fingerprint, never its contents.
+/// Files up to this size together can be put into a link.
+pub const MAX_EMBEDDED_BYTES: u64 = 48 * 1024;
+
+/// A file by its name and fingerprint. One from a scenario file may have only its name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileRef {
     pub name: String,
@@ -40,6 +51,9 @@ pub struct FileRef {
     /// Where it was fetched from, if it is public.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// The file itself in base64, if the user chose to include it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contents: Option<String>,
     /// Its column mapping, if it needs one.
     #[serde(default, skip_serializing_if = "Settings::is_empty")]
     pub columns: Settings,
@@ -56,6 +70,45 @@ pub struct RunSpec {
     /// What the run gave when it was saved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+}
+
+impl FileRef {
+    fn has_name(&self, name: &str) -> bool {
+        self.name.rsplit(['/', '\\']).next() == Some(name)
+    }
+
+    /// What can be told without reading the other file.
+    pub fn may_be(&self, name: &str, bytes: u64) -> bool {
+        if self.fingerprint.is_empty() { self.has_name(name) } else { self.bytes == bytes }
+    }
+
+    pub fn is_met_by(&self, given: &FileRef) -> bool {
+        if self.fingerprint.is_empty() {
+            self.has_name(&given.name)
+        } else {
+            self.fingerprint == given.fingerprint
+        }
+    }
+
+    pub fn embedded(&self) -> Option<Vec<u8>> {
+        BASE64_STANDARD.decode(self.contents.as_ref()?).ok()
+    }
+
+    pub fn embedding(&self, bytes: &[u8]) -> FileRef {
+        FileRef { contents: Some(BASE64_STANDARD.encode(bytes)), ..self.clone() }
+    }
+}
+
+impl Input {
+    /// The same wherever the file lies, and whatever it is called.
+    fn identity(&self) -> String {
+        match self {
+            Input::Example(name) => name.clone(),
+            Input::File(file) => {
+                format!("{} {}", file.fingerprint, serde_json::json!(file.columns))
+            }
+        }
+    }
 }
 
 impl Scenario {
@@ -77,6 +130,24 @@ impl Scenario {
 impl RunSpec {
     pub fn of_policy(name: &str) -> RunSpec {
         RunSpec { policy: Some(name.to_owned()), ..RunSpec::default() }
+    }
+
+    /// The same run under another policy, without the settings that only other policies have.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn under(&self, name: &str) -> RunSpec {
+        let has =
+            |entry: &policy::Entry, key: &str| entry.all_params().any(|param| param.key == key);
+        let is_foreign = |key: &str| {
+            policy::find(name).is_ok_and(|own| {
+                !has(own, key)
+                    && POLICIES
+                        .iter()
+                        .any(|other| other.family.goes_with(own.family) && has(other, key))
+            })
+        };
+        let mut spec = RunSpec { policy: Some(name.to_owned()), ..self.clone() };
+        spec.set.0.retain(|key, _| !is_foreign(key));
+        if spec == *self { spec } else { RunSpec { digest: None, ..spec } }
     }
 
     /// "easy, processors=110".

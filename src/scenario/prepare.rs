@@ -4,7 +4,7 @@ use super::settings::{check, offered};
 use super::{RunSpec, hardware, jobs, packing, pool, sites};
 use crate::generate::{self, Example};
 use crate::model::workflow::Plan;
-use crate::model::{Cluster, Dataset, Error, NodeIx, Result, Rng, Settings, Workload};
+use crate::model::{Cluster, Dataset, Error, NodeIx, Record, Result, Rng, Settings, Workload};
 use crate::policy::{self, Entry, POLICIES, Setup};
 use std::rc::Rc;
 
@@ -45,6 +45,9 @@ pub fn fitting_policies(dataset: &Dataset) -> Result<Vec<&'static Entry>> {
                 .collect());
         }
         (Some(obstacle), _) => obstacle,
+        _ if matches!(dataset.record, Some(Record::Sweep(_))) => {
+            "these are results; open the sweep's own input to make more runs"
+        }
         (_, None) if dataset.record.is_none() => {
             "this describes a cluster without jobs; add a job or pod list to simulate it"
         }
@@ -53,10 +56,20 @@ pub fn fitting_policies(dataset: &Dataset) -> Result<Vec<&'static Entry>> {
     Err(Error::input(cause))
 }
 
-pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> Result<Prepared> {
+/// The run's policy, and its settings in their usual spelling.
+pub fn checked(
+    dataset: &Dataset,
+    example: Option<&Example>,
+    spec: &RunSpec,
+) -> Result<(&'static Entry, Settings)> {
     let entry = choose_policy(dataset, spec)?;
     let offered = offered(dataset, example.is_some(), entry);
     let set = check(&spec.set, &offered, entry.name, &dataset.cluster.clone().unwrap_or_default())?;
+    Ok((entry, set))
+}
+
+pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> Result<Prepared> {
+    let (entry, set) = checked(dataset, example, spec)?;
     let regenerates = generate::PARAMS.iter().any(|param| set.0.contains_key(param.key));
     let regenerated = example.filter(|_| regenerates).map(|example| example.dataset(&set));
     let dataset = regenerated.as_ref().unwrap_or(dataset);

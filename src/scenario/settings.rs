@@ -1,6 +1,6 @@
 //! The settings that a run accepts, and their check.
 
-use super::jobs::{ESTIMATES, LIMIT_ACCURACY, LOAD, SLOWDOWN};
+use super::jobs::{ESTIMATES, JITTER, LIMIT_ACCURACY, LOAD, SLOWDOWN};
 use super::{hardware, packing, pool, sites, workflow};
 use crate::generate;
 use crate::model::{Cluster, Dataset, Error, Family, Param, Result, Settings, unknown_name};
@@ -32,7 +32,7 @@ pub fn offered(
     let pooled = dataset.cluster.as_ref().is_some_and(|cluster| cluster.pooled);
     let has_queue = matches!(entry.family, Family::Batch | Family::Slurm | Family::Placement);
     let groups: &[(bool, Section, &[Param])] = &[
-        (timed && (has_queue || entry.family == Family::Pool), Section::Workload, &[LOAD]),
+        (timed && (has_queue || entry.family == Family::Pool), Section::Workload, &[LOAD, JITTER]),
         (entry.family == Family::Pool, Section::Workload, pool::PARAMS),
         (entry.family == Family::Sites, Section::Workload, sites::BAG),
         (entry.family == Family::Sites, Section::Cluster, sites::EVERY_SITE),

@@ -2,6 +2,7 @@
 
 mod audit;
 mod cases;
+mod explanations;
 mod naive_batch;
 mod naive_placement;
 mod pictures;

@@ -54,6 +54,17 @@ impl Columns {
     }
 }
 
+/// The mean sum of the amounts in each of so many columns.
+pub fn occupancy(
+    amounts: impl Iterator<Item = (Span, f64)>,
+    window: Span,
+    count: usize,
+) -> Vec<f32> {
+    let mut columns = Columns::new(window, count);
+    amounts.for_each(|(span, amount)| columns.add(span, amount));
+    columns.means(0.0)
+}
+
 /// A run's attempts, indexed by time.
 #[derive(Default)]
 pub struct Activity {

@@ -9,7 +9,8 @@ mod lanes;
 mod raster;
 mod timeline;
 
+pub use backdrop::Stretch;
 pub use colour::Painter;
-pub use columns::Activity;
+pub use columns::{Activity, occupancy};
 pub use raster::render;
 pub use timeline::Timeline;

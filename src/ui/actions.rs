@@ -7,14 +7,14 @@ use super::{address, canvas};
 use crate::model::{Progress, Settings};
 use crate::protocol::{FileToOpen, Overview, Reply, Request, Scene};
 use crate::scenario::link::{self, Link};
-use crate::scenario::{Input, RunSpec};
+use crate::scenario::{FileRef, Input, RunSpec};
 use crate::view::ViewState;
 use js_sys::Array;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use std::rc::Rc;
 
-/// Runs are kept until they hold this many jobs together, about 1 GB, but two always and never more than ten.
+/// Runs are kept until they hold this many jobs together, about 1 GB, but two always and never more than sixteen.
 const JOBS_KEPT: f64 = 8e6;
 
 pub enum Source {
@@ -22,10 +22,22 @@ pub enum Source {
     Files(Vec<HeldFile>),
 }
 
-/// The error is the message to show; it is empty when the user cancelled.
-type Outcome<T> = Result<T, String>;
+impl Source {
+    pub fn request(&self) -> (Request, Array) {
+        match self {
+            Source::Example(name) => (Request::OpenExample(name.clone()), Array::new()),
+            Source::Files(files) => (
+                Request::Open(files.iter().map(to_open).collect()),
+                files.iter().map(|held| &held.file).collect(),
+            ),
+        }
+    }
+}
 
-fn failure(reply: Reply) -> String {
+/// The error is the message to show; it is empty when the user cancelled.
+pub type Outcome<T> = Result<T, String>;
+
+pub fn failure(reply: Reply) -> String {
     match reply {
         Reply::Failed(error) => error.to_string(),
         _ => String::new(),
@@ -57,6 +69,7 @@ impl Store {
         self.resources.update_value(|resources| {
             resources.action += 1;
             resources.opening.take().inspect(|client| client.terminate());
+            resources.crew.drain(..).for_each(|client| client.terminate());
             resources.open.iter().for_each(|client| client.tell(&Request::Cancel));
         });
     }
@@ -118,21 +131,22 @@ impl Store {
         source: Source,
         link: Option<Link>,
     ) -> Outcome<()> {
-        let (request, files, task) = match source {
-            Source::Example(name) => {
-                (Request::OpenExample(name), Vec::new(), "Generating the example".to_owned())
-            }
-            Source::Files(files) => {
-                let task = format!(
-                    "Reading {}",
-                    files.first().map(|held| held.file.name()).unwrap_or_default()
-                );
-                (Request::Open(files.iter().map(to_open).collect()), files, task)
-            }
-        };
-        let handles: Array = files.iter().map(|held| &held.file).collect();
+        let (request, handles) = source.request();
+        let mut files = if let Source::Files(files) = source { files } else { Vec::new() };
+        let task = files.first().map_or("Generating the example".into(), |held| {
+            format!("Reading {}", held.file.name())
+        });
         let overview = match client.send(&request, &handles, self.progress(action, task)).await.0 {
             Reply::Opened(overview) => *overview,
+            Reply::Scenario(position, fragment) => {
+                files.remove(position);
+                address::open_link_with(
+                    self,
+                    Link::parse(&fragment).map_err(|error| error.to_string())?,
+                    files,
+                );
+                return Err(String::new());
+            }
             Reply::Failed(error) => {
                 self.mappable.set(error.mappings().map(|(file, mappings)| Mappable {
                     file: file.into(),
@@ -170,22 +184,44 @@ impl Store {
     }
 
     fn adopt(self, overview: Overview, runs: Vec<Shared<Scene>>, link: Option<Link>) {
-        let shown = link.as_ref().map_or(runs.len(), |link| link.shown.min(runs.len()));
-        let scene = shown
-            .checked_sub(1)
-            .map_or_else(|| Shared::new(overview.recorded.clone()), |run| runs[run].clone());
+        let scenes: Vec<_> =
+            [Shared::new(overview.recorded.clone())].into_iter().chain(runs.clone()).collect();
+        let scene =
+            scenes[link.as_ref().map_or(runs.len(), |link| link.shown.min(runs.len()))].clone();
+        self.recorded.set(Some(scenes[0].clone()));
+        self.marked
+            .set(link.as_ref().and_then(|link| scenes.get(link.scenario.baseline?).cloned()));
+        self.embeds.set(
+            link.iter().flat_map(|link| link.scenario.files()).any(|file| file.contents.is_some()),
+        );
+        self.results
+            .set(overview.results.as_ref().and_then(|json| serde_json::from_str(json).ok()));
+        self.repeats.set(None);
+        self.sizing.set(None);
+        self.sweep_form.set((Default::default(), 1));
+        self.resources.update_value(|resources| resources.swept.clear());
         let view: ViewState = link.and_then(|link| link::unpack(&link.view?)).unwrap_or_default();
         self.overview.set(Some(Shared::new(overview)));
         self.runs.set(runs);
         self.wanted.set(None);
         self.playing.set(false);
         self.show(scene.clone());
+        self.chosen_tab.set(view.tab);
         self.zoomed.set(view.window);
         self.seek(view.playhead.unwrap_or(scene.busiest));
         self.selection.set(view.selection);
         self.chosen_colouring.set(view.colouring);
         self.rows.set(view.rows);
         self.scroll.set(view.scroll);
+    }
+
+    /// What is open.
+    pub fn source(self) -> Source {
+        match self.overview.get().and_then(|overview| Some(overview.inputs.first()?.input.clone()))
+        {
+            Some(Input::Example(name)) => Source::Example(name),
+            _ => Source::Files(self.resources.with_value(|resources| resources.files.clone())),
+        }
     }
 
     pub fn close(self) {
@@ -297,8 +333,12 @@ impl Store {
             None => runs.push(scene.clone()),
         }
         let most =
-            (JOBS_KEPT / scene.report.value("jobs").unwrap_or(1.0)).clamp(2.0, 10.0) as usize;
-        dropped.extend(runs.drain(1..1 + runs.len().saturating_sub(most)));
+            (JOBS_KEPT / scene.report.value("jobs").unwrap_or(1.0)).clamp(2.0, 16.0) as usize;
+        if self.marked.get_untracked().is_some_and(|marked| dropped.contains(&marked)) {
+            self.marked.set(Some(scene.clone()));
+        }
+        let (baseline, excess) = (untrack(|| self.baseline()), runs.len().saturating_sub(most));
+        dropped.extend(runs.extract_if(.., |run| Some(&*run) != baseline.as_ref()).take(excess));
         self.runs.set(runs);
         self.show(scene);
         dropped.iter().for_each(|run| self.forget(run));
@@ -306,6 +346,7 @@ impl Store {
 
     pub fn remove_run(self, run: &Shared<Scene>) {
         self.runs.update(|runs| runs.retain(|other| other != run));
+        self.marked.update(|marked| _ = marked.take_if(|marked| marked == run));
         if self.shown.get_untracked().as_ref() == Some(run) {
             self.runs
                 .get_untracked()
@@ -316,9 +357,7 @@ impl Store {
     }
 
     pub fn show_recorded(self) {
-        if let Some(overview) = self.overview.get_untracked() {
-            self.show(Shared::new(overview.recorded.clone()));
-        }
+        self.recorded.get_untracked().into_iter().for_each(|scene| self.show(scene));
     }
 
     fn forget(self, run: &Scene) {
@@ -348,10 +387,10 @@ fn identified(overview: &Overview, files: &[HeldFile]) -> Vec<HeldFile> {
 }
 
 fn check_fingerprints(link: &Link, files: &[HeldFile]) -> Outcome<()> {
-    let given = |fingerprint: &str| {
-        files.iter().flat_map(|held| &held.known).any(|known| known.1.fingerprint == fingerprint)
+    let is_given = |wanted: &FileRef| {
+        files.iter().flat_map(|held| &held.known).any(|known| wanted.is_met_by(&known.1))
     };
-    match link.scenario.files().find(|wanted| !given(&wanted.fingerprint)) {
+    match link.scenario.files().find(|wanted| !is_given(wanted)) {
         Some(wanted) => Err(format!(
             "That is not the {} that the link was made with: its fingerprint differs.",
             wanted.name

@@ -5,22 +5,28 @@ use super::store::{HeldFile, Store};
 use crate::scenario::link::{self, Link};
 use crate::scenario::{FileRef, Scenario};
 use crate::view::ViewState;
+use js_sys::{Array, Uint8Array};
 use leptos::ev;
 use leptos::prelude::*;
 use std::time::Duration;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::JsCast;
+use web_sys::File;
 
 /// Safari allows a hundred changes of the address in thirty seconds.
 const PAUSE: Duration = Duration::from_millis(320);
 
 fn scenario(store: Store) -> Option<Link> {
     let (overview, runs, shown) = (store.overview.get()?, store.runs.get(), store.shown.get()?);
-    let inputs = overview.inputs.iter().map(|open| open.input.clone()).collect();
-    let scenario =
-        Scenario { inputs, runs: runs.iter().filter_map(|run| run.spec.clone()).collect() };
+    let embedded =
+        overview.embedded.clone().filter(|_| store.embeds.get() && !store.anonymous.get());
+    let inputs =
+        embedded.unwrap_or_else(|| overview.inputs.iter().map(|open| open.input.clone()).collect());
+    let number = |scene| runs.iter().position(|run| *run == scene).map_or(0, |run| run + 1);
+    let (specs, baseline) =
+        (runs.iter().filter_map(|run| run.spec.clone()).collect(), store.marked.get().map(number));
     Some(Link {
-        scenario,
-        shown: runs.iter().position(|run| *run == shown).map_or(0, |run| run + 1),
+        scenario: Scenario { inputs, runs: specs, baseline },
+        shown: number(shown),
         view: None,
     })
 }
@@ -33,6 +39,7 @@ fn view(store: Store) -> ViewState {
         colouring: store.chosen_colouring.get(),
         rows: store.rows.get(),
         scroll: store.scroll.get().round(),
+        tab: store.chosen_tab.get(),
     }
 }
 
@@ -56,9 +63,13 @@ pub fn write(store: Store) {
     }
     let same_input =
         Link::parse(&fragment()).is_ok_and(|old| old.scenario.inputs == link.scenario.inputs);
+    // The entry keeps the files' handles, so that a reload finds them again.
+    let files: Array = store
+        .resources
+        .with_value(|resources| resources.files.iter().map(|held| &held.file).collect());
     _ = match same_input {
-        true => history.replace_state_with_url(&JsValue::NULL, "", Some(&link.to_fragment())),
-        false => history.push_state_with_url(&JsValue::NULL, "", Some(&link.to_fragment())),
+        true => history.replace_state_with_url(&files, "", Some(&link.to_fragment())),
+        false => history.push_state_with_url(&files, "", Some(&link.to_fragment())),
     };
 }
 
@@ -93,33 +104,59 @@ fn read(store: Store) {
         return store.close();
     }
     match Link::parse(&fragment) {
-        Ok(link) => open_link(store, link),
+        Ok(link) => {
+            let kept = window()
+                .history()
+                .and_then(|history| history.state())
+                .and_then(JsCast::dyn_into::<Array>)
+                .unwrap_or_default();
+            open_link_with(
+                store,
+                link,
+                kept.iter().filter_map(|file| file.dyn_into().ok()).map(HeldFile::new).collect(),
+            );
+        }
         Err(error) => store.fail(error.to_string()),
     }
 }
 
-/// At once if it needs no file, or only those that the page already holds.
 pub fn open_link(store: Store, link: Link) {
+    open_link_with(store, link, Vec::new());
+}
+
+/// At once if each of its files is in it, is held by the page, or is among those `given`. Otherwise it waits for the rest.
+pub fn open_link_with(store: Store, link: Link, given: Vec<HeldFile>) {
     if let Some(name) = link.scenario.example() {
         return store.open(Source::Example(name.to_owned()), Some(link));
     }
     let held = store.resources.with_value(|resources| resources.files.clone());
     let find = |wanted: &FileRef| {
-        let matches = |file: &&HeldFile| {
-            file.known.as_ref().is_some_and(|known| known.1.fingerprint == wanted.fingerprint)
+        let is_known =
+            |file: &&HeldFile| file.known.as_ref().is_some_and(|known| wanted.is_met_by(&known.1));
+        let embedded = || {
+            File::new_with_u8_array_sequence(
+                &Array::of1(&Uint8Array::from(&wanted.embedded()?[..])),
+                &wanted.name,
+            )
+            .ok()
         };
-        held.iter().find(matches).map(|file| HeldFile {
-            known: None,
+        let found = held
+            .iter()
+            .find(is_known)
+            .or(given.iter().find(|file| file.may_be(wanted)))
+            .map(|held| held.file.clone())
+            .or_else(embedded)?;
+        Some(HeldFile {
             columns: wanted.columns.clone(),
-            ..file.clone()
+            url: wanted.url.clone(),
+            ..HeldFile::new(found)
         })
     };
-    match link.scenario.files().map(find).collect() {
-        Some(files) => store.open(Source::Files(files), Some(link)),
-        None => {
-            store.cancel();
-            store.resources.update_value(|resources| resources.for_link.clear());
-            store.wanted.set(Some(link));
-        }
+    let found: Vec<HeldFile> = link.scenario.files().filter_map(find).collect();
+    if found.len() == link.scenario.files().count() {
+        return store.open(Source::Files(found), Some(link));
     }
+    store.cancel();
+    store.resources.update_value(|resources| resources.for_link = found);
+    store.wanted.set(Some(link));
 }

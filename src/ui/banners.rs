@@ -41,16 +41,17 @@ fn progress(store: Store) -> AnyView {
 }
 
 fn request(store: Store, link: &Link) -> AnyView {
-    let given: Vec<f64> = store
-        .resources
-        .with_value(|resources| resources.for_link.iter().map(|held| held.file.size()).collect());
+    let given = store.resources.with_value(|resources| resources.for_link.clone());
     let item = |file: &FileRef| {
-        let state = if given.contains(&(file.bytes as f64)) { ", given" } else { "" };
-        let facts = format!(
-            " {}, fingerprint {}{state}",
-            units::counted(file.bytes as f64, "byte"),
-            file.fingerprint
-        );
+        let state = if given.iter().any(|held| held.may_be(file)) { ", given" } else { "" };
+        let facts = match file.fingerprint.is_empty() {
+            true => state.to_owned(),
+            false => format!(
+                " {}, fingerprint {}{state}",
+                units::counted(file.bytes as f64, "byte"),
+                file.fingerprint
+            ),
+        };
         view! { <li><b>{file.name.clone()}</b>{facts}{file.url.as_ref().map(|url| format!(", from {url}"))}</li> }
     };
     let urls: Vec<String> = link.scenario.files().filter_map(|file| file.url.clone()).collect();

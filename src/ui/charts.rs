@@ -75,11 +75,7 @@ fn reading(unit: Unit, value: f64) -> String {
 
 pub fn top_of(chart: &Chart, lines: &[Points]) -> f64 {
     let peak = lines.iter().flatten().map(|point| point.1).fold(0.0, f64::max);
-    if chart.unit == Unit::Percent && (20.0..100.5).contains(&peak) {
-        100.0
-    } else {
-        axis::chart_top(peak)
-    }
+    axis::top_for(chart.unit, peak)
 }
 
 pub fn chart(store: Store, index: usize) -> AnyView {

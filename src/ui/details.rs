@@ -1,20 +1,28 @@
 //! The right column, and the tooltip: facts about what is selected or pointed at.
 
+use super::explanation;
 use super::store::{Shared, Store, Target};
 use super::widgets::{self, icon_button};
 use crate::model::{Figure, Span};
-use crate::protocol::{Card, Scene};
+use crate::protocol::{Card, Question, Scene, Selection};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 pub fn panel(store: Store) -> AnyView {
     let has_jobs = store.scene_memo(|scene| scene.rows.iter().any(|row| row.used));
+    let job =
+        Memo::new(
+            move |_| {
+                if let Selection::Job(job) = store.selection.get()? { Some(job) } else { None }
+            },
+        );
     let selected =
         move || store.selection.get().and(store.card.get()).map(|card| selection(store, card));
     view! {
         <aside class="details" aria-label="Details">
             {move || has_jobs.get().then(|| search(store))}
             {selected}
+            {move || job.get().map(|job| explanation::view(store, job))}
             {move || store.shown.get().map(all_figures)}
         </aside>
     }
@@ -26,15 +34,15 @@ fn search(store: Store) -> AnyView {
     let find = move |event| {
         let text = event_target_value(&event);
         spawn_local(async move {
-            let found = text.trim().is_empty() || store.find_job(text).await;
+            let found = text.trim().is_empty() || store.go_to(Question::Find(text)).await;
             missed.try_set(!found);
         });
     };
     let hint = move || match (missed.get(), store.selection.get()) {
         (true, _) => Some("No job has that name or user."),
-        (false, None) => {
-            Some("Click a job or a node for its details, or drag over a chart to measure a range.")
-        }
+        (false, None) => Some(
+            "Click a job or a node for its details and why it waited, or drag over a chart to measure a range.",
+        ),
         (false, Some(_)) => None,
     };
     view! {

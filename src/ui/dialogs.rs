@@ -2,7 +2,7 @@
 
 use super::store::{Dialog, Store};
 use super::widgets::{self, icon_button};
-use super::{downloads, intake, keys, mapper};
+use super::{address, downloads, intake, keys, mapper};
 use crate::model::Span;
 use crate::view::viewport;
 use leptos::html;
@@ -45,12 +45,27 @@ fn modal(store: Store, dialog: Dialog) -> AnyView {
 }
 
 fn share(store: Store) -> AnyView {
+    let can_embed = store.overview.get().is_some_and(|overview| overview.embedded.is_some())
+        && !store.anonymous.get();
+    let embed = can_embed.then(|| {
+        widgets::checkbox("Put the files into the link".into(), store.embeds.into(), move |on| {
+            store.embeds.set(on)
+        })
+    });
+    view! { <p>{embed}</p>{move || link_box(store, can_embed && store.embeds.get())} }.into_any()
+}
+
+fn link_box(store: Store, embeds: bool) -> AnyView {
+    address::write(store);
     let link = window().location().href().unwrap_or_default();
     let files: Vec<String> = store.resources.with_value(|resources| {
         resources.files.iter().map(|held| held.url.clone().unwrap_or(held.file.name())).collect()
     });
     let reveals = match files.is_empty() {
         true => "It opens at once: the example is generated again from its settings.".to_owned(),
+        false if embeds => {
+            format!("It opens at once, and reveals everything in {}.", files.join(" and "))
+        }
         false => format!(
             "It reveals the name, size and fingerprint of {}, but none of the contents. Whoever opens it is asked for the same.",
             files.join(" and ")

@@ -3,35 +3,54 @@
 use super::client::Answer;
 use super::store::{Columns, Shared, Snapshot, Store, Target};
 use crate::model::{Piece, Span};
-use crate::protocol::{Question, Reply, Scene, Selection};
+use crate::protocol::{Question, Reply, Request, Scene, Selection};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use std::cell::Cell;
+use std::rc::Rc;
 
 const OUTLINE_COLUMNS: usize = 400;
 
-/// Asks again whenever the question changes. One question is out at a time and only the newest
-/// waits, so a slow answer never builds a backlog.
-fn follow(
+/// Sends again whenever the request changes. One is out at a time and only the newest waits, so a
+/// slow answer never builds a backlog.
+pub fn latest(
+    store: Store,
+    request: impl Fn() -> Option<Request> + 'static,
+    receive: impl Fn(Request, Answer) + Copy + 'static,
+) {
+    let (waiting, asking) = (Rc::new(Cell::new(None)), Rc::new(Cell::new(false)));
+    Effect::new(move |_| {
+        waiting.set(request().zip(store.client()));
+        if asking.replace(true) {
+            return;
+        }
+        let (waiting, asking) = (waiting.clone(), asking.clone());
+        spawn_local(async move {
+            while let Some((request, client)) = waiting.take() {
+                let answer = client.ask(&request).await;
+                if store.client().is_some_and(|open| Rc::ptr_eq(&open, &client)) {
+                    receive(request, answer);
+                }
+            }
+            asking.set(false);
+        });
+    });
+}
+
+/// The same for a question about the scene on show.
+pub fn follow(
     store: Store,
     question: impl Fn(&Scene) -> Option<Question> + 'static,
     receive: impl Fn(Shared<Scene>, Question, Answer) + Copy + 'static,
 ) {
-    let (waiting, asking) = (StoredValue::new(None), StoredValue::new(false));
-    Effect::new(move |_| {
-        waiting.set_value(store.shown.get().and_then(|scene| Some((question(&scene)?, scene))));
-        if asking.get_value() {
-            return;
+    let request =
+        move || store.shown.get().and_then(|scene| Some(Request::Ask(scene.id, question(&scene)?)));
+    latest(store, request, move |request, answer| {
+        if let (Request::Ask(id, question), Some(scene)) = (request, store.shown.get_untracked())
+            && scene.id == id
+        {
+            receive(scene, question, answer);
         }
-        asking.set_value(true);
-        spawn_local(async move {
-            while let Some((question, scene)) = waiting.try_update_value(Option::take).flatten() {
-                let answer = store.ask(&scene, question.clone()).await;
-                if store.shown.get_untracked().as_ref() == Some(&scene) {
-                    receive(scene, question, answer);
-                }
-            }
-            asking.set_value(false);
-        });
     });
 }
 
@@ -50,7 +69,8 @@ fn follow_columns(
 pub fn install(store: Store) {
     follow_columns(store, store.columns, move |scene| {
         // Half a screen more on each side, so that a pan has something to show at once.
-        let (all, shown, width) = (scene.span?, store.window(), store.plot_width.get().max(100.0));
+        let (all, shown, width) =
+            (scene.span.map(|_| store.span())?, store.window(), store.plot_width.get().max(100.0));
         let margin = shown.length().scaled(0.5);
         let window =
             Span::new((shown.from - margin).max(all.from), (shown.to + margin).min(all.to));
@@ -59,8 +79,11 @@ pub fn install(store: Store) {
             columns: (width * window.length().0 as f64 / shown.length().0 as f64) as usize,
         })
     });
-    follow_columns(store, store.outline, |scene| {
-        Some(Question::Charts { window: scene.span?, columns: OUTLINE_COLUMNS })
+    follow_columns(store, store.outline, move |scene| {
+        Some(Question::Charts {
+            window: scene.span.map(|_| store.span())?,
+            columns: OUTLINE_COLUMNS,
+        })
     });
     let moment = move |_: &Scene| {
         Some(Question::Moment { time: store.playhead.get(), colouring: store.colouring() })

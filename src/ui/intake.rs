@@ -3,7 +3,6 @@
 use super::actions::Source;
 use super::address;
 use super::store::{HeldFile, Store};
-use crate::scenario::FileRef;
 use crate::scenario::link::Link;
 use js_sys::Array;
 use leptos::ev;
@@ -71,10 +70,8 @@ fn give(store: Store, mut files: Vec<HeldFile>) {
         }
         return store.open(Source::Files(files), None);
     };
-    // Sizes pair the files with the link at once; fingerprints are checked after reading.
-    let has_size = |held: &HeldFile, bytes: u64| held.file.size() == bytes as f64;
     if let Some(other) =
-        files.iter().find(|held| !link.scenario.files().any(|wanted| has_size(held, wanted.bytes)))
+        files.iter().find(|held| !link.scenario.files().any(|wanted| held.may_be(wanted)))
     {
         return store.fail(format!(
             "{} is not a file that the link was made with: its size differs.",
@@ -82,23 +79,8 @@ fn give(store: Store, mut files: Vec<HeldFile>) {
         ));
     }
     files.extend(store.resources.with_value(|resources| resources.for_link.clone()));
-    store.resources.update_value(|resources| resources.for_link = files.clone());
-    let pick = |wanted: &FileRef| {
-        let same_size = || files.iter().filter(|held| has_size(held, wanted.bytes));
-        let held =
-            same_size().find(|held| held.file.name() == wanted.name).or(same_size().next())?;
-        Some(HeldFile { columns: wanted.columns.clone(), ..held.clone() })
-    };
-    match link.scenario.files().map(pick).collect() {
-        Some(files) => {
-            store.resources.update_value(|resources| resources.for_link.clear());
-            store.open(Source::Files(files), Some(link));
-        }
-        None => {
-            store.error.set(None);
-            store.wanted.notify();
-        }
-    }
+    store.error.set(None);
+    address::open_link_with(store, link, files);
 }
 
 /// Only ever called from a button: nothing is fetched unasked.

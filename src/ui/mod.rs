@@ -12,29 +12,37 @@ mod canvas;
 mod charts;
 mod client;
 mod cluster_editor;
+mod compare;
+mod crew;
 mod details;
 mod dialogs;
 mod downloads;
+mod explanation;
 mod feeds;
 mod fields;
 mod figure;
 mod gestures;
 mod intake;
+mod job_table;
 mod keys;
 mod map;
 mod mapper;
 mod navigation;
 mod plots;
 mod scenario_panel;
+mod sizing;
 mod start;
 mod store;
 mod summary;
+mod sweep;
+mod tabs;
 mod tile_cache;
 mod timeline;
 mod transport;
 mod widgets;
 mod workflow;
 
+use crate::view::Tab;
 use leptos::prelude::*;
 use store::{Dialog, Store};
 use wasm_bindgen::JsCast;
@@ -83,22 +91,40 @@ fn header(store: Store) -> AnyView {
 }
 
 fn workspace(store: Store) -> AnyView {
+    // Another input begins its views afresh.
+    let tab =
+        Memo::new(move |_| (store.tab(), store.overview.get().filter(|_| store.tab() != Tab::Run)));
+    let contents = move || {
+        let tab = tab.get().0;
+        untrack(|| match tab {
+            Tab::Run => run_view(store),
+            Tab::Compare => compare::view(store),
+            Tab::Jobs => job_table::view(store),
+            Tab::Sweep => sweep::view(store),
+            Tab::Size => sizing::view(store),
+        })
+    };
+    view! {
+        <div class="workspace">
+            {scenario_panel::panel(store)}
+            <main class="stage">{tabs::bar(store)}{contents}</main>
+            {details::panel(store)}
+        </div>
+        {transport::bar(store)}
+    }
+    .into_any()
+}
+
+fn run_view(store: Store) -> AnyView {
     let has_time = store.scene_memo(|scene| scene.span.is_some());
     let has_rows = store.scene_memo(|scene| !scene.rows.is_empty() && scene.graph.is_none());
     let has_graph = store.scene_memo(|scene| scene.graph.is_some());
     view! {
-        <div class="workspace">
-            {scenario_panel::panel(store)}
-            <main class="stage">
-                {summary::summary(store)}
-                {move || has_time.get().then(|| plots::plots(store))}
-                {move || has_rows.get().then(|| map::cluster_map(store))}
-                {move || has_graph.get().then(|| workflow::panels(store))}
-                {boards::boards(store)}
-            </main>
-            {details::panel(store)}
-        </div>
-        {transport::bar(store)}
+        {summary::summary(store)}
+        {move || has_time.get().then(|| plots::plots(store))}
+        {move || has_rows.get().then(|| map::cluster_map(store))}
+        {move || has_graph.get().then(|| workflow::panels(store))}
+        {boards::boards(store)}
     }
     .into_any()
 }

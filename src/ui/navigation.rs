@@ -1,7 +1,7 @@
 //! Moving through time: zoom, pan, seek and playback.
 
 use super::store::Store;
-use crate::model::{Span, Time};
+use crate::model::{JobId, Span, Time};
 use crate::protocol::{Question, Reply, Selection};
 use crate::view::viewport;
 use leptos::prelude::*;
@@ -76,12 +76,18 @@ impl Store {
         });
     }
 
-    /// Selects the job of that name and goes to it; false if there is none.
-    pub async fn find_job(self, text: String) -> bool {
+    pub fn go_to_job(self, job: JobId) {
+        spawn_local(async move {
+            _ = self
+                .go_to(Question::Describe { selection: Selection::Job(job), time: Time::ZERO })
+                .await
+        });
+    }
+
+    /// Selects the job that answers the question, and goes to it; false if there is none.
+    pub async fn go_to(self, question: Question) -> bool {
         let Some(scene) = self.shown.get_untracked() else { return false };
-        let (Reply::Card(Some(card)), _) = self.ask(&scene, Question::Find(text)).await else {
-            return false;
-        };
+        let (Reply::Card(Some(card)), _) = self.ask(&scene, question).await else { return false };
         self.playing.set(false);
         self.selection.set(Some(card.selection));
         self.card.set(Some(card.clone()));

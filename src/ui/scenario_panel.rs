@@ -66,21 +66,26 @@ fn runs(store: Store, overview: &Overview) -> AnyView {
             store.shown.with(|shown| shown.as_ref().is_some_and(|scene| scene.id == id)).to_string()
         }
     };
+    let mark = move |run: Shared<Scene>| {
+        let (own, label) = (run.clone(), format!("Compare with {}", run.label()));
+        let is_baseline = Memo::new(move |_| store.baseline().as_ref() == Some(&own));
+        let is_alone = move || store.compared().len() < 2;
+        view! {
+            <button class="mark" title=label.clone() aria-label=label hidden=is_alone aria-pressed=move || is_baseline.get().to_string() on:click=move |_| store.marked.set(Some(run.clone()))>
+                {move || if is_baseline.get() { "baseline" } else { "◦" }}
+            </button>
+        }
+    };
     let label = if overview.recorded.span.is_some() { "recorded history" } else { "the input" };
-    let recorded = overview.shows_input.then(|| {
-        view! { <li><button class="run" aria-pressed=is_shown(0) on:click=move |_| store.show_recorded()>{label}</button></li> }
+    let recorded = store.recorded.get_untracked().filter(|_| overview.shows_input).map(|scene| {
+        view! { <li><button class="run" aria-pressed=is_shown(0) on:click=move |_| store.show_recorded()>{label}</button>{scene.has_jobs.then(|| mark(scene))}</li> }
     });
     let simulated = move |run: Shared<Scene>| {
-        let (label, shown, removed) =
-            (run.spec.as_ref().map(|spec| spec.label()), run.clone(), run.clone());
-        let own = run.clone();
-        let is_baseline =
-            move || store.runs.with(Vec::len) > 1 && store.baseline().as_ref() == Some(&own);
+        let (shown, removed) = (run.clone(), run.clone());
         view! {
             <li>
-                <button class="run" aria-pressed=is_shown(run.id) on:click=move |_| store.show(shown.clone())>
-                    {label}{move || is_baseline().then(|| view! { <small>" baseline"</small> })}
-                </button>
+                <button class="run" aria-pressed=is_shown(run.id) on:click=move |_| store.show(shown.clone())>{run.label()}</button>
+                {mark(run.clone())}
                 {icon_button("close", "Remove this run", move || store.remove_run(&removed))}
             </li>
         }
@@ -98,13 +103,7 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
     let choose = move |name: String| match forms.policies.iter().find(|policy| policy.name == name)
     {
         None => store.show_recorded(),
-        Some(policy) => store.change(|spec| {
-            spec.set.0.retain(|key, _| {
-                key.starts_with("group.")
-                    || policy.fields.iter().any(|(_, field)| field.key == *key)
-            });
-            spec.policy = Some(name);
-        }),
+        Some(policy) => store.change(|spec| *spec = policy.applied_to(spec)),
     };
     let picker =
         widgets::select("Policy", prompt.into_iter().chain(names).collect(), chosen, choose);

@@ -2,11 +2,12 @@
 
 use super::client::{Answer, Client};
 use super::mapper::Mappable;
-use crate::model::{Colouring, Piece, Progress, Settings, Span, Time};
+use crate::model::{Colouring, Piece, Progress, Results, Settings, Span, Time};
 use crate::protocol::{Card, Moment, Overview, Question, Reply, Request, Scene, Selection};
 use crate::scenario::link::Link;
+use crate::scenario::sizing::Sizing;
 use crate::scenario::{FileRef, RunSpec};
-use crate::view::{RowOptions, viewport};
+use crate::view::{RowOptions, Tab, viewport};
 use leptos::prelude::*;
 use std::ops::Deref;
 use std::rc::Rc;
@@ -55,6 +56,11 @@ impl HeldFile {
     pub fn new(file: web_sys::File) -> HeldFile {
         HeldFile { file, url: None, columns: Settings::default(), known: None }
     }
+
+    /// Its fingerprint is checked once it has been read.
+    pub fn may_be(&self, wanted: &FileRef) -> bool {
+        wanted.may_be(&self.file.name(), self.file.size() as u64)
+    }
 }
 
 #[derive(Default)]
@@ -69,6 +75,9 @@ pub struct Resources {
     pub attempted: Vec<HeldFile>,
     /// Those given so far for a link that needs several.
     pub for_link: Vec<HeldFile>,
+    /// The workers of a sweep in progress, and the runs of the last one.
+    pub crew: Vec<Rc<Client>>,
+    pub swept: Vec<RunSpec>,
     /// Counts actions, so that a replaced one does not clear its successor's progress bar.
     pub action: u32,
 }
@@ -123,6 +132,18 @@ pub struct Store {
     /// The simulated runs, oldest first.
     pub runs: RwSignal<Vec<Shared<Scene>>>,
     pub shown: RwSignal<Option<Shared<Scene>>>,
+    pub recorded: RwSignal<Option<Shared<Scene>>>,
+    /// The baseline that the user chose.
+    pub marked: RwSignal<Option<Shared<Scene>>>,
+    pub chosen_tab: RwSignal<Tab>,
+    pub repeats: RwSignal<Option<Results>>,
+    /// Two keys with their values, and the seeds.
+    pub sweep_form: RwSignal<([(String, String); 2], usize)>,
+    pub results: RwSignal<Option<Results>>,
+    pub sizing: RwSignal<Option<Sizing>>,
+    /// For what leaves the page: whether names are replaced, and whether links hold the files.
+    pub anonymous: RwSignal<bool>,
+    pub embeds: RwSignal<bool>,
     /// What the form holds.
     pub draft: RwSignal<RunSpec>,
     pub busy: RwSignal<Option<Busy>>,
@@ -167,7 +188,17 @@ impl Store {
             overview: RwSignal::default(),
             runs: RwSignal::default(),
             shown: RwSignal::default(),
+            recorded: RwSignal::default(),
+            marked: RwSignal::default(),
+            chosen_tab: RwSignal::default(),
+            repeats: RwSignal::default(),
+            sweep_form: RwSignal::default(),
+            results: RwSignal::default(),
+            sizing: RwSignal::default(),
+            anonymous: RwSignal::default(),
+            embeds: RwSignal::default(),
             draft: RwSignal::default(),
+
             busy: RwSignal::default(),
             error: RwSignal::default(),
             wanted: RwSignal::default(),
@@ -201,10 +232,17 @@ impl Store {
         Memo::new(move |_| self.shown.get().map(|scene| pick(&scene)).unwrap_or_default())
     }
 
-    /// All of the scene's time.
+    /// All of the scene's time, or of the scenes that are being compared.
     pub fn span(self) -> Span {
         let span = self.shown.with(|scene| scene.as_ref()?.span);
-        span.unwrap_or(Span::new(Time::ZERO, Time::SECOND))
+        let others =
+            if self.chosen_tab.get() == Tab::Compare { self.compared() } else { Vec::new() };
+        others
+            .iter()
+            .filter_map(|scene| scene.span)
+            .chain(span)
+            .reduce(Span::union)
+            .unwrap_or(Span::new(Time::ZERO, Time::SECOND))
     }
 
     /// The time on show.
@@ -212,10 +250,10 @@ impl Store {
         self.zoomed.get().map_or(self.span(), |window| viewport::clamp(window, self.span()))
     }
 
-    /// What a simulated run is compared with: the first of its kind, timed or packing.
+    /// The run that is marked, or else the first simulated one; of the same kind as that on show, timed or packing.
     pub fn baseline(self) -> Option<Shared<Scene>> {
-        let shown = self.shown.get().filter(|scene| scene.spec.is_some())?;
-        self.runs.get().into_iter().find(|run| run.clock == shown.clock)
+        let shown = self.shown.get()?;
+        self.marked.get().into_iter().chain(self.runs.get()).find(|run| run.clock == shown.clock)
     }
 
     pub fn colouring(self) -> Colouring {
@@ -254,7 +292,8 @@ impl Store {
         let drawn = (scene.span.is_none()
             || self.columns.get().is_some_and(|columns| columns.scene == scene))
             && self.snapshot.get().is_some_and(|snapshot| snapshot.scene == scene)
-            && (!scene.rows.iter().any(|row| row.used)
+            && (self.tab() != Tab::Run
+                || !scene.rows.iter().any(|row| row.used)
                 || self.timeline_drawn.get().as_ref() == Some(&scene));
         if drawn { "ready" } else { "busy" }
     }

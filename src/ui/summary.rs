@@ -1,22 +1,19 @@
 //! The headline figures, with their change from the baseline, and the findings.
 
 use super::store::{Shared, Store};
-use crate::model::units::{Unit, decimals};
-use crate::model::{Better, Figure, Note};
+use super::widgets;
+use crate::model::{Figure, Note};
 use crate::protocol::Scene;
 use leptos::prelude::*;
 
 pub fn summary(store: Store) -> AnyView {
     let contents = move |scene: Shared<Scene>| {
-        let baseline = store.baseline().filter(|run| *run != scene);
+        let baseline = store.baseline().filter(|run| *run != scene && scene.spec.is_some());
         let (kind, name) = match &scene.spec {
             Some(spec) => ("Simulated", spec.label()),
             None => ("Recorded", "as the input states it".to_owned()),
         };
-        let against = baseline
-            .as_ref()
-            .and_then(|run| run.spec.as_ref())
-            .map(|spec| format!("changes are against {}", spec.label()));
+        let against = baseline.as_ref().map(|run| format!("changes are against {}", run.label()));
         let policy = store
             .overview
             .get()
@@ -38,23 +35,7 @@ pub fn summary(store: Store) -> AnyView {
 }
 
 fn tile(figure: &Figure, baseline: Option<f64>) -> AnyView {
-    let change = baseline.filter(|&before| before != figure.value).map(|before| {
-        let rose = figure.value > before;
-        let size = match figure.unit {
-            Unit::Percent => format!("{} points", decimals((figure.value - before).abs(), 2)),
-            unit if before == 0.0 => unit.format(figure.value),
-            _ => {
-                let percent = (100.0 * (figure.value / before - 1.0)).abs();
-                format!("{}%", decimals(percent, usize::from(percent < 10.0)))
-            }
-        };
-        let verdict = match (figure.better, rose) {
-            (Better::Neither, _) => "change",
-            (Better::Higher, true) | (Better::Lower, false) => "change better",
-            _ => "change worse",
-        };
-        view! { <span class=verdict>{format!("{}{size}", if rose { "+" } else { "−" })}</span> }
-    });
+    let change = baseline.and_then(|before| figure.change_from(before)).map(widgets::change);
     view! {
         <div class="figure" title=figure.help.clone()>
             <span class="label">{figure.label.clone()}</span>

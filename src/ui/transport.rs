@@ -4,7 +4,7 @@ use super::keys::{PAN_STEP, ZOOM_STEP};
 use super::navigation::CROSSING_SECONDS;
 use super::store::{Dialog, Store};
 use super::widgets::{self, icon_button};
-use super::{address, canvas, charts};
+use super::{canvas, charts};
 use crate::view::viewport;
 use leptos::html::Canvas;
 use leptos::prelude::*;
@@ -16,10 +16,7 @@ const SCRUBBER_STEPS: f64 = 1000.0;
 pub fn bar(store: Store) -> AnyView {
     let has_time = store.scene_memo(|scene| scene.span.is_some());
     let can_export = store.scene_memo(|scene| !scene.exports.is_empty());
-    let share = move |_| {
-        address::write(store);
-        store.dialog.set(Some(Dialog::Share));
-    };
+    let share = move |_| store.dialog.set(Some(Dialog::Share));
     let export = move || view! { <button on:click=move |_| store.dialog.set(Some(Dialog::Export))>"Export"</button> };
     view! {
         <footer class="transport">

@@ -1,6 +1,6 @@
 //! Small parts that several panels use.
 
-use crate::model::Rgb;
+use crate::model::{Cell, Change, Rgb, Table};
 use leptos::prelude::*;
 
 /// `icon` names a file in `www/icons`.
@@ -69,4 +69,35 @@ pub fn copy_button(label: &'static str, text: String) -> AnyView {
             .map_or(label, |written| if written { "Copied" } else { "Select and copy it by hand" })
     };
     view! { <button class="primary" on:click=copy>{caption}</button> }.into_any()
+}
+
+pub fn checkbox(label: String, checked: Signal<bool>, set: impl Fn(bool) + 'static) -> AnyView {
+    view! { <label><input type="checkbox" prop:checked=checked on:change=move |event| set(event_target_checked(&event)) />{label}</label> }.into_any()
+}
+
+pub fn change(change: Change) -> AnyView {
+    view! { <span class=change.class()>{change.text.clone()}</span> }.into_any()
+}
+
+pub fn table(table: &Table) -> AnyView {
+    let cell = |(column, cell): (usize, &Cell)| match column {
+        0 => view! { <th scope="row">{cell.text.clone()}</th> }.into_any(),
+        _ => view! { <td>{cell.text.clone()}" "{cell.change.clone().map(change)}</td> }.into_any(),
+    };
+    let rows = table
+        .rows
+        .iter()
+        .map(|row| view! { <tr>{row.iter().enumerate().map(cell).collect_view()}</tr> });
+    view! {
+        <section class="panel grid">
+            <h2>{table.title.clone()}</h2>
+            <div class="scrolls" tabindex="0">
+                <table>
+                    <thead><tr>{table.header.iter().map(|name| view! { <th>{name.clone()}</th> }).collect_view()}</tr></thead>
+                    <tbody>{rows.collect_view()}</tbody>
+                </table>
+            </div>
+        </section>
+    }
+    .into_any()
 }

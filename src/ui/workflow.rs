@@ -66,12 +66,7 @@ fn place(scene: &Scene) -> Option<[f64; 2]> {
 
 /// The search whose front is drawn, and the schedules that are not on it.
 fn sources(store: Store) -> (Option<Shared<Scene>>, Vec<Shared<Scene>>) {
-    let mut scenes: Vec<_> = store
-        .overview
-        .get()
-        .map(|overview| Shared::new(overview.recorded.clone()))
-        .into_iter()
-        .collect();
+    let mut scenes: Vec<_> = store.recorded.get().into_iter().collect();
     scenes.extend(store.runs.get());
     let search =
         scenes.iter().cloned().chain(store.shown.get()).rfind(|scene| !scene.front.is_empty());

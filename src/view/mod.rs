@@ -6,4 +6,4 @@ mod state;
 pub mod tiling;
 pub mod viewport;
 
-pub use state::{RowOptions, ViewState};
+pub use state::{RowOptions, Tab, ViewState};

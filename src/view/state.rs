@@ -16,6 +16,7 @@ pub struct ViewState {
     pub rows: RowOptions,
     /// How far the rows are scrolled, in CSS pixels.
     pub scroll: f64,
+    pub tab: Tab,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,4 +29,22 @@ pub struct RowOptions {
     pub show_unused: bool,
     /// Each step doubles the height of the rows.
     pub zoom: i8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Tab {
+    #[default]
+    Run,
+    Compare,
+    Jobs,
+    Sweep,
+    Size,
+}
+
+impl Tab {
+    pub const ALL: [Tab; 5] = [Tab::Run, Tab::Compare, Tab::Jobs, Tab::Sweep, Tab::Size];
+
+    pub fn label(self) -> &'static str {
+        ["Run", "Compare", "Jobs", "Sweep", "Size"][self as usize]
+    }
 }

@@ -64,8 +64,9 @@ pub fn main() {
 
 impl Worker {
     fn receive(&mut self, ticket: u32, request: Request, files: &Array) {
-        if let Some(replaced) =
-            self.running.take_if(|_| matches!(request, Request::Run(_) | Request::Cancel))
+        if let Some(replaced) = self
+            .running
+            .take_if(|_| matches!(request, Request::Run(_) | Request::Measure(_) | Request::Cancel))
         {
             post(replaced, &Reply::Cancelled, &[]);
         }

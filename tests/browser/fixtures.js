@@ -55,3 +55,16 @@ export function colouredShare(page, selector) {
 export const TIMELINE = ".timeline .plot canvas";
 export const MAP = ".map canvas";
 export const CHART = ".chart canvas";
+
+export async function sharedLink(page) {
+  await page.getByRole("button", { name: "Share" }).click();
+  const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
+  await page.keyboard.press("Escape");
+  return link;
+}
+
+export async function inNewBrowser(browser, link) {
+  const page = await (await browser.newContext({ viewport: { width: 1440, height: 900 } })).newPage();
+  await page.goto(link);
+  return page;
+}

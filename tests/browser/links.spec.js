@@ -1,19 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { TIMELINE, expect, pixels, sample, test } from "./fixtures.js";
+import { TIMELINE, expect, inNewBrowser, pixels, sample, sharedLink, test } from "./fixtures.js";
 import { cli, drop, reach, run, summary } from "./harness.js";
-
-async function sharedLink(page) {
-  await page.getByRole("button", { name: "Share" }).click();
-  const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
-  await page.keyboard.press("Escape");
-  return link;
-}
-
-async function inNewBrowser(browser, link) {
-  const page = await (await browser.newContext({ viewport: { width: 1440, height: 900 } })).newPage();
-  await page.goto(link);
-  return page;
-}
 
 async function whatIsShown(page) {
   const texts = [".tick", "#playhead", ".selection", ".runs"].map((selector) => page.locator(selector).allTextContents());

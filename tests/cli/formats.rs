@@ -12,8 +12,9 @@ fn samples() -> Vec<(String, String)> {
         let file = files.iter().find(|file| file.file_stem().unwrap() == name).expect(name);
         (name.to_owned(), std::fs::read_to_string(file).unwrap())
     };
-    // A headerless dump is never recognised unaided; its test gives the columns.
-    let recognised = |format: &&Value| format["name"] != "sacct-mapped";
+    // A headerless dump is never recognised unaided, and a scenario only names other files. Each has its own tests.
+    let recognised =
+        |format: &&Value| format["name"] != "sacct-mapped" && format["name"] != "scenario";
     json(&["list", "formats"])
         .as_array()
         .unwrap()
@@ -80,6 +81,7 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "pool-workers" => json!({"nodes": 1, "cpus": 8, "gpus": 2}),
             "pool-settings" => json!({"nodes": 3, "cpus": 12}),
             "site-waits" => json!({"sites": 2}),
+            "sweep-results" => json!({"runs": 1}),
             "edge-nodes" => json!({"nodes": 2, "cpus": 48, "gpus": 3}),
             "edge-tasks" => json!({"jobs": 4}),
             "alibaba-2020-tasks" => json!({"jobs": 4}),

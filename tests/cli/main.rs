@@ -1,5 +1,6 @@
 //! Tests of the command, as scripts use it.
 
+mod answers;
 mod commands;
 mod formats;
 mod links;
@@ -15,4 +16,6 @@ mod real_workflow;
 mod sites;
 mod slurm;
 mod support;
+mod sweeps;
+mod takeaways;
 mod workflow;

@@ -6,9 +6,9 @@ mod utilization;
 
 pub use status::boards as partition_boards;
 
-use super::metric::{Metric, metric};
+use super::metric::{COUNT, Metric, metric};
 use super::pool::{dashboard, stats};
-use crate::model::{Bar, Better, Board, Chart, Record, Report, Time, palette, units};
+use crate::model::{Bar, Better, Board, Chart, Note, Record, Report, Time, palette, units};
 
 const SAMPLES: Metric =
     metric("samples", "Samples", units::Unit::Count, Better::Neither, "Rows in the log.");
@@ -24,6 +24,15 @@ pub fn report(record: &Record, report: &mut Report) {
                 .add(report, log.columns.values().map(|series| series.points.len() as f64).next());
         }
         Record::Sites(sites) => sites::report(sites, report),
+        Record::Sweep(results) => {
+            let (present, all) = (results.runs.len(), results.grid.runs());
+            COUNT.add_as(report, "runs", present as f64);
+            report.findings.extend((present < all).then(|| {
+                Note::new(format!(
+                    "Only {present} of the sweep's {all} runs are here: some shards are missing."
+                ))
+            }));
+        }
     }
 }
 
@@ -32,7 +41,7 @@ pub fn record_charts(record: &Record) -> Vec<Chart> {
         Record::Status(feed) => status::charts(feed),
         Record::Utilization(log) => utilization::charts(log),
         Record::PoolStats(log) => stats::charts(log),
-        Record::Pool(_) | Record::Sites(_) => Vec::new(),
+        Record::Pool(_) | Record::Sites(_) | Record::Sweep(_) => Vec::new(),
     }
 }
 
@@ -44,6 +53,7 @@ pub fn boards(record: &Record, time: Time) -> Vec<Board> {
         Record::Pool(managers) => managers.iter().flat_map(dashboard::boards).collect(),
         Record::PoolStats(log) => dashboard::boards(&log.at(time)),
         Record::Sites(sites) => sites::boards(sites),
+        Record::Sweep(_) => Vec::new(),
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::profile::Profile;
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Allocation, Family, JobId, Span, Time, Via};
+use crate::model::{Allocation, Cause, Family, JobId, Span, Time, Via};
 use crate::policy::Entry;
 use crate::policy::nodes::NodeBookings;
 
@@ -188,6 +188,17 @@ impl<P: Plan> Policy for Conservative<P> {
             booking.span = planned(booking.job, Time::NEVER, state);
         }
         self.booked = 0;
+    }
+
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        let booked = self
+            .bookings
+            .iter()
+            .find(|booking| booking.job == job)
+            .map(|booking| booking.span.from);
+        booked
+            .filter(|&time| time < Time::NEVER && state.has_room_for(job))
+            .map_or(Cause::NoRoom, Cause::Booked)
     }
 
     fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass {

@@ -2,7 +2,7 @@
 
 use super::{Waiting, free_cpu_milli};
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Cluster, JobId, Time, Via};
+use crate::model::{Cause, Cluster, JobId, Time, Via};
 use crate::policy::nodes::NodeQueue;
 use std::collections::VecDeque;
 
@@ -15,6 +15,22 @@ pub enum Backfill {
 }
 
 impl Backfill {
+    /// For the job at a position in the queue. `promised` gives the head's start.
+    pub fn cause(
+        self,
+        position: usize,
+        head: JobId,
+        has_room: bool,
+        promised: impl FnOnce() -> Option<Time>,
+    ) -> Cause {
+        match (position, self, has_room) {
+            (1.., Backfill::Never, _) => Cause::Ahead(position, head),
+            (_, _, false) => Cause::NoRoom,
+            (1.., _, true) => Cause::Reservation(head, promised()),
+            (0, _, true) => Cause::NextPass,
+        }
+    }
+
     pub fn policy(self, cluster: &Cluster) -> Box<dyn Policy> {
         if cluster.pooled {
             Box::new(QueuePolicy::new(self))
@@ -119,6 +135,17 @@ impl Policy for QueuePolicy {
         if let Ok(position) = self.running.binary_search_by_key(&key, |entry| (entry.0, entry.1)) {
             self.running.remove(position);
         }
+    }
+
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        let position = self.queue.iter().position(|waiting| waiting.job == job).unwrap_or(0);
+        let promised = || Some(state.now() + self.reserve(&self.queue[0], state).time_left);
+        self.backfill.cause(
+            position,
+            self.queue.front().map_or(job, |head| head.job),
+            state.has_room_for(job),
+            promised,
+        )
     }
 
     fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass {

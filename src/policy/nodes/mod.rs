@@ -9,4 +9,4 @@ mod select;
 pub use bookings::NodeBookings;
 pub use forecast::{Forecast, NodeSet};
 pub use queue::NodeQueue;
-pub use select::{choose_nodes, grant};
+pub use select::{choose_nodes, grant, testimony};

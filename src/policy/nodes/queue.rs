@@ -1,8 +1,8 @@
 //! FCFS, EASY and SJBF on nodes: the head of the queue is promised particular nodes.
 
-use super::{Forecast, NodeSet, choose_nodes, grant};
+use super::{Forecast, NodeSet, choose_nodes, grant, testimony};
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{JobId, NodeIx, ShapeId, Time, Via};
+use crate::model::{Cause, JobId, NodeIx, ShapeId, Time, Via};
 use crate::policy::batch::Backfill;
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -30,6 +30,9 @@ impl NodeQueue {
         let chosen = choose_nodes(usable, state.demand(shape).nodes, state, |node| {
             state.nodes()[node].free_cpu_milli
         });
+        if state.is_watched(job) {
+            state.testify(testimony(Vec::new()));
+        }
         let attempt = chosen.map(|nodes| state.start(job, &grant(shape, &nodes, state), via));
         attempt.inspect(|&attempt| self.adopted(attempt, state)).is_some()
     }
@@ -97,6 +100,19 @@ impl Policy for NodeQueue {
 
     fn released(&mut self, attempt: usize, state: &State) {
         self.forecast.remove(attempt, state);
+    }
+
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        let (position, head) = (
+            self.queue.iter().position(|&other| other == job).unwrap_or(0),
+            self.queue.front().copied().unwrap_or(job),
+        );
+        let promised = || {
+            NodeQueue { queue: VecDeque::new(), forecast: self.forecast.clone(), ..*self }
+                .promise(head, state)
+                .map(|promise| promise.time)
+        };
+        self.backfill.cause(position, head, state.has_room_for(job), promised)
     }
 
     fn schedule(&mut self, _trigger: Trigger, state: &mut State) -> Pass {

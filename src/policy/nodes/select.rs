@@ -2,7 +2,7 @@
 
 use super::NodeSet;
 use crate::kernel::State;
-use crate::model::{Allocation, NodeIx, ShapeId};
+use crate::model::{Allocation, NodeIx, ShapeId, Term, Testimony};
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -53,4 +53,9 @@ pub fn grant(shape: ShapeId, nodes: &[NodeIx], state: &State) -> Vec<Allocation>
         _ = state.nodes()[node].grant(node, state.demand(shape), None, &mut allocations)
     });
     allocations
+}
+
+pub fn testimony(priority: Vec<Term>) -> Testimony {
+    let rule = "Of the nodes with room that no booking keeps, it got those of lowest weight, in the tightest run of neighbours.";
+    Testimony { rule: rule.into(), priority, ..Testimony::default() }
 }

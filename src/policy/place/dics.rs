@@ -3,7 +3,7 @@
 
 use super::{Placer, Slot, fraction, online};
 use crate::kernel::State;
-use crate::model::{Demand, Family, NodeIx, ShapeId};
+use crate::model::{Demand, Family, NodeIx, ShapeId, Term};
 use crate::policy::Entry;
 
 pub const ENTRY: Entry = Entry {
@@ -45,8 +45,9 @@ impl Dics {
     }
 }
 
-impl Placer for Dics {
-    fn choose(&mut self, shape: ShapeId, taken: &[NodeIx], state: &mut State) -> Option<Slot> {
+impl Dics {
+    /// Of the nodes that fit.
+    fn scores(&self, shape: ShapeId, state: &mut State) -> Vec<(f64, NodeIx)> {
         state.spend(10 * self.order.len());
         let job = state.demand(shape);
         let rows = self.rows(job, state);
@@ -63,9 +64,23 @@ impl Placer for Dics {
             };
             distance(worst) / (distance(best) + distance(worst) + EPSILON)
         };
-        let fitting =
-            rows.iter().filter(|row| state.nodes()[row.0].fits(job) && !taken.contains(&row.0));
-        super::first_best(fitting.map(|row| (nearness(&row.1), row.0))).map(|node| (node, None))
+        let fitting = rows.iter().filter(|row| state.nodes()[row.0].fits(job));
+        fitting.map(|row| (nearness(&row.1), row.0)).collect()
+    }
+}
+
+impl Placer for Dics {
+    fn choose(&mut self, shape: ShapeId, taken: &[NodeIx], state: &mut State) -> Option<Slot> {
+        let free = self.scores(shape, state).into_iter().filter(|node| !taken.contains(&node.1));
+        super::first_best(free).map(|node| (node, None))
+    }
+
+    fn assess(&mut self, shape: ShapeId, state: &mut State) -> Vec<(NodeIx, f64, Vec<Term>)> {
+        let terms = |node: NodeIx| vec![Term::new("jobs running", self.running[node].into())];
+        self.scores(shape, state)
+            .into_iter()
+            .map(|(score, node)| (node, score, terms(node)))
+            .collect()
     }
 
     fn count(&mut self, node: NodeIx, _demand: &Demand, change: i32) {

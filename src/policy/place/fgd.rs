@@ -2,7 +2,7 @@
 
 use super::NodeValues;
 use super::ranking::{self, Candidate, Scorer};
-use crate::model::{Allocation, Demand, Family, TypicalPods};
+use crate::model::{Allocation, Demand, Family, Term, TypicalPods};
 use crate::policy::{Entry, Setup};
 
 pub const ENTRY: Entry = Entry {
@@ -45,6 +45,12 @@ impl Fgd {
 impl Scorer for Fgd {
     fn score(&mut self, node: &Candidate, job: &Demand) -> f64 {
         self.best(node, job).0
+    }
+
+    fn terms(&mut self, node: &Candidate, job: &Demand) -> Vec<Term> {
+        let after = node.free.after(job, self.gpu(node, job), &mut self.scratch);
+        let gpus = |node| self.typical.thousandths(self.typical.weighted(node)) / 1000.0;
+        vec![Term::new("fragmented GPUs before", gpus(node.free)), Term::new("after", gpus(&after))]
     }
 
     fn gpu(&mut self, node: &Candidate, job: &Demand) -> Option<usize> {

@@ -3,7 +3,7 @@
 use super::ranking::{self, Candidate, Scorer};
 use super::{Placer, Slot, online};
 use crate::kernel::{Policy, State};
-use crate::model::{Demand, Family, NodeIx, Param, ParamKind, Rng, ShapeId};
+use crate::model::{Demand, Family, NodeIx, Param, ParamKind, Rng, ShapeId, Term};
 use crate::policy::{Entry, Setup};
 
 const fn weight(
@@ -185,10 +185,9 @@ fn balance(fractions: impl Iterator<Item = f64> + Clone) -> i64 {
     (100.0 * (1.0 - deviation)) as i64
 }
 
-impl Scorer for Kube {
-    const COUNTS_JOBS: bool = true;
-
-    fn score(&mut self, Candidate { index, free, hardware }: &Candidate, job: &Demand) -> f64 {
+impl Kube {
+    /// The two plugins' scores, weighted.
+    fn parts(&self, Candidate { index, free, hardware }: &Candidate, job: &Demand) -> [f64; 2] {
         let allocatable = hardware.amounts();
         let left = [free.free_cpu_milli, free.free_memory_mib, free.free_gpu_milli()];
         let asked = [job.cpu_milli, job.memory_mib, job.gpu_total()];
@@ -215,7 +214,23 @@ impl Scorer for Kube {
         };
         let balanced =
             if self.scores_change { 50 + (50 + balance(1) - balance(0)) / 2 } else { balance(1) };
-        (self.fit(resources.clone()) + self.balance_weight * balanced) as f64
+        [self.fit(resources.clone()), self.balance_weight * balanced].map(|score| score as f64)
+    }
+}
+
+impl Scorer for Kube {
+    const COUNTS_JOBS: bool = true;
+
+    fn score(&mut self, node: &Candidate, job: &Demand) -> f64 {
+        self.parts(node, job).iter().sum()
+    }
+
+    fn terms(&mut self, node: &Candidate, job: &Demand) -> Vec<Term> {
+        ["fit", "balance"]
+            .into_iter()
+            .zip(self.parts(node, job))
+            .map(|(name, score)| Term::new(name, score))
+            .collect()
     }
 
     fn count(&mut self, node: NodeIx, job: &Demand, change: i32) {
@@ -235,8 +250,13 @@ struct Sampled {
     rng: Rng,
 }
 
-impl Placer for Sampled {
-    fn choose(&mut self, shape: ShapeId, taken: &[NodeIx], state: &mut State) -> Option<Slot> {
+impl Sampled {
+    fn search(
+        &mut self,
+        shape: ShapeId,
+        taken: &[NodeIx],
+        state: &mut State,
+    ) -> Vec<(NodeIx, f64)> {
         let count = state.nodes().len();
         state.spend(count);
         let enough = (count * 50usize.saturating_sub(count / 125).max(5) / 100).max(100);
@@ -244,10 +264,23 @@ impl Placer for Sampled {
         let fitting = nodes
             .filter(|node| state.nodes()[*node].fits(job) && !taken.contains(node))
             .take(enough);
-        let scored: Vec<_> = fitting
-            .map(|node| (node, self.kube.score(&Candidate::new(node, state), job)))
-            .collect();
-        self.next = (scored.last()?.0 + 1) % count;
+        fitting.map(|node| (node, self.kube.score(&Candidate::new(node, state), job))).collect()
+    }
+}
+
+impl Placer for Sampled {
+    fn assess(&mut self, shape: ShapeId, state: &mut State) -> Vec<(NodeIx, f64, Vec<Term>)> {
+        let scored = self.search(shape, &[], state).into_iter();
+        scored
+            .map(|(node, score)| {
+                (node, score, self.kube.terms(&Candidate::new(node, state), state.demand(shape)))
+            })
+            .collect()
+    }
+
+    fn choose(&mut self, shape: ShapeId, taken: &[NodeIx], state: &mut State) -> Option<Slot> {
+        let scored = self.search(shape, taken, state);
+        self.next = (scored.last()?.0 + 1) % state.nodes().len();
         let best = scored.iter().map(|node| node.1).reduce(f64::max)?;
         self.rng.pick(scored.iter().filter(|node| node.1 == best)).map(|node| (node.0, None))
     }

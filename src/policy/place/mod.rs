@@ -21,7 +21,7 @@ mod online;
 mod ranking;
 
 use crate::kernel::State;
-use crate::model::{Cluster, Demand, NodeIx, NodeState, Param, ShapeId};
+use crate::model::{Cluster, Demand, NodeIx, NodeState, Param, ShapeId, Term};
 
 pub const PARAMS: &[Param] = &[online::UNPLACED, online::TICK];
 /// The settings of the packing test, where there is no time to wait in.
@@ -34,6 +34,11 @@ type Slot = (NodeIx, Option<usize>);
 trait Placer: Clone + 'static {
     /// A node that fits, other than those `taken` by the rest of the job's gang.
     fn choose(&mut self, shape: ShapeId, taken: &[NodeIx], state: &mut State) -> Option<Slot>;
+
+    /// The nodes that it would choose among, in the order that breaks ties, with their scores and terms.
+    fn assess(&mut self, _shape: ShapeId, _state: &mut State) -> Vec<(NodeIx, f64, Vec<Term>)> {
+        Vec::new()
+    }
 
     /// A job came to a node (`change` is 1) or left it (−1).
     fn count(&mut self, _node: NodeIx, _demand: &Demand, _change: i32) {}

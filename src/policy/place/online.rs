@@ -2,9 +2,13 @@
 
 use super::Placer;
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Allocation, JobId, NodeIx, Param, ParamKind, ShapeId, Time, Via};
+use crate::model::{
+    Allocation, Cause, JobId, NodeIx, Param, ParamKind, ShapeId, Term, Testimony, Time, Via,
+};
 use crate::policy::Setup;
 use std::collections::{BTreeSet, VecDeque};
+
+const SCORES_TOLD: usize = 4;
 
 pub const UNPLACED: Param = Param {
     key: "unplaced",
@@ -72,9 +76,34 @@ impl<P: Placer> Online<P> {
         true
     }
 
+    /// A copy of the placer is asked, so that the decision itself is not disturbed.
+    fn testify(&self, shape: ShapeId, state: &mut State) {
+        let mut scores = self.placer.clone().assess(shape, state);
+        scores.sort_by(|a, b| b.1.total_cmp(&a.1));
+        scores.truncate(SCORES_TOLD);
+        for (node, _, terms) in &mut scores {
+            let after = state.nodes()[*node].after(state.demand(shape), None, &mut Vec::new());
+            let left = [
+                ("CPUs left", after.free_cpu_milli as f64 / 1000.0),
+                ("GiB left", after.free_memory_mib as f64 / 1024.0),
+                ("GPUs left", after.free_gpu_milli() as f64 / 1000.0),
+            ];
+            terms.extend(left.map(|(name, value)| Term::new(name, value)));
+        }
+        let rule = if scores.is_empty() {
+            "It got one of the nodes with room, at random."
+        } else {
+            "The highest score wins, and the first node on a tie:"
+        };
+        state.testify(Testimony { rule: rule.into(), scores, ..Testimony::default() });
+    }
+
     /// Tries the head of a shape's queue; false if it has to go on waiting.
     fn decide(&mut self, arrival: u64, shape: ShapeId, state: &mut State) -> bool {
         let job = self.queues[shape.index()][0].1;
+        if state.is_watched(job) {
+            self.testify(shape, state);
+        }
         if self.find_room(shape, state) {
             let overtakes = self.blocked.first().is_some_and(|first| first.0 < arrival);
             state.start(
@@ -131,6 +160,27 @@ impl<P: Placer> Policy for Online<P> {
 
     fn capacity_changed(&mut self, _state: &State) {
         self.hopeful.append(&mut self.blocked);
+    }
+
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        match (
+            state.has_room_for(job),
+            self.hopeful.first().map(|first| self.queues[first.1.index()][0].1),
+        ) {
+            (true, Some(first)) if first != job => {
+                let own = self.queues[state.shape_of(job).index()]
+                    .iter()
+                    .find(|entry| entry.1 == job)
+                    .map_or(0, |entry| entry.0);
+                let earlier = self.hopeful.iter().map(|(_, shape)| {
+                    self.queues[shape.index()].partition_point(|entry| entry.0 < own)
+                });
+                Cause::Ahead(earlier.sum(), first)
+            }
+            (true, Some(_)) => Cause::NextPass,
+            (true, None) => Cause::Declined,
+            (false, _) => Cause::NoRoom,
+        }
     }
 
     fn schedule(&mut self, _trigger: Trigger, state: &mut State) -> Pass {

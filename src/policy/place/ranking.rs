@@ -3,7 +3,7 @@
 
 use super::{Placer, Slot, online};
 use crate::kernel::{Policy, State};
-use crate::model::{Demand, NodeGroup, NodeIx, NodeState, ShapeId};
+use crate::model::{Demand, NodeGroup, NodeIx, NodeState, ShapeId, Term};
 use crate::policy::Setup;
 use std::rc::Rc;
 
@@ -35,6 +35,11 @@ pub trait Scorer: Clone + 'static {
     /// The GPU to use on the winning node, if not the fullest that fits.
     fn gpu(&mut self, _node: &Candidate, _demand: &Demand) -> Option<usize> {
         None
+    }
+
+    /// What the score is made of, beyond the room that is left.
+    fn terms(&mut self, _node: &Candidate, _demand: &Demand) -> Vec<Term> {
+        Vec::new()
     }
 
     /// As `Placer::count`.
@@ -194,6 +199,16 @@ impl<S: Scorer> Placer for Ranking<S> {
         let best = table.best();
         hidden.iter().for_each(|&(rank, score)| table.set(rank, score));
         Some(self.slot(self.node_of_rank[best?], shape, state))
+    }
+
+    fn assess(&mut self, shape: ShapeId, state: &mut State) -> Vec<(NodeIx, f64, Vec<Term>)> {
+        let fitting: Vec<_> = self.scores(shape, state).filter(|node| node.1 > NO_FIT).collect();
+        fitting
+            .into_iter()
+            .map(|(node, score)| {
+                (node, score, self.scorer.terms(&Candidate::new(node, state), state.demand(shape)))
+            })
+            .collect()
     }
 
     fn count(&mut self, node: NodeIx, demand: &Demand, change: i32) {

@@ -12,8 +12,8 @@ use super::Setup;
 use crate::kernel::{Pass, Policy, State, Stay, Trigger};
 use crate::model::workflow::{Plan, TaskIx, Timing, Workflow};
 use crate::model::{
-    Allocation, Annex, JobId, NodeIx, Param, ParamKind, Progress, Settings, Time, Via, WHOLE_GPU,
-    param,
+    Allocation, Annex, Cause, JobId, NodeIx, Param, ParamKind, Progress, Settings, Term, Testimony,
+    Time, Via, WHOLE_GPU, param,
 };
 use dyn_clone::DynClone;
 use std::collections::{BTreeSet, VecDeque};
@@ -76,6 +76,8 @@ struct Follower {
     queues: Vec<VecDeque<TaskIx>>,
     /// The VMs that run nothing.
     idle: BTreeSet<NodeIx>,
+    /// By VM: the task that it started last, and the wake-up that it asked for last.
+    latest: Vec<TaskIx>,
     alarms: Vec<Time>,
 }
 
@@ -94,6 +96,7 @@ fn follow<P: Planner + 'static>(setup: &Setup, planner: impl Fn(&Timing) -> P) -
         is_queued: vec![false; timing.tasks()],
         queues: vec![VecDeque::new(); timing.vms.len()],
         idle: timing.machines().collect(),
+        latest: vec![0; timing.vms.len()],
         alarms: vec![Time::ZERO; timing.vms.len()],
         timing: Rc::new(timing),
     })
@@ -113,6 +116,33 @@ impl Follower {
         self.plan.clone()
     }
 
+    fn testimony(&self, task: TaskIx, plan: &Plan) -> Testimony {
+        let on = |vm: NodeIx| {
+            let phases = self.timing.phases(
+                task,
+                vm,
+                if vm == plan.vm[task] { plan.store[task] } else { vm },
+                &plan.store,
+                1.0,
+            );
+            let (duration, named) = (
+                phases.iter().sum::<f64>(),
+                ["reading", "computing", "writing"].into_iter().zip(phases),
+            );
+            let terms = named
+                .chain([("cost", duration * self.timing.vms[vm].price)])
+                .filter(|term| term.1 > 0.0);
+            (vm, duration, terms.map(|(name, value)| Term::new(name, value)).collect())
+        };
+        let mut scores: Vec<_> = self.timing.machines().map(on).collect();
+        scores.sort_by(|a, b| {
+            (a.0 != plan.vm[task]).cmp(&(b.0 != plan.vm[task])).then(a.1.total_cmp(&b.1))
+        });
+        scores.truncate(4);
+        let rule = "The planner weighs how long it takes on each VM against when that VM is free. It would take:";
+        Testimony { rule: rule.into(), scores, ..Testimony::default() }
+    }
+
     /// Starts the VM's next task if its data is there.
     fn try_to_start(&mut self, vm: NodeIx, plan: &Plan, state: &mut State) -> bool {
         let Some(&task) = self.queues[vm].front().filter(|&&task| self.is_queued[task]) else {
@@ -130,6 +160,10 @@ impl Follower {
         if self.timing.uses_gpu(task, vm) {
             held = held.with_gpus(1, WHOLE_GPU);
         }
+        if state.is_watched(JobId(task as u32)) {
+            state.testify(self.testimony(task, plan));
+        }
+        self.latest[vm] = task;
         let stay = Stay { read, compute, write, ..Stay::default() };
         state.start_for(JobId(task as u32), &[held], Via::Planned, |_| stay);
         self.queues[vm].pop_front();
@@ -149,6 +183,16 @@ impl Policy for Follower {
         for &(child, size) in &self.timing.dag.children[task] {
             let delay = Time::from_seconds(self.timing.delay(size, plan.vm[task], plan.vm[child]));
             self.arrivals[child] = self.arrivals[child].max(state.now() + delay);
+        }
+    }
+
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        let vm = self.plan.as_ref().map_or(0, |plan| plan.vm[job.index()]);
+        let first =
+            if self.idle.contains(&vm) { self.queues[vm].front() } else { Some(&self.latest[vm]) };
+        match first.filter(|&&task| task != job.index()) {
+            Some(&task) => Cause::PlannedAfter(JobId(task as u32)),
+            None => Cause::Transfer(self.arrivals[job.index()].max(state.now())),
         }
     }
 

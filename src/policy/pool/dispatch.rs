@@ -2,9 +2,9 @@
 
 use super::categories::Mode;
 use super::manager::Manager;
-use super::workers::Held;
+use super::workers::{Held, Slot};
 use crate::kernel::{Pass, State, Stay};
-use crate::model::{Allocation, JobId, NodeIx, Outcome, Time, Via, WHOLE_GPU};
+use crate::model::{Allocation, JobId, NodeIx, Outcome, Term, Testimony, Time, Via, WHOLE_GPU};
 
 const MEMORY: usize = 1;
 
@@ -52,8 +52,37 @@ impl Manager {
         Pass::Done
     }
 
+    fn testimony(&self, lane: usize, chosen: NodeIx) -> Testimony {
+        let lane = &self.lanes.all[lane];
+        let others =
+            lane.fitting.ones().map(|place| self.hash_order[place]).filter(|&node| node != chosen);
+        let assess = |node: NodeIx| {
+            let Slot { free, history: (tasks, seconds), .. } = self.slots[node];
+            let terms = [
+                ("MiB free", free[MEMORY] as f64),
+                ("tasks done", tasks.into()),
+                ("their mean seconds", seconds / f64::from(tasks.max(1))),
+            ];
+            (node, free[0] as f64, terms.map(|(name, value)| Term::new(name, value)).into())
+        };
+        let rule = format!(
+            "Of {} connected workers, {} had room, and it went to {}. Their free cores:",
+            self.connected,
+            lane.fitting_count,
+            self.selection.describe()
+        );
+        Testimony {
+            rule,
+            scores: [chosen].into_iter().chain(others).take(4).map(assess).collect(),
+            ..Testimony::default()
+        }
+    }
+
     /// The manager serves one task at a time: this one holds its allocation while it waits its turn.
     fn start(&mut self, lane: usize, job: JobId, node: NodeIx, state: &mut State) {
+        if state.is_watched(job) {
+            state.testify(self.testimony(lane, node));
+        }
         let (own, slot, now) = (&self.lanes.all[lane], &mut self.slots[node], state.now());
         let (category, asks) = (own.category, own.asks);
 

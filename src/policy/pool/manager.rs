@@ -10,7 +10,7 @@ use super::select::Selection;
 use super::workers::Slot;
 use crate::kernel::{Pass, Policy, State, Trigger};
 use crate::model::pool::{Departure, Life, PoolTasks, Rules};
-use crate::model::{Annex, Fate, JobId, NodeIx, Outcome, Rng, Settings, Time};
+use crate::model::{Annex, Cause, Fate, JobId, NodeIx, Outcome, Rng, Settings, Time};
 use crate::policy::Setup;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -262,6 +262,14 @@ impl Policy for Manager {
             state.wake_at(next);
         }
         Pass::Done
+    }
+
+    fn why_waiting(&self, _: JobId, _: &State) -> Cause {
+        if self.awaited > 0 {
+            Cause::AwaitedWorkers(self.awaited)
+        } else {
+            Cause::Workers(self.connected)
+        }
     }
 
     fn sees_impossible_jobs(&self) -> bool {

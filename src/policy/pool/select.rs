@@ -35,6 +35,17 @@ impl Selection {
         }
     }
 
+    pub fn describe(self) -> &'static str {
+        match self {
+            Selection::First => "the first in the manager's table",
+            Selection::Random => "one at random",
+            Selection::MostCached => "the first that had the input, if any did",
+            Selection::Quickest { .. } => "the quickest so far",
+            Selection::MostFree | Selection::Most(_) => "the one with the most free",
+            Selection::LeastFree => "the one with the least free",
+        }
+    }
+
     /// `fitting` holds `count` workers, in hash order; ties go to the first.
     pub fn choose(
         self,

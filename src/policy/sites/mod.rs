@@ -13,7 +13,7 @@ use super::pool::Manager;
 use super::{Entry, Setup};
 use crate::kernel::{Pass, Policy, State, Trigger};
 use crate::model::sites::Study;
-use crate::model::{Annex, Family, JobId, Progress};
+use crate::model::{Annex, Cause, Family, JobId, Progress};
 use std::rc::Rc;
 use trial::{Experiment, Routing};
 
@@ -94,6 +94,10 @@ impl Policy for Pilots {
         let pass = self.manager.schedule(trigger, state);
         self.manager.cancel_waiting_pilots(state.now());
         pass
+    }
+
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        self.manager.why_waiting(job, state)
     }
 
     fn sees_impossible_jobs(&self) -> bool {

@@ -6,9 +6,9 @@ use super::params::*;
 use super::priority::Formula;
 use super::shares::ShareTree;
 use crate::kernel::State;
-use crate::model::{JobId, NodeIx, ShapeId, Time, Via};
+use crate::model::{JobId, NodeIx, ShapeId, Term, Time, Via};
 use crate::policy::Setup;
-use crate::policy::nodes::{Forecast, NodeSet, choose_nodes, grant};
+use crate::policy::nodes::{Forecast, NodeSet, choose_nodes, grant, testimony};
 use std::cmp::Reverse;
 
 #[derive(Clone, Copy)]
@@ -130,6 +130,15 @@ impl Controller {
         self.limits.allows(&self.class(job).rules, use_of(job.shape, state))
     }
 
+    pub fn limit_reached(&self, job: &Pending, state: &State) -> Option<String> {
+        self.limits.first_reached(&self.class(job).rules, use_of(job.shape, state))
+    }
+
+    fn priority_terms(&self, job: &Pending, now: Time) -> Vec<Term> {
+        let fairshare = self.tree.clone().factor(self.class(job).member);
+        self.formula.terms(job.fixed_priority, self.class(job).standing, now - job.since, fairshare)
+    }
+
     pub fn may_reserve(&self, job: &Pending, now: Time) -> bool {
         job.priority >= self.least_to_reserve.0 && now - job.since >= self.least_to_reserve.1
     }
@@ -174,6 +183,9 @@ impl Controller {
         else {
             return false;
         };
+        if state.is_watched(job.job) {
+            state.testify(testimony(self.priority_terms(&job, state.now())));
+        }
         let attempt = state.start(job.job, &grant(job.shape, &nodes, state), via);
         self.queue[position].gone = true;
         self.account(attempt, 1, state);

@@ -4,6 +4,7 @@
 use super::params::*;
 use crate::model::Settings;
 use crate::model::slurm::{Association, Caps, Qos};
+use crate::model::units::counted;
 use indexmap::IndexMap;
 
 /// Jobs, millicores, MiB, thousandths of a GPU, and nodes.
@@ -101,6 +102,26 @@ impl Limits {
 
     pub fn allows(&self, rules: &[Rule], asked: Use) -> bool {
         rules.iter().all(|rule| within(rule, self.used[rule.counter], asked))
+    }
+
+    /// In words.
+    pub fn first_reached(&self, rules: &[Rule], asked: Use) -> Option<String> {
+        let rule = rules.iter().find(|rule| !within(rule, self.used[rule.counter], asked))?;
+        let (counter, used) = self.used.get_index(rule.counter)?;
+        let kind = (0..asked.len()).find(|&kind| {
+            asked[kind] > 0 && rule.caps[kind].is_some_and(|cap| used[kind] + asked[kind] > cap)
+        })?;
+        let (noun, unit) =
+            [("running job", 1.0), ("CPU", 1000.0), ("MiB", 1.0), ("GPU", 1000.0), ("node", 1.0)]
+                [kind];
+        let whose = match counter {
+            Counter::Qos(_, scope, _) => {
+                ["its QOS", "a user in its QOS", "an account in its QOS"][*scope]
+            }
+            Counter::Association(_) => "its association, or an account above it",
+            Counter::UserInAccount(..) | Counter::User(_) => "a user",
+        };
+        Some(format!("the limit of {} for {whose}", counted(rule.caps[kind]? as f64 / unit, noun)))
     }
 
     /// Whether it would be allowed with nothing else running.

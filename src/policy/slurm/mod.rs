@@ -15,7 +15,7 @@ mod shares;
 
 use super::{Entry, Setup};
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Family, Fate, JobId, Rng, Time, Via};
+use crate::model::{Cause, Family, Fate, JobId, Rng, Time, Via};
 use backfill::Backfill;
 use controller::Controller;
 use params::*;
@@ -209,6 +209,31 @@ impl Policy for Slurm {
 
     fn capacity_changed(&mut self, state: &State) {
         self.note_news(state.now(), true);
+    }
+
+    fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        let Some(position) = self.books.queue.iter().position(|pending| pending.job == job) else {
+            return Cause::NextPass;
+        };
+        let own = &self.books.queue[position];
+        if let Some(limit) = self.books.limit_reached(own, state) {
+            return Cause::Limit(limit);
+        }
+        let nodes = |job| &self.books.classes.partitions[self.books.class(job).partition].nodes;
+        let mut rivals = self.books.queue[..position].iter().filter(|other| {
+            !nodes(other).is_disjoint(nodes(own)) && self.books.is_within_limits(other, state)
+        });
+        let is_untried = self.quick_due < Time::NEVER || self.backfill_timer.last < own.since;
+        match (state.has_room_for(job), rivals.next()) {
+            (_, Some(first)) if self.backfill.is_none() => {
+                Cause::Ahead(1 + rivals.count(), first.job)
+            }
+            (false, _) => Cause::NoRoom,
+            (true, Some(first)) if !is_untried && self.backfill_timer.due == Time::NEVER => {
+                Cause::Reservation(first.job, None)
+            }
+            (true, _) => Cause::NextPass,
+        }
     }
 
     fn schedule(&mut self, _trigger: Trigger, state: &mut State) -> Pass {

@@ -3,7 +3,7 @@
 use super::classes::{Class, PartitionRules, is_normalised};
 use super::limits::Use;
 use super::params::*;
-use crate::model::{Settings, Time};
+use crate::model::{Settings, Term, Time};
 use crate::policy::Setup;
 
 #[derive(Clone)]
@@ -54,12 +54,30 @@ impl Formula {
         class.standing + tres + self.size * if self.favors_small { 1.0 - size } else { size }
     }
 
+    fn age_term(&self, waited: Time) -> f64 {
+        self.age * (waited.0 as f64 / self.full_age.0 as f64).clamp(0.0, 1.0)
+    }
+
+    /// Those that are not zero.
+    pub fn terms(&self, fixed: f64, standing: f64, waited: Time, fairshare: f64) -> Vec<Term> {
+        let terms = [
+            ("fair share", self.fairshare * fairshare),
+            ("age", self.age_term(waited)),
+            ("size", fixed - standing),
+            ("partition, QOS and association", standing),
+        ];
+        terms
+            .into_iter()
+            .filter(|term| self.multifactor && term.1 >= 0.5)
+            .map(|(name, value)| Term::new(name, value.round()))
+            .collect()
+    }
+
     pub fn priority(&self, fixed: f64, waited: Time, fairshare: impl FnOnce() -> f64) -> u32 {
         if !self.multifactor {
             return 1;
         }
-        let age = (waited.0 as f64 / self.full_age.0 as f64).clamp(0.0, 1.0);
         let shares = if self.fairshare > 0.0 { self.fairshare * fairshare() } else { 0.0 };
-        ((fixed + self.age * age + shares) as u32).max(1)
+        ((fixed + self.age_term(waited) + shares) as u32).max(1)
     }
 }

@@ -5,7 +5,7 @@ mod paint;
 use super::gestures::{self, Surface};
 use super::store::{Shared, Store};
 use super::tile_cache::{self, Frame, Look, TileCache};
-use super::widgets::{self, icon_button};
+use super::widgets::{self, checkbox, icon_button};
 use super::{canvas, plots};
 use crate::model::Mark;
 use crate::model::units::counted;
@@ -14,7 +14,7 @@ use leptos::html::{Canvas, Div};
 use leptos::prelude::*;
 
 /// CSS pixels that the rest of the workspace takes on a usual screen.
-const OTHER_PANELS: f64 = 680.0;
+const OTHER_PANELS: f64 = 710.0;
 
 pub fn timeline(store: Store) -> AnyView {
     let room =
@@ -222,8 +222,4 @@ fn heading(store: Store) -> AnyView {
         </div>
     }
     .into_any()
-}
-
-fn checkbox(label: String, checked: Signal<bool>, set: impl Fn(bool) + 'static) -> AnyView {
-    view! { <label><input type="checkbox" prop:checked=checked on:change=move |event| set(event_target_checked(&event)) />{label}</label> }.into_any()
 }

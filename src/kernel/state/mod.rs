@@ -1,15 +1,22 @@
 //! What a policy sees of a simulation, and the actions it may take. Policies are shown estimates,
 //! never true run times.
 
+mod past;
+mod watch;
+
+pub use past::Saved;
+
 use super::Ledger;
 use crate::model::{
     Allocation, Attempt, Cluster, Demand, Fate, JobId, NodeIx, NodeState, Outcome, Run, ShapeId,
     Span, Time, Unstarted, Via, Workload,
 };
+use past::Past;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::rc::Rc;
+use watch::Watch;
 
 /// The order of the variants, and then of their contents, is their order within an instant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +63,10 @@ pub struct State {
     events: BinaryHeap<Reverse<(Time, Event)>>,
     /// By attempt: those that will end badly.
     doomed: FxHashMap<usize, Outcome>,
+    /// No job before this one waits.
+    first_waiting: usize,
+    past: Past,
+    watch: Option<Box<Watch>>,
     pub(super) now: Time,
     pub(super) ledger: Ledger,
     pub(super) run: Run,
@@ -90,6 +101,9 @@ impl State {
             unfinished_parents,
             events: events.map(Reverse).collect(),
             doomed: FxHashMap::default(),
+            first_waiting: 0,
+            past: Past::default(),
+            watch: None,
             now: Time::ZERO,
             ledger: Ledger::new(&cluster),
             run: Run {
@@ -148,21 +162,13 @@ impl State {
 
     /// The job of an attempt, and when it started.
     pub fn started(&self, attempt: usize) -> (JobId, Time) {
-        let attempt = &self.run.attempts[attempt];
+        let attempt = self.attempt(attempt);
         (attempt.job, attempt.start)
-    }
-
-    pub fn outcome(&self, attempt: usize) -> Outcome {
-        self.run.attempts[attempt].outcome
     }
 
     /// Whether this instant has more to come, and with it another pass.
     pub fn has_due_events(&self) -> bool {
         self.next_event_time() == Some(self.now)
-    }
-
-    pub fn allocations(&self, attempt: usize) -> &[Allocation] {
-        self.run.allocations_of(attempt)
     }
 
     pub fn can_ever_run(&self, job: JobId) -> bool {
@@ -200,7 +206,7 @@ impl State {
     ) -> usize {
         let Stay { read, compute, write, outcome } = stay(self.workload[job].runtime);
         if outcome != Outcome::Completed {
-            self.doomed.insert(self.run.attempts.len(), outcome);
+            self.doomed.insert(self.past.count + self.run.attempts.len(), outcome);
         }
         self.run.stagings.resize(self.run.attempts.len(), Default::default());
         self.run.stagings.push([read, write]);
@@ -208,7 +214,7 @@ impl State {
     }
 
     fn begin(&mut self, job: JobId, allocations: &[Allocation], via: Via, runtime: Time) -> usize {
-        self.settle(job);
+        self.settle(job, allocations);
         if !allocations.iter().all(|part| self.ledger.take(part)) {
             self.fail(job, "was given resources that are not free");
         }
@@ -217,7 +223,7 @@ impl State {
             self.fault = Some("the simulation ran past the end of its clock, 146,000 years".into());
         }
         let attempt = Attempt::new(job, self.queued_at[job.index()], span, Outcome::Open, via);
-        let attempt = self.run.push(attempt, allocations);
+        let attempt = self.past.count + self.run.push(attempt, allocations);
         self.events.push(Reverse((span.to, Event::End(attempt))));
         attempt
     }
@@ -228,7 +234,7 @@ impl State {
     }
 
     pub fn reject_as(&mut self, job: JobId, fate: Fate) {
-        self.settle(job);
+        self.settle(job, &[]);
         let span = Span::new(self.queued_at[job.index()], self.now);
         self.run.unstarted.push(Unstarted { job, span, fate });
     }
@@ -249,7 +255,10 @@ impl State {
         self.events.push(Reverse((time, Event::Wake)));
     }
 
-    fn settle(&mut self, job: JobId) {
+    fn settle(&mut self, job: JobId, allocations: &[Allocation]) {
+        if self.is_watched(job) {
+            self.witness(job, allocations);
+        }
         if std::mem::replace(&mut self.status[job.index()], Status::Settled) != Status::Queued {
             self.fail(job, "is not in the queue");
         }
@@ -289,20 +298,28 @@ impl State {
 
     pub(super) fn enqueue(&mut self, job: JobId) {
         self.status[job.index()] = Status::Queued;
+        self.first_waiting = self.first_waiting.min(job.index());
         self.queued_at[job.index()] = self.now;
     }
 
     /// Ends an attempt; false if it had ended already.
     pub(super) fn release(&mut self, attempt: usize, outcome: Outcome) -> bool {
-        let ending = &mut self.run.attempts[attempt];
-        if ending.outcome != Outcome::Open {
+        if self.outcome(attempt) != Outcome::Open {
             return false;
         }
         let doom = if self.doomed.is_empty() { None } else { self.doomed.remove(&attempt) };
-        let outcome = doom.filter(|_| outcome == Outcome::Completed).unwrap_or(outcome);
-        (ending.end, ending.outcome) = (self.now, outcome);
-        let job = ending.job;
-        self.run.allocations_of(attempt).iter().for_each(|part| self.ledger.give_back(part));
+        let (job, outcome) = (
+            self.attempt(attempt).job,
+            doom.filter(|_| outcome == Outcome::Completed).unwrap_or(outcome),
+        );
+        match attempt.checked_sub(self.past.count).map(|own| &mut self.run.attempts[own]) {
+            Some(ending) => (ending.end, ending.outcome) = (self.now, outcome),
+            None => _ = self.past.open.remove(&attempt),
+        }
+        self.past
+            .allocations(&self.run, attempt)
+            .iter()
+            .for_each(|part| self.ledger.give_back(part));
         if outcome.is_repeated() {
             self.events.push(Reverse((self.now, Event::Eligible(job))));
             return true;

@@ -1,0 +1,126 @@
+//! `schedarium compare`.
+
+use super::args::{CompareArgs, RunArgs};
+use super::inputs::Opened;
+use super::single::simulate;
+use super::{parallel, print, save};
+use crate::engine::{Comparison, Stage};
+use crate::model::{Error, Result, Results};
+use crate::scenario::sweep::{Sweep, usual_jitter};
+use crate::scenario::{self, RunSpec};
+use serde_json::{Value, json};
+
+/// Those named; or else those of the link; or else every policy that fits, the usual one first.
+fn specs(opened: &Opened, args: &RunArgs) -> Result<Vec<RunSpec>> {
+    let saved = opened.link.as_ref().map_or(&[][..], |link| &link.scenario.runs);
+    if args.policy.is_empty() && !saved.is_empty() {
+        return Ok(saved.iter().map(|spec| args.over(spec)).collect());
+    }
+    let mut fitting: Vec<&str> = scenario::fitting_policies(&opened.session.dataset)?
+        .iter()
+        .map(|entry| entry.name)
+        .collect();
+    fitting.sort_by_key(|&name| Some(name) != opened.session.dataset.policy);
+    let names = if args.policy.is_empty() {
+        fitting
+    } else {
+        args.policy.iter().map(String::as_str).collect()
+    };
+    let base = args.over(&opened.saved_run().cloned().unwrap_or_default());
+    let specs: Vec<RunSpec> = names.into_iter().map(|name| base.under(name)).collect();
+    // A setting that none of them takes is a mistake, and the check says which.
+    if args.set.iter().any(|(key, _)| specs.iter().all(|spec| !spec.set.0.contains_key(key))) {
+        opened.session.check(&RunSpec { set: base.set, ..specs[0].clone() })?;
+    }
+    specs.iter().try_for_each(|spec| opened.session.check(spec))?;
+    Ok(specs)
+}
+
+fn stages(opened: &Opened, specs: &[RunSpec], recorded: bool) -> Result<Vec<Stage>> {
+    if recorded && opened.session.dataset.recorded().is_none() {
+        return Err(Error::input("the input records no history"));
+    }
+    let simulated = specs.iter().map(|spec| {
+        Ok(opened.session.stage(simulate(opened, spec, false)?.anonymised_if(opened.is_anonymous)))
+    });
+    recorded.then(|| Ok(opened.input_stage())).into_iter().chain(simulated).collect()
+}
+
+/// The link's baseline: 0 for the recorded history, or a run counting from 1.
+fn saved_baseline(opened: &Opened, args: &RunArgs) -> Option<usize> {
+    opened.link.as_ref()?.scenario.baseline.filter(|_| args.policy.is_empty())
+}
+
+pub fn report(opened: &Opened, args: &RunArgs) -> Result<String> {
+    let baseline = saved_baseline(opened, args).unwrap_or(1);
+    let stages = stages(opened, &specs(opened, args)?, baseline == 0)?;
+    let comparison = Comparison {
+        baseline: baseline.saturating_sub(1),
+        shown: stages.len() - 1,
+        runs: stages.iter().collect(),
+    };
+    Ok(comparison.report(&opened.title(), None))
+}
+
+fn noise_json(repeats: &Results, cell: usize, baseline: usize) -> Value {
+    let figure = |key: &str| json!({ "values": repeats.values(cell, key), "within_noise": repeats.is_within_noise(cell, baseline, key) });
+    repeats.main_metrics().map(|metric| (metric.key.clone(), figure(&metric.key))).collect()
+}
+
+pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String> {
+    let (specs, wanted) = (
+        specs(opened, &args.run)?,
+        args.baseline.or(saved_baseline(opened, &args.run)).unwrap_or(1),
+    );
+    if wanted > specs.len() {
+        return Err(Error::usage(format!(
+            "--baseline must be from 0, the recorded history, to {}",
+            specs.len()
+        )));
+    }
+    let extra = usize::from(args.recorded || wanted == 0);
+    let stages = stages(opened, &specs, extra == 1)?;
+    let comparison = Comparison {
+        baseline: wanted + extra - 1,
+        shown: stages.len() - 1,
+        runs: stages.iter().collect(),
+    };
+    let repeat = |seeds| {
+        let sweep = Sweep::repeats(&specs, seeds, usual_jitter(&opened.session.dataset))?;
+        parallel::sweep(
+            &args.run.inputs,
+            opened,
+            &sweep,
+            &(0..sweep.runs.len()).collect::<Vec<_>>(),
+        )
+    };
+    let (repeats, repeated_baseline) =
+        (args.seeds.map(repeat).transpose()?, wanted.saturating_sub(1));
+    let noise = repeats.as_ref().map(|repeats| repeats.noise_table(repeated_baseline));
+    if let Some(path) = &args.report {
+        save(path, comparison.report(&opened.title(), noise.as_ref()).as_bytes())?;
+    }
+    if json {
+        let run = |(position, stage): (usize, &Stage)| {
+            let cell = position.checked_sub(extra);
+            let mut run = cell.map_or_else(
+                || stage.report.to_json(),
+                |cell| stage.report.to_json_with(&specs[cell].set, specs[cell].seed),
+            );
+            repeats.iter().zip(cell).for_each(|(repeats, cell)| {
+                run["repeats"] = noise_json(repeats, cell, repeated_baseline)
+            });
+            run
+        };
+        return Ok(format!(
+            "{:#}",
+            json!({ "runs": stages.iter().enumerate().map(run).collect::<Vec<_>>(), "baseline": comparison.baseline })
+        ));
+    }
+    let mut text: String =
+        [&comparison.metrics()].into_iter().chain(&noise).map(print::grid).collect();
+    if stages.len() == 2 {
+        text.extend(comparison.winners_and_losers(1 - comparison.baseline).iter().map(print::grid));
+    }
+    Ok(text)
+}

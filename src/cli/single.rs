@@ -1,0 +1,124 @@
+//! The commands that make one run: `run`, `explain`, `link` and `export`.
+
+use super::args::RunArgs;
+use super::inputs::Opened;
+use super::{compare, png, print, progress, save};
+use crate::engine::{self, Explaining, Finished, Stage};
+use crate::model::{Error, Result};
+use crate::scenario::link::Link;
+use crate::scenario::{self, RunSpec, Scenario};
+use crate::{analysis, export};
+
+pub fn simulate(opened: &Opened, spec: &RunSpec, explains: bool) -> Result<Finished> {
+    let mut running = opened.session.start(spec)?.keeping_checkpoints(explains);
+    let bar = progress::Bar::new("simulating");
+    while !running.advance() {
+        bar.follow(running.progress()).then(|| running.settle());
+    }
+    running.finish()
+}
+
+fn simulate_and_save(opened: &Opened, args: &RunArgs) -> Result<Finished> {
+    let finished = simulate(opened, &args.spec(opened.saved_run())?, false)?
+        .anonymised_if(opened.is_anonymous);
+    if let Some(path) = &args.jobs {
+        let mut file = Vec::new();
+        export::write("jobs", &finished.replay, &mut file)?;
+        save(path, &file)?;
+    }
+    Ok(finished)
+}
+
+pub fn run(opened: &Opened, args: &RunArgs, json: bool) -> Result<String> {
+    let report = simulate_and_save(opened, args)?.report;
+    let text = print::report(&report, json);
+    if report.value("violations") > Some(0.0) {
+        super::emit(text.as_bytes())?;
+        return Err(Error::input("the run failed its audit; this is a fault in Schedarium"));
+    }
+    Ok(text)
+}
+
+/// Whether the input itself is meant, and no simulation of it.
+fn means_input(opened: &Opened, args: &RunArgs) -> Result<bool> {
+    let dataset = &opened.session.dataset;
+    let has_own = dataset.recorded().is_some() || dataset.policy.is_none();
+    Ok(has_own && args.spec(opened.saved_run())? == RunSpec::default())
+}
+
+pub fn explain(
+    opened: &Opened,
+    args: &RunArgs,
+    name: &str,
+    recorded: bool,
+    json: bool,
+) -> Result<String> {
+    let explanation = match opened.session.dataset.recorded().filter(|_| recorded) {
+        None if recorded => return Err(Error::input("the input records no history")),
+        Some(replay) => {
+            let job = replay.workload.find(name)?;
+            analysis::evidence(&if opened.is_anonymous { replay.anonymised() } else { replay }, job)
+        }
+        None => {
+            let finished = simulate(opened, &args.spec(opened.saved_run())?, true)?;
+            let job = finished.replay.workload.find(name)?;
+            let Finished { replay, checkpoints, .. } = finished.anonymised_if(opened.is_anonymous);
+            let mut explaining = Explaining::new(&replay, &checkpoints, job)?;
+            explaining.advance(i64::MAX);
+            explaining.explanation()
+        }
+    };
+    let sentences =
+        explanation.sentences.iter().map(|sentence| format!("\n- {}", print::plain(sentence)));
+    Ok(if json {
+        format!("{:#}", serde_json::json!(explanation))
+    } else {
+        format!("Job {}{}", print::plain(&explanation.job), sentences.collect::<String>())
+    })
+}
+
+/// The runs are simulated, because a link carries their digests. Without options, a scenario keeps all of its own.
+pub fn link(opened: &Opened, args: &RunArgs, embeds: bool) -> Result<Link> {
+    let (dataset, is_plain) = (&opened.session.dataset, args.spec(None)? == RunSpec::default());
+    if embeds && opened.is_anonymous {
+        return Err(Error::usage(
+            "an embedded file keeps its names; leave out --embed or --anonymise",
+        ));
+    }
+    let inputs =
+        if embeds { opened.session.embedded_inputs()? } else { opened.session.inputs.clone() };
+    if let Some(saved) = opened.link.as_ref().filter(|_| is_plain && args.jobs.is_none()) {
+        let runs = saved
+            .scenario
+            .runs
+            .iter()
+            .map(|spec| Ok(simulate(opened, spec, false)?.prepared.spec))
+            .collect::<Result<_>>()?;
+        return Ok(Link {
+            scenario: Scenario { inputs, runs, ..saved.scenario.clone() },
+            ..saved.clone()
+        });
+    }
+    let only_shown = is_plain && (dataset.policy.is_none() || dataset.record.is_some());
+    let runs =
+        if only_shown { Vec::new() } else { vec![simulate_and_save(opened, args)?.prepared.spec] };
+    Ok(Link { shown: runs.len(), scenario: Scenario { inputs, runs, baseline: None }, view: None })
+}
+
+pub fn export(opened: &Opened, args: &RunArgs, name: &str) -> Result<Vec<u8>> {
+    let (name, mut file) = (engine::find_output(name)?, Vec::new());
+    let is_table = export::EXPORTS.iter().any(|export| export.name == name);
+    let stage: Stage = match name {
+        "scenario" => return Ok(scenario::file::write(&link(opened, args, false)?)?.into()),
+        "report" => return Ok(compare::report(opened, args)?.into()),
+        _ if means_input(opened, args)? => opened.input_stage(),
+        // A table needs no timeline, which takes as long to lay out as the run does.
+        _ if is_table => {
+            return export::write(name, &simulate_and_save(opened, args)?.replay, &mut file)
+                .map(|()| file);
+        }
+        _ => opened.session.stage(simulate_and_save(opened, args)?),
+    };
+    let file = stage.output(name, None)?;
+    if name.ends_with("png") { png::render(&file) } else { Ok(file) }
+}

@@ -1,0 +1,127 @@
+//! `schedarium sweep` and `merge`, with shards and the job script that runs them on Slurm.
+
+use super::args::{Drawing, SweepArgs};
+use super::inputs::Opened;
+use super::{parallel, print, save};
+use crate::draw::{self, standalone};
+use crate::model::{Error, Record, Result, Results, unknown_name};
+use crate::scenario::sweep::{self, Sweep};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Well under Slurm's default `MaxArraySize`, 1001.
+const USUAL_SHARDS: usize = 100;
+
+pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
+    let vary =
+        args.vary.iter().map(|(key, values)| Ok((key.trim().to_owned(), sweep::values(values)?)));
+    let base = args.run.spec(opened.saved_run())?;
+    let sweep = Sweep::new(
+        &opened.session.inputs,
+        &base,
+        vary.collect::<Result<_>>()?,
+        args.seeds,
+        |spec, policy| Some(spec.under(policy)),
+    )?;
+    if let Some(shards) = args.slurm {
+        sweep.runs.iter().try_for_each(|spec| opened.session.check(spec))?;
+        return job_script(
+            shards.unwrap_or(USUAL_SHARDS).clamp(1, sweep.runs.len()),
+            args.out.is_none().then(|| format!("sweep-{}", &sweep.grid.id[..8])),
+        );
+    }
+    let (shard, shards) = args.shard.unwrap_or((1, 1));
+    let positions: Vec<usize> = (shard - 1..sweep.runs.len()).step_by(shards).collect();
+    let path =
+        args.out.as_ref().map(|folder| folder.join(format!("shard-{shard}-of-{shards}.json")));
+    let earlier = path
+        .as_ref()
+        .and_then(|path| serde_json::from_slice::<Results>(&std::fs::read(path).ok()?).ok());
+    let results = match earlier
+        .filter(|earlier| earlier.grid == sweep.grid && earlier.runs.len() == positions.len())
+    {
+        Some(finished) => {
+            eprintln!("shard {shard} of {shards} is finished already");
+            finished
+        }
+        None => {
+            let results = parallel::sweep(&args.run.inputs, opened, &sweep, &positions)?;
+            path.into_iter().try_for_each(|path| keep(&results, path))?;
+            results
+        }
+    };
+    show(&results, &args.drawing, json)
+}
+
+/// Under another name first, so that a shard that was killed never looks finished.
+fn keep(results: &Results, path: PathBuf) -> Result<()> {
+    path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
+    let unfinished = path.with_extension("part");
+    save(&unfinished, serde_json::json!(results).to_string().as_bytes())?;
+    Ok(std::fs::rename(unfinished, path)?)
+}
+
+pub fn merge(opened: &Opened, drawing: &Drawing, json: bool) -> Result<String> {
+    let Some(Record::Sweep(results)) = &opened.session.dataset.record else {
+        return Err(Error::input("these are not the results of a sweep"));
+    };
+    opened
+        .session
+        .inspect()
+        .findings
+        .iter()
+        .for_each(|note| eprintln!("warning: {}", note.message));
+    show(results, drawing, json)
+}
+
+fn show(results: &Results, drawing: &Drawing, json: bool) -> Result<String> {
+    if let Some(path) = &drawing.svg {
+        let key = drawing
+            .metric
+            .as_deref()
+            .or(results.main_metrics().next().map(|figure| figure.key.as_str()))
+            .unwrap_or_default();
+        let known = || results.metrics.iter();
+        let figure = known().find(|figure| figure.key == key).ok_or_else(|| {
+            unknown_name("figure", key, known().map(|figure| figure.key.as_str()))
+        })?;
+        let svg = match drawing.heat_map {
+            true => draw::results::heat_map(results, figure, 900.0)
+                .ok_or_else(|| Error::usage("a heat map needs two --vary options")),
+            false => draw::results::lines(results, figure)
+                .map(|lines| lines.0.svg_with_legend([900.0, 420.0]))
+                .ok_or_else(|| Error::usage("a picture needs --vary")),
+        };
+        save(path, standalone(&svg?).as_bytes())?;
+    }
+    Ok(if json {
+        format!("{:#}", serde_json::json!(results))
+    } else {
+        print::grid(&results.table())
+    })
+}
+
+/// This very command, for one shard at a time. Every word is quoted for the shell.
+fn job_script(shards: usize, folder: Option<String>) -> Result<String> {
+    let quoted = |word: OsString| {
+        let word = word.to_str().and_then(|word| shlex::try_quote(word).ok());
+        word.map(String::from).ok_or_else(|| Error::usage("a job script needs arguments in UTF-8"))
+    };
+    let own = std::env::args_os()
+        .skip(1)
+        .filter(|word| word != "--slurm" && !word.to_string_lossy().starts_with("--slurm="));
+    let words = [std::env::current_exe()?.into()]
+        .into_iter()
+        .chain(own)
+        .chain(folder.map(|folder| format!("--out={folder}").into()));
+    let (command, here) = (
+        words.map(quoted).collect::<Result<Vec<_>>>()?.join(" "),
+        quoted(std::env::current_dir()?.into())?,
+    );
+    Ok(format!(
+        "#!/bin/sh\n#SBATCH --job-name=schedarium\n#SBATCH --array=1-{shards}\n#SBATCH --output=schedarium-%A_%a.log\n\
+         # Submit it again to finish what is missing. Then give the shards' files to \"schedarium merge\", or drop them on the page.\n\
+         set -eu\ncd {here}\nexport RAYON_NUM_THREADS=\"${{SLURM_CPUS_PER_TASK:-1}}\"\n\
+         exec {command} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\""
+    ))
+}

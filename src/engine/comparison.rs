@@ -1,0 +1,89 @@
+//! Several runs against a baseline, as tables, as one sheet, and as a report.
+
+use super::lanes;
+use super::stage::Stage;
+use crate::analysis::compare;
+use crate::draw::html::Page;
+use crate::draw::plot::Plot;
+use crate::draw::results;
+use crate::draw::sheet::Frame;
+use crate::model::{Rgb, Span, Table, palette};
+
+const TIMELINE_HEIGHT: f64 = 130.0;
+/// The baseline's, the shown run's, and then others'.
+const TIMELINES: usize = 4;
+
+pub struct Comparison<'a> {
+    pub runs: Vec<&'a Stage>,
+    /// Positions among the runs. Winners and losers are those of `shown`.
+    pub baseline: usize,
+    pub shown: usize,
+}
+
+impl Comparison<'_> {
+    fn coloured(&self) -> impl Iterator<Item = (&str, Rgb, &Stage)> {
+        self.runs
+            .iter()
+            .zip(palette::CATEGORIES.into_iter().cycle())
+            .map(|(&stage, colour)| (stage.label.as_str(), colour, stage))
+    }
+
+    pub fn metrics(&self) -> Table {
+        compare::metrics_table(
+            &self
+                .runs
+                .iter()
+                .map(|stage| (stage.label.as_str(), &stage.report))
+                .collect::<Vec<_>>(),
+            self.baseline,
+        )
+    }
+
+    pub fn winners_and_losers(&self, run: usize) -> Vec<Table> {
+        if run == self.baseline {
+            Vec::new()
+        } else {
+            compare::winners_and_losers(&self.runs[self.baseline].replay, &self.runs[run].replay)
+        }
+    }
+
+    pub fn waits(&self) -> Option<Plot> {
+        let waits = self.coloured().map(|(label, colour, stage)| {
+            (label.to_owned(), colour, compare::wait_distribution(&stage.replay))
+        });
+        results::distributions(&compare::PERCENTILES, waits)
+    }
+
+    pub fn sheet(&self, frame: Frame) -> String {
+        let baseline = self.runs[self.baseline];
+        let mut lanes = lanes::overlaid(&self.coloured().collect::<Vec<_>>(), baseline, frame);
+        let mut drawn: Vec<usize> = (0..self.runs.len()).collect();
+        drawn.sort_by_key(|run| ![self.baseline, self.shown].contains(run));
+        drawn.truncate(TIMELINES);
+        drawn.sort_unstable();
+        lanes.extend(drawn.into_iter().filter_map(|run| {
+            self.runs[run].timeline_lane(&self.runs[run].label, frame, TIMELINE_HEIGHT)
+        }));
+        frame.svg("The runs on one time axis", baseline.replay.workload.clock, &lanes)
+    }
+
+    /// `noise` is the table of repeats, if there were any.
+    pub fn report(&self, title: &str, noise: Option<&Table>) -> String {
+        let mut page = Page::new(title);
+        [&self.metrics()].into_iter().chain(noise).for_each(|table| page.table(table));
+        if let Some(window) = self.runs.iter().filter_map(|stage| stage.span()).reduce(Span::union)
+        {
+            page.heading("Over time");
+            page.picture(&self.sheet(Frame { window, gutter: 110.0, width: 1000.0 }));
+        }
+        self.waits().into_iter().for_each(|plot| page.plot(&plot));
+        for (run, stage) in self.runs.iter().enumerate() {
+            page.heading(&stage.report.digest.as_ref().map_or(stage.label.clone(), |digest| {
+                format!("{} (digest {digest})", stage.label)
+            }));
+            page.list(stage.report.findings.iter().map(|note| note.message.as_str()));
+            self.winners_and_losers(run).iter().for_each(|table| page.table(table));
+        }
+        page.finish()
+    }
+}

@@ -1,0 +1,95 @@
+//! Why a job went where it did, in words.
+
+use super::causes::{listed, tally};
+use crate::model::units::{counted, number};
+use crate::model::{Candidate, Explanation, JobId, Replay, Term, Testimony, Via};
+
+fn terms(terms: &[Term]) -> String {
+    terms
+        .iter()
+        .map(|term| format!("{} {}", term.name, number(term.value)))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub fn tell(
+    replay: &Replay,
+    job: JobId,
+    attempt: Option<usize>,
+    testimony: &Testimony,
+    told: &mut Explanation,
+) {
+    let Replay { workload, cluster, run } = replay;
+    let parts = attempt.map_or(&[][..], |attempt| run.allocations_of(attempt));
+    let place = match parts {
+        [first, ..] if !cluster.pooled => {
+            let others = workload.shape(job).nodes - 1;
+            format!(" on {}", cluster.nodes[first.node()].name)
+                + &if others > 0 {
+                    format!(" and {}", counted(others.into(), "other node"))
+                } else {
+                    String::new()
+                }
+        }
+        _ => String::new(),
+    };
+    told.sentences.push(match (attempt, run.unstarted.iter().find(|left| left.job == job)) {
+        (Some(attempt), _) => match run.attempts[attempt].via {
+            Via::Backfilled => format!("It started{place}, ahead of an earlier job."),
+            Via::Planned => format!("It started{place}, as planned."),
+            Via::InOrder => format!("It started{place}, in its turn."),
+            Via::Recorded => {
+                format!("It started{place} when the log says, before the simulation takes over.")
+            }
+        },
+        (None, left) => {
+            format!("It never started: {}.", left.map_or("", |left| left.fate.describe()))
+        }
+    });
+    // Workers and VMs refuse by rules of their own, which the policy's testimony gives.
+    if !cluster.pooled && run.stagings.is_empty() && !testimony.refusals.is_empty() {
+        told.refusals = tally(testimony.refusals.iter().copied().flatten());
+        let fitting = testimony.refusals.iter().filter(|refusal| refusal.is_none()).count();
+        let refused = if told.refusals.is_empty() {
+            String::new()
+        } else {
+            format!("; of the others, {}", listed(&told.refusals))
+        };
+        told.sentences.push(format!(
+            "At that moment {} of {} had room{refused}.",
+            number(fitting as f64),
+            counted(cluster.nodes.len() as f64, "node")
+        ));
+    }
+    told.sentences.extend(
+        (!testimony.priority.is_empty())
+            .then(|| format!("Its priority was made of: {}.", terms(&testimony.priority))),
+    );
+    told.sentences
+        .extend((!testimony.rule.is_empty() && attempt.is_some()).then(|| testimony.rule.clone()));
+    for (node, score, its_terms) in &testimony.scores {
+        let candidate = Candidate {
+            node: cluster.nodes[*node].name.clone(),
+            chosen: parts.iter().any(|part| part.node() == *node),
+            score: *score,
+            terms: its_terms.clone(),
+        };
+        told.sentences.push(format!(
+            "{}{}: {} ({}).",
+            candidate.node,
+            if candidate.chosen { ", chosen" } else { "" },
+            number(*score),
+            terms(its_terms)
+        ));
+        told.candidates.push(candidate);
+    }
+    let attempts = run
+        .attempts
+        .iter()
+        .skip(attempt.unwrap_or(usize::MAX))
+        .filter(|attempt| attempt.job == job)
+        .count();
+    told.sentences.extend(
+        (attempts > 1).then(|| format!("This is about the first of its {attempts} attempts.")),
+    );
+}

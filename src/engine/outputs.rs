@@ -1,0 +1,74 @@
+//! Everything that a run can be saved as: the files of `export`, and its figures and pictures.
+
+use super::stage::Stage;
+use crate::draw::sheet::Frame;
+use crate::draw::standalone;
+use crate::export::{self, EXPORTS};
+use crate::model::{Error, Result, Span};
+
+const FRAME_WIDTH: f64 = 1200.0;
+const TIMELINE_HEIGHT: f64 = 900.0;
+
+/// Their names, what they are, and their extensions. For a PNG, `Stage::output` gives the SVG, which
+/// the caller renders with the fonts that it has. The last two are of all runs, and the caller's to make.
+const OTHERS: [[&str; 3]; 8] = [
+    ["metrics", "Every figure", "csv"],
+    ["metrics-json", "Every figure, with the findings", "json"],
+    ["charts-svg", "The charts, as a drawing", "svg"],
+    ["charts-png", "The charts, as an image", "png"],
+    ["timeline-svg", "The timeline, as a drawing", "svg"],
+    ["timeline-png", "The timeline, as an image", "png"],
+    ["report", "All runs compared, in one file", "html"],
+    ["scenario", "The inputs and runs, to open again", "toml"],
+];
+
+pub fn outputs() -> impl Iterator<Item = [&'static str; 3]> {
+    EXPORTS.iter().map(|export| [export.name, export.about, export.extension]).chain(OTHERS)
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+pub fn find_output(name: &str) -> Result<&'static str> {
+    let names = || outputs().map(|output| output[0]);
+    names()
+        .find(|known| known.eq_ignore_ascii_case(name))
+        .ok_or_else(|| crate::model::unknown_name("export format", name, names()))
+}
+
+impl Stage {
+    pub fn offers(&self, name: &str) -> bool {
+        match EXPORTS.iter().find(|export| export.name == name) {
+            Some(export) => (export.applies)(&self.replay),
+            None if name.starts_with("charts") => !self.charts.is_empty(),
+            None if name.starts_with("timeline") => !self.replay.run.attempts.is_empty(),
+            None => true,
+        }
+    }
+
+    /// Pictures show `window`, or all of the run.
+    pub fn output(&self, name: &str, window: Option<Span>) -> Result<Vec<u8>> {
+        if !self.offers(name) {
+            return Err(Error::input(format!("this run cannot be written as {name}")));
+        }
+        let frame = || Frame {
+            window: window.or(self.span()).unwrap_or_default(),
+            gutter: 110.0,
+            width: FRAME_WIDTH,
+        };
+        let picture = |lanes: Vec<_>| {
+            standalone(&frame().svg(&self.label, self.replay.workload.clock, &lanes)).into_bytes()
+        };
+        let mut bytes = Vec::new();
+        match name {
+            "metrics" => export::write_metrics(&self.report, &mut bytes)?,
+            "metrics-json" => bytes = format!("{:#}\n", self.report.to_json()).into(),
+            "charts-svg" | "charts-png" => bytes = picture(self.chart_lanes(frame())),
+            "timeline-svg" | "timeline-png" => {
+                bytes = picture(
+                    self.timeline_lane(&self.label, frame(), TIMELINE_HEIGHT).into_iter().collect(),
+                )
+            }
+            _ => export::write(name, &self.replay, &mut bytes)?,
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,44 @@
+//! What Schedarium itself writes: scenario files, and the results of sweeps.
+
+use super::json::Document;
+use super::lines::Lines;
+use super::{Format, Reader, Role};
+use crate::model::{Dataset, Record, Result, Results};
+
+pub const SCENARIO: Format = Format {
+    name: "scenario",
+    about: "A scenario file: inputs, and the runs to make of them",
+    role: Role::Whole,
+    readers: &[Reader::Lines { matches, read: read_scenario }],
+};
+
+pub const RESULTS: Format = Format {
+    name: "sweep-results",
+    about: "The results of a sweep, or of one of its shards",
+    role: Role::Shard,
+    readers: &[Reader::Json {
+        matches: |head| head.contains("\"schedarium_sweep\""),
+        read: read_results,
+    }],
+};
+
+fn matches(line: &str) -> bool {
+    line.split_once('=').is_some_and(|(key, version)| {
+        key.trim() == "schedarium" && version.trim_start().starts_with(|c: char| c.is_ascii_digit())
+    })
+}
+
+/// It names other inputs, so it is handed on as it is.
+fn read_scenario(lines: &mut Lines) -> Result<Dataset> {
+    let mut text = String::new();
+    lines.stream().read_to_string(&mut text)?;
+    Ok(Dataset { scenario: Some(text), ..Dataset::default() })
+}
+
+fn read_results(document: Document) -> Result<Dataset> {
+    let shard: Results = document.parse()?;
+    Ok(Dataset {
+        record: Some(Record::Sweep(Results::new(shard.grid.clone()).merge(shard)?)),
+        ..Dataset::default()
+    })
+}

@@ -1,0 +1,324 @@
+//! The fewest nodes that meet a goal. More nodes do not always shorten waits, so the search goes
+//! on below the first size that passes.
+
+use super::RunSpec;
+use super::hardware::PROCESSORS;
+use crate::draw::plot::{Axis, Curve, Plot, Point};
+use crate::model::units::{Unit, counted, number};
+use crate::model::{Cell, Error, Figure, Report, Result, Table, palette, unknown_name};
+use std::collections::BTreeMap;
+
+/// So many sizes in a row must fail below the answer.
+const CHECKED_BELOW: u64 = 6;
+/// The search gives up at this many times the size that it began with.
+const MOST_GROWTH: u64 = 64;
+
+#[derive(Clone)]
+pub struct Goal {
+    text: String,
+    metric: String,
+    is_upper: bool,
+    is_strict: bool,
+    pub limit: f64,
+}
+
+impl Goal {
+    /// `p95 wait under 1 h`, or `mean_wait_s<=3600`.
+    pub fn parse(text: &str) -> Result<Goal> {
+        const COMPARISONS: [(&str, bool, bool); 11] = [
+            ("<=", true, false),
+            (">=", false, false),
+            ("<", true, true),
+            (">", false, true),
+            (" at most ", true, false),
+            (" at least ", false, false),
+            (" under ", true, true),
+            (" below ", true, true),
+            (" over ", false, true),
+            (" above ", false, true),
+            ("=", true, false),
+        ];
+        let lower = text.to_lowercase();
+        let parsed = COMPARISONS.into_iter().find_map(|(word, is_upper, is_strict)| {
+            let (metric, amount) = lower.split_once(word)?;
+            let metric = metric
+                .split([' ', '-'])
+                .filter(|word| !word.is_empty())
+                .collect::<Vec<_>>()
+                .join("_");
+            Some(Goal {
+                text: text.trim().to_owned(),
+                metric,
+                is_upper,
+                is_strict,
+                limit: quantity(amount)?,
+            })
+        });
+        parsed.ok_or_else(|| {
+            Error::usage(format!(
+                "\"{text}\" is not a goal such as \"p95 wait under 1 h\" or \"makespan_s<=7200\""
+            ))
+        })
+    }
+
+    /// By its key, with or without the unit, or by its label.
+    pub fn figure<'a>(&self, report: &'a Report) -> Result<&'a Figure> {
+        let names = |figure: &Figure| {
+            [
+                figure.key.clone(),
+                figure.key.trim_end_matches("_s").to_owned(),
+                figure.label.to_lowercase().replace(' ', "_"),
+            ]
+        };
+        let figure = report.figures.iter().find(|figure| names(figure).contains(&self.metric));
+        figure.ok_or_else(|| {
+            unknown_name(
+                "figure",
+                &self.metric,
+                report.figures.iter().map(|figure| figure.key.as_str()),
+            )
+        })
+    }
+
+    fn is_met_by(&self, value: f64) -> bool {
+        (value == self.limit && !self.is_strict)
+            || if self.is_upper { value < self.limit } else { value > self.limit }
+    }
+}
+
+/// A number, a percentage, or a duration such as `1 h 30 min`, in seconds.
+fn quantity(text: &str) -> Option<f64> {
+    let text = text.trim();
+    let duration = || {
+        text.parse::<jiff::Span>()
+            .ok()?
+            .total(jiff::SpanTotal::from(jiff::Unit::Second).days_are_24_hours())
+            .ok()
+    };
+    text.trim_end_matches('%')
+        .trim()
+        .parse()
+        .ok()
+        .or_else(duration)
+        .filter(|number: &f64| number.is_finite())
+}
+
+#[derive(Clone)]
+pub struct Sizing {
+    pub goal: Goal,
+    base: RunSpec,
+    /// The setting that is searched, and what it counts.
+    pub key: String,
+    pub noun: String,
+    start: u64,
+    /// `None` for a size that cannot be run at all.
+    pub tried: BTreeMap<u64, Option<Report>>,
+}
+
+impl Sizing {
+    /// `sizes` are the settings that could be searched, with their present values; `group` picks one.
+    /// Without it, the largest is taken.
+    pub fn new(
+        goal: Goal,
+        base: &RunSpec,
+        sizes: &[(String, u64)],
+        group: Option<&str>,
+    ) -> Result<Sizing> {
+        let found = match group {
+            Some(group) => sizes
+                .iter()
+                .find(|size| group_of(&size.0) == group)
+                .cloned()
+                .or(Some((format!("group.{group}.count"), 1))),
+            None => sizes.iter().rev().max_by_key(|size| size.1).cloned(),
+        };
+        let (key, size) =
+            found.ok_or_else(|| Error::usage("this input has no machines to size"))?;
+        let start = base.set.0.get(&key).and_then(|size| size.parse().ok()).unwrap_or(size).max(1);
+        let noun = if key == PROCESSORS.key {
+            "processor".into()
+        } else {
+            format!("{} node", group_of(&key))
+        };
+        Ok(Sizing {
+            goal,
+            base: RunSpec { digest: None, ..base.clone() },
+            key,
+            noun,
+            start,
+            tried: BTreeMap::new(),
+        })
+    }
+
+    pub fn spec(&self, size: u64) -> RunSpec {
+        let mut spec = self.base.clone();
+        spec.set.set(&self.key, size);
+        spec
+    }
+
+    /// The first run's error is the user's; a later one only rules its size out.
+    pub fn record(&mut self, size: u64, outcome: Result<Report>) -> Result<()> {
+        if size == self.start {
+            self.goal.figure(outcome.as_ref().map_err(Error::clone)?)?;
+        }
+        self.tried.insert(size, outcome.ok());
+        Ok(())
+    }
+
+    /// A cluster that is too small for some jobs drops them, and so seems to do well. It does not count.
+    pub fn meets(&self, size: u64) -> bool {
+        let dropped = |size| self.tried.get(&size)?.as_ref()?.value("dropped");
+        let value =
+            self.tried.get(&size).and_then(|report| self.goal.figure(report.as_ref()?).ok());
+        value.is_some_and(|figure| self.goal.is_met_by(figure.value))
+            && dropped(size) <= dropped(self.start)
+    }
+
+    pub fn best(&self) -> Option<u64> {
+        self.tried.keys().copied().find(|&size| self.meets(size))
+    }
+
+    /// The sizes to try next, which may run side by side; none once the search is over.
+    pub fn next(&self) -> Vec<u64> {
+        let Some(&largest) = self.tried.keys().last() else { return vec![self.start] };
+        let Some(best) = self.best() else {
+            // Doubling, and failing that, each size around the first.
+            let near = (self.start.saturating_sub(CHECKED_BELOW)..=self.start + CHECKED_BELOW)
+                .filter(|size| !self.tried.contains_key(size));
+            return if largest < MOST_GROWTH * self.start {
+                vec![2 * largest]
+            } else {
+                near.collect()
+            };
+        };
+        let below = self.tried.range(..best).next_back().map_or(0, |(&size, _)| size);
+        match best - below > CHECKED_BELOW {
+            true => vec![below + (best - below) / 3, below + 2 * (best - below) / 3],
+            false => (best.saturating_sub(CHECKED_BELOW)..best)
+                .filter(|size| !self.tried.contains_key(size))
+                .collect(),
+        }
+    }
+
+    pub fn figure(&self, size: u64) -> Option<&Figure> {
+        self.goal.figure(self.tried.get(&size)?.as_ref()?).ok()
+    }
+
+    /// Cost against the goal's figure; with it, each point's size. Without a price, the size is the cost.
+    pub fn plot(&self, price: Option<f64>) -> Option<(Plot, Vec<u64>)> {
+        // Sizes that do far worse would flatten the rest.
+        let is_near = |value: f64| {
+            self.best().is_none() || !self.goal.is_upper || value <= 5.0 * self.goal.limit
+        };
+        let sizes: Vec<u64> = self
+            .tried
+            .keys()
+            .copied()
+            .filter(|&size| {
+                size == self.start || self.figure(size).is_some_and(|figure| is_near(figure.value))
+            })
+            .collect();
+        let point = |&size: &u64| {
+            Some(Point {
+                at: [size as f64 * price.unwrap_or(1.0), self.figure(size)?.value],
+                spread: None,
+                marked: self.best() == Some(size),
+            })
+        };
+        let (figure, points) =
+            (self.figure(self.start)?, sizes.iter().map(point).collect::<Option<_>>()?);
+        let across =
+            Axis::new(&price.map_or(format!("{}s", self.noun), |_| "cost".into()), Unit::Count);
+        let up = Axis {
+            rules: vec![("goal".into(), self.goal.limit)],
+            ..Axis::new(&figure.label, figure.unit)
+        };
+        let curves = vec![Curve { name: "sizes tried".into(), colour: palette::BLUE, points }];
+        Some((
+            Plot {
+                title: format!("{} against {}", figure.label, across.label),
+                axes: [across, up],
+                curves,
+            },
+            sizes,
+        ))
+    }
+
+    pub fn table(&self, price: Option<f64>) -> Table {
+        let row = |(&size, report): (&u64, &Option<Report>)| {
+            let (figure, dropped) =
+                (self.figure(size)?, report.as_ref()?.value("dropped").unwrap_or(0.0));
+            let cells = [
+                number(size as f64),
+                figure.unit.format(figure.value),
+                number(dropped),
+                if self.meets(size) { "met" } else { "missed" }.into(),
+            ];
+            Some(
+                cells
+                    .into_iter()
+                    .chain(price.map(|price| number(price * size as f64)))
+                    .map(Cell::from)
+                    .collect(),
+            )
+        };
+        let header =
+            ["Size", self.figure(self.start).map_or("", |figure| &figure.label), "Dropped", "Goal"]
+                .into_iter()
+                .chain(price.map(|_| "Cost"));
+        Table {
+            title: String::new(),
+            header: header.map(String::from).collect(),
+            rows: self.tried.iter().filter_map(row).collect(),
+        }
+    }
+
+    pub fn verdict(&self) -> Vec<String> {
+        let gives = |size: u64| {
+            let dropped = self
+                .tried
+                .get(&size)
+                .and_then(|report| report.as_ref()?.value("dropped"))
+                .filter(|&count| count > 0.0);
+            let dropped = dropped
+                .map(|count| format!(" and drops {}", counted(count, "job")))
+                .unwrap_or_default();
+            self.figure(size).map(|figure| format!("{}{dropped}", figure.unit.format(figure.value)))
+        };
+        let nodes = |size: u64| counted(size as f64, &self.noun);
+        let Some(best) = self.best() else {
+            let largest =
+                self.tried.keys().copied().rfind(|&size| self.figure(size).is_some()).unwrap_or(0);
+            return vec![format!(
+                "No size meets \"{}\": even {} gives {}.",
+                self.goal.text,
+                nodes(largest),
+                gives(largest).unwrap_or_default()
+            )];
+        };
+        let fewer = best
+            .checked_sub(1)
+            .and_then(gives)
+            .map(|value| format!("; one fewer gives {value}"))
+            .unwrap_or_default();
+        let mut sentences = vec![format!(
+            "The least that meets \"{}\" is {}, which gives {}{fewer}.",
+            self.goal.text,
+            nodes(best),
+            gives(best).unwrap_or_default()
+        )];
+        let failing: Vec<String> = self
+            .tried
+            .range(best..)
+            .filter(|(size, _)| !self.meets(**size))
+            .map(|(size, _)| number(*size as f64))
+            .collect();
+        sentences.extend((!failing.is_empty()).then(|| format!("The results are not monotonic: some larger sizes miss the goal ({}), so leave a margin.", failing.join(", "))));
+        sentences
+    }
+}
+
+/// `gpu` for `group.gpu.count`.
+pub fn group_of(key: &str) -> &str {
+    key.strip_prefix("group.").and_then(|rest| rest.strip_suffix(".count")).unwrap_or(key)
+}

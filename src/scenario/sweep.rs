@@ -1,0 +1,111 @@
+//! Grids of runs, in an order that depends on nothing but the grid, so that shards always agree.
+
+use super::jobs::JITTER;
+use super::{Input, RunSpec};
+use crate::model::{Dataset, Error, Grid, MAX_SWEEP_RUNS, Result};
+use xxhash_rust::xxh3::xxh3_64;
+
+pub const POLICY_KEY: &str = "policy";
+
+#[derive(Clone)]
+pub struct Sweep {
+    pub grid: Grid,
+    pub runs: Vec<RunSpec>,
+}
+
+/// `A,B,C`, where an item may be a range `FROM..TO` or `FROM..TO:STEP`.
+pub fn values(text: &str) -> Result<Vec<String>> {
+    let mut values = Vec::new();
+    for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+        let Some((from, rest)) = item.split_once("..") else {
+            values.push(item.to_owned());
+            continue;
+        };
+        let (to, step) = rest.split_once(':').unwrap_or((rest, "1"));
+        let [from, to, step] =
+            [from, to, step].map(|number| number.trim().parse().unwrap_or(f64::NAN));
+        let steps = (to - from) / step + 1e-9;
+        if !(0.0..MAX_SWEEP_RUNS as f64).contains(&steps) {
+            return Err(Error::usage(format!(
+                "\"{item}\" is not a range such as 100..200:25, of up to 100,000 values"
+            )));
+        }
+        values.extend(
+            (0..=steps as usize)
+                .map(|count| (((from + step * count as f64) * 1e9).round() / 1e9).to_string()),
+        );
+    }
+    Ok(values)
+}
+
+impl Sweep {
+    /// `under` puts a run under another policy; the page does that without holding any policy's code.
+    pub fn new(
+        inputs: &[Input],
+        base: &RunSpec,
+        vary: Vec<(String, Vec<String>)>,
+        seeds: usize,
+        under: impl Fn(&RunSpec, &str) -> Option<RunSpec>,
+    ) -> Result<Sweep> {
+        for (position, (key, values)) in vary.iter().enumerate() {
+            if values.is_empty() || vary[..position].iter().any(|other| other.0 == *key) {
+                return Err(Error::usage(format!(
+                    "{key} must be varied once, over at least one value"
+                )));
+            }
+        }
+        Sweep::of_cells(inputs, Grid { id: String::new(), vary, seeds }, |grid, cell| {
+            let mut spec = base.clone();
+            grid.values(cell)
+                .filter(|(key, _)| *key != POLICY_KEY)
+                .for_each(|(key, value)| spec.set.set(key, value));
+            let Some((_, policy)) = grid.values(cell).find(|(key, _)| *key == POLICY_KEY) else {
+                return spec;
+            };
+            under(&spec, policy).unwrap_or(RunSpec { policy: Some(policy.to_owned()), ..spec })
+        })
+    }
+
+    /// Each run under so many seeds, with its arrivals delayed by up to `jitter` seconds.
+    pub fn repeats(runs: &[RunSpec], seeds: usize, jitter: Option<f64>) -> Result<Sweep> {
+        let vary = vec![("Run".to_owned(), runs.iter().map(RunSpec::label).collect())];
+        Sweep::of_cells(&[], Grid { id: String::new(), vary, seeds }, |_, cell| {
+            let mut spec = runs[cell].clone();
+            jitter.into_iter().for_each(|jitter| {
+                _ = spec.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string())
+            });
+            spec
+        })
+    }
+
+    fn of_cells(
+        inputs: &[Input],
+        grid: Grid,
+        cell: impl Fn(&Grid, usize) -> RunSpec,
+    ) -> Result<Sweep> {
+        if !(1..=MAX_SWEEP_RUNS).contains(&grid.runs()) {
+            return Err(Error::usage("a sweep may have from 1 to 100,000 runs"));
+        }
+        let run = |run: usize| {
+            let spec = cell(&grid, run / grid.seeds);
+            RunSpec {
+                seed: spec.seed.wrapping_add((run % grid.seeds) as u64),
+                digest: None,
+                ..spec
+            }
+        };
+        let runs: Vec<RunSpec> = (0..grid.runs()).map(run).collect();
+        let mut sources: Vec<String> = inputs.iter().map(Input::identity).collect();
+        sources.sort();
+        let id =
+            format!("{:016x}", xxh3_64(serde_json::json!([sources, runs]).to_string().as_bytes()));
+        Ok(Sweep { grid: Grid { id, ..grid }, runs })
+    }
+}
+
+/// A minute, or half the mean gap between arrivals if that is less; none if jobs do not arrive over time.
+pub fn usual_jitter(dataset: &Dataset) -> Option<f64> {
+    let jobs = &dataset.trace.as_ref().filter(|trace| trace.workload.has_times())?.workload.jobs;
+    let gap = (jobs.last()?.submit - jobs.first()?.submit).as_seconds() / jobs.len() as f64;
+    Some(((gap / 2.0).min(60.0) * 1e4).round() / 1e4).filter(|&jitter| jitter > 0.0)
+}
