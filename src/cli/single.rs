@@ -109,7 +109,11 @@ pub fn export(opened: &Opened, args: &RunArgs, name: &str) -> Result<Vec<u8>> {
     let (name, mut file) = (engine::find_output(name)?, Vec::new());
     let is_table = export::EXPORTS.iter().any(|export| export.name == name);
     let stage: Stage = match name {
-        "scenario" => return Ok(scenario::file::write(&link(opened, args, false)?)?.into()),
+        "scenario" => {
+            let mut files = opened.link.iter().flat_map(|link| link.scenario.files());
+            let embeds = files.any(|file| file.contents.is_some()) && !opened.is_anonymous;
+            return Ok(scenario::file::write(&link(opened, args, embeds)?)?.into());
+        }
         "report" => return Ok(compare::report(opened, args)?.into()),
         _ if means_input(opened, args)? => opened.input_stage(),
         // A table needs no timeline, which takes as long to lay out as the run does.

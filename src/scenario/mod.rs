@@ -13,11 +13,12 @@ pub mod sizing;
 pub mod sweep;
 pub mod workflow;
 
-pub use prepare::{Prepared, checked, fitting_policies, prepare};
+#[cfg(not(target_arch = "wasm32"))]
+pub use prepare::checked;
+pub use prepare::{Prepared, fitting_policies, prepare};
 pub use settings::{Section, offered};
 
 use crate::model::Settings;
-use crate::policy::{self, POLICIES};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -135,6 +136,7 @@ impl RunSpec {
     /// The same run under another policy, without the settings that only other policies have.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn under(&self, name: &str) -> RunSpec {
+        use crate::policy::{self, POLICIES};
         let has =
             |entry: &policy::Entry, key: &str| entry.all_params().any(|param| param.key == key);
         let is_foreign = |key: &str| {

@@ -133,9 +133,9 @@ fn exports_read_back_as_the_same_run() {
 #[test]
 fn names_stay_text_and_can_be_replaced() {
     let pods = Scratch::new(
-        "name,user,submit,runtime,cpus,gpus\n<script>secret1,=secret(),0,100,4,8\n<b>secret2,secret3,1,100,4,8\n",
+        "name,user,submit,runtime,cpus,gpus\n<script>secret1,=secret(),0,100,8,1\n<b>secret2,secret3,1,100,8,1\n",
     );
-    let nodes = Scratch::new("name,cpus,memory,gpus\na,8,64,8\n");
+    let nodes = Scratch::new("name,cpus,memory,gpus\na,8,64,1\n");
     let inputs = [pods.path(), nodes.path()];
     for format in json(&["list", "exports"])
         .as_array()
