@@ -1,28 +1,25 @@
-// A million jobs under EASY: the command line beside a plain Python version, then the page.
+// The textbook policies on the command line, beside gawk and two Python simulators.
 import assert from "node:assert";
-import { cliPath, drop, reach, run } from "../tests/browser/harness.js";
-import { cpuTime, data, inChromium, repeatedLog, report, watchFrames } from "./measure.js";
+import path from "node:path";
+import { cost, data, easyOnAMillion, gawkSeconds, pythonWith, repeatedLog, report, runCost } from "./measure.js";
 
-export default async function batch() {
-  const log = repeatedLog(35);
-  const ours = cpuTime([cliPath, "run", log, "--policy", "easy", "--json"], 5);
-  report("command line, reading and audit included", ours.seconds, "CPU s");
-  const reference = cpuTime(["python3", process.env.REFERENCE_BATCH ?? data("../tools/ref_batch.py"), log, "easy"], 3);
-  assert(reference.output.includes(`'sum_wait': ${JSON.parse(ours.output).sum_wait_s},`), "the two disagree");
-  report("Python reference, same sum of waits", reference.seconds, "CPU s");
-  report("reference / command line", reference.seconds / ours.seconds, "×");
+export default function batch() {
+  const [gawk, million] = [gawkSeconds(), easyOnAMillion()];
+  report("gawk summing a column of a million jobs", gawk, "CPU s");
+  report("easy on them", million.seconds, "CPU s");
+  report("easy on them, peak memory", million.megabytes, "MB");
+  report("easy / gawk", million.seconds / gawk, "×", { most: 2 });
 
-  await inChromium(async (page) => {
-    const phases = {
-      "drop to drawn": () => drop(page, log).then(() => reach(page, "ready")),
-      "EASY to drawn": () => run(page, { policy: "easy" }),
-      playback: () => page.getByRole("button", { name: "Play" }).click().then(() => page.waitForTimeout(3000)),
-    };
-    for (const [name, work] of Object.entries(phases)) {
-      const { seconds, p95, longest } = await watchFrames(page, work);
-      if (name !== "playback") report(`Chromium, ${name}`, seconds, "s");
-      report(`Chromium, ${name}: 95% of frames within`, p95, "ms");
-      report(`Chromium, ${name}: longest frame`, longest, "ms");
-    }
-  });
+  const kth = repeatedLog(1);
+  const conservative = runCost([kth, "--policy", "conservative"], 9);
+  const reference = cost(["python3", process.env.REFERENCE_BATCH ?? data("../tools/ref_batch.py"), kth, "conservative"], 1);
+  assert(reference.output.includes(`'sum_wait': ${conservative.figures.sum_wait_s},`), "the two disagree");
+  report("conservative on KTH", conservative.seconds, "CPU s");
+  report("plain Python, with the same sum of waits / conservative", reference.seconds / conservative.seconds, "×", { least: 30 });
+
+  const easy = runCost([kth, "--policy", "easy"], 21);
+  const accasim = cost([pythonWith("accasim==1.1.3", "3.8"), path.join(import.meta.dirname, "accasim_easy.py"), kth, easy.figures.cpus], 1);
+  report("easy on KTH", easy.seconds, "CPU s");
+  report("AccaSim's EASY on KTH", accasim.seconds, "CPU s");
+  report("AccaSim / easy", accasim.seconds / easy.seconds, "×", { least: 1000 });
 }

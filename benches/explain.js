@@ -34,7 +34,7 @@ export default function explain() {
     }
     report("easy on a million jobs, in the worker", (await worker.evaluate(() => self.running)) / 1000, "s");
     report("an explanation / that run: the median of eleven jobs", median(costs), "%");
-    report("an explanation / that run: the dearest", Math.max(...costs), "%");
+    report("an explanation / that run: the dearest", Math.max(...costs), "%", { most: 5 });
 
     await page.getByRole("button", { name: "Jobs", exact: true }).click();
     await page.locator(".jobs tbody tr").first().waitFor();

@@ -1,10 +1,10 @@
 // Timing for the benchmarks. Every figure stands beside a baseline measured in the same run.
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
-import { launchOptions, root, serve } from "../tests/browser/harness.js";
+import { cliPath, launchOptions, root, serve } from "../tests/browser/harness.js";
 
 export function data(name) {
   if (!process.env.SCHEDARIUM_DATA) throw new Error("the benchmarks read real traces: set SCHEDARIUM_DATA");
@@ -13,36 +13,49 @@ export function data(name) {
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
-/** A command's output, and its median CPU time in seconds, user and system together. */
-export function cpuTime(command, repeats) {
-  const runs = Array.from({ length: repeats }, () => {
-    const timed = spawnSync("bash", ["-c", 'TIMEFORMAT="%3U %3S"; time "$@"', "-", ...command], { encoding: "utf8" });
-    if (timed.status !== 0) throw new Error(timed.stderr);
-    const [user, system] = timed.stderr.trim().split("\n").at(-1).split(" ").map(Number);
-    return { output: timed.stdout, seconds: user + system };
-  });
-  return { output: runs[0].output, seconds: median(runs.map((run) => run.seconds)) };
+/** A command's output, with the medians of its CPU seconds (user and system) and its peak MB. */
+export function cost(command, repeats) {
+  const meter = path.join(import.meta.dirname, "cost.py");
+  const runs = JSON.parse(execFileSync("python3", [meter, repeats, ...command], { maxBuffer: 2 ** 28 }));
+  return { output: runs[0].output, seconds: median(runs.map((run) => run.seconds)), megabytes: median(runs.map((run) => run.megabytes)) };
 }
 
-/** A command's peak resident memory in MB. */
-export function peakMemory(command) {
-  const script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], capture_output=True, check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)";
-  return Number(execFileSync("python3", ["-c", script, ...command])) / 1024;
+/** The same for the command line's `run`, with its figures. */
+export function runCost(args, repeats) {
+  const measured = cost([cliPath, "run", ...args, "--json"], repeats);
+  return { ...measured, figures: JSON.parse(measured.output) };
 }
 
-/** A file under `target/`, made once by `make`. */
+export const settings = (values) => Object.entries(values).flatMap(([key, value]) => ["--set", `${key}=${value}`]);
+
+// The two baselines are measured anew beside each figure, since a shared machine's speed drifts.
+export const gawkSeconds = () => cost(["gawk", "{s+=$4}", repeatedLog(35)], 7).seconds;
+export const easyOnAMillion = () => runCost([repeatedLog(35), "--policy", "easy"], 7);
+
+/** The Park–Miller generator: the same inputs on every machine. */
+export function seededRandom() {
+  let state = 1;
+  return () => (state = (state * 48271) % 2147483647) / 2147483647;
+}
+
+/** A file under `target/`, made once from the text, or the list of texts, that `make` gives. */
 export function scratchFile(name, make) {
   const file = path.join(root, "target/bench", name);
   mkdirSync(path.dirname(file), { recursive: true });
-  if (!existsSync(file)) writeFileSync(file, make());
+  if (!existsSync(file)) {
+    const contents = make();
+    writeFileSync(file, "");
+    [contents].flat().forEach((part) => appendFileSync(file, part));
+  }
   return file;
 }
 
-/** The Python of a virtual environment under `target/` that has this package from PyPI. */
-export function pythonWith(requirement, python = "python3") {
+/** The Python of an environment under `target/` that has this package from PyPI. An older `version` comes from conda-forge. */
+export function pythonWith(requirement, version) {
   const folder = path.join(root, "target/bench", requirement);
   scratchFile(`${requirement}.installed`, () => {
-    execFileSync(python, ["-m", "venv", folder]);
+    if (version) execFileSync("micromamba", ["create", "-qy", "-p", folder, "-c", "conda-forge", `python=${version}`, "pip"]);
+    else execFileSync("python3", ["-m", "venv", folder]);
     return execFileSync(path.join(folder, "bin/pip"), ["install", requirement]);
   });
   return path.join(folder, "bin/python");
@@ -55,7 +68,7 @@ export function repeatedLog(copies) {
     const jobs = lines.filter((line) => !line.startsWith(";")).map((line) => line.trim().split(/\s+/));
     const period = Number(jobs.at(-1)[1]) + 1;
     const copy = (_, n) => jobs.map(([, submit, ...rest], row) => [n * jobs.length + row + 1, Number(submit) + n * period, ...rest].join(" ")).join("\n");
-    return [...lines.filter((line) => line.startsWith(";")), ...Array.from({ length: copies }, copy), ""].join("\n");
+    return [...lines.filter((line) => line.startsWith(";")), ...Array.from({ length: copies }, copy)].map((part) => `${part}\n`);
   });
 }
 
@@ -88,8 +101,11 @@ export async function watchFrames(page, work) {
   return { seconds, p95: gaps[Math.floor(gaps.length * 0.95)], longest: gaps.at(-1) };
 }
 
-export function report(what, value, unit) {
-  console.log(`  ${what.padEnd(64)} ${Number(value.toPrecision(3))} ${unit}`);
+/** `target` is `{ most }` or `{ least }`. A miss is shown, and fails nothing: timings are noisy. */
+export function report(what, value, unit, target) {
+  const bound = target && (target.most === undefined ? `at least ${target.least}` : `at most ${target.most}`);
+  const verdict = target ? `${value > target.most || value < target.least ? "MISSES" : "meets"} ${bound}` : "";
+  console.log(`  ${what.padEnd(68)} ${`${Number(value.toPrecision(3))} ${unit}`.padEnd(16)} ${verdict}`.trimEnd());
 }
 
 /** The worker's WebAssembly memory in MB. It never shrinks, so this is its peak. */

@@ -1,14 +1,14 @@
 // One packing test on the default Alibaba trace, natively and in Chromium.
-import { cliPath, drop, reach, run } from "../tests/browser/harness.js";
-import { cpuTime, data, inChromium, median, peakMemory, report, workerMemory } from "./measure.js";
+import { drop, reach, run } from "../tests/browser/harness.js";
+import { data, gawkSeconds, inChromium, median, report, runCost, workerMemory } from "./measure.js";
 
 export default async function packing() {
   const lists = ["pod_list_default", "node_list_gpu_node"].map((name) => data(`placement/openb/openb_${name}.csv`));
   for (const policy of ["fgd", "foresight"]) {
-    const command = [cliPath, "run", ...lists, "--policy", policy, "--set", "fill=1.3", "--json"];
-    const native = cpuTime(command, 9).seconds;
-    report(`${policy}: command line, reading and audit included`, native, "CPU s");
-    report(`${policy}: command line, peak memory`, peakMemory(command), "MB");
+    const { seconds: native, megabytes } = runCost([...lists, "--policy", policy, "--set", "fill=1.3"], 9);
+    report(`${policy}: command line`, native, "CPU s");
+    report(`${policy}: command line, peak memory`, megabytes, "MB");
+    if (policy === "fgd") report("fgd / gawk on a million jobs", native / gawkSeconds(), "×", { most: 0.5 });
     await inChromium(async (page) => {
       await drop(page, ...lists);
       await reach(page, "ready");

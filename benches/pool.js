@@ -1,19 +1,14 @@
 // A million tasks on a thousand workers that come and go, beside EASY on a million jobs.
-import { cliPath } from "../tests/browser/harness.js";
-import { cpuTime, peakMemory, repeatedLog, report } from "./measure.js";
+import { easyOnAMillion, report, runCost, settings } from "./measure.js";
 
-export default async function pool() {
-  const perJob = (command) => {
-    const { seconds, output } = cpuTime([cliPath, "run", ...command, "--json"], 5);
-    return (1e6 * seconds) / JSON.parse(output).jobs;
-  };
-  const easy = perJob([repeatedLog(35)]);
-  report("easy on a million jobs", easy, "µs a job");
+const perJob = ({ seconds, figures }) => (1e6 * seconds) / figures.jobs;
+
+export default function pool() {
+  const easy = perJob(easyOnAMillion());
   for (const policy of ["work-queue", "taskvine"]) {
-    const command = ["example:pool", "--policy", policy, "--set", "jobs=1000000", "--set", "size=1000"];
-    const own = perJob(command);
-    report(`${policy}: a million tasks on 1,000 changing workers`, own, "µs a task");
-    report(`${policy} / easy`, own / easy, "×");
-    report(`${policy}: peak memory`, peakMemory([cliPath, "run", ...command]), "MB");
+    const own = runCost(["example:pool", "--policy", policy, ...settings({ jobs: 1_000_000, size: 1000 })], 3);
+    report(`${policy}: a million tasks on 1,000 changing workers`, perJob(own), "µs a task");
+    report(`${policy} / easy`, perJob(own) / easy, "×");
+    report(`${policy}: peak memory`, own.megabytes, "MB");
   }
 }

@@ -1,0 +1,17 @@
+"""Runs a command so many times, and prints each run's output, CPU seconds and peak megabytes."""
+import json
+import os
+import subprocess
+import sys
+
+
+def measure(command):
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    output = child.stdout.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"failed: {' '.join(command)}")
+    return {"output": output, "seconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024}
+
+
+print(json.dumps([measure(sys.argv[2:]) for _ in range(int(sys.argv[1]))]))

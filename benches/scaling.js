@@ -1,0 +1,33 @@
+// Each importer of jobs and each policy, at its usual size and at ten times that.
+import { cli, cliPath } from "../tests/browser/harness.js";
+import { cost, report, runCost, scratchFile, settings } from "./measure.js";
+import { TRACES } from "./traces.js";
+
+/** By example: the jobs of a usual run, and the rest of its settings. */
+const WORKLOADS = {
+  year: [50_000, { size: 512, offered_load: 0.8 }],
+  slurm: [20_000, { size: 100, offered_load: 0.7 }],
+  gpus: [20_000, { size: 200 }],
+  layered: [2000, {}],
+  pool: [50_000, { size: 200 }],
+};
+const EXAMPLE_OF_FAMILY = { batch: "year", slurm: "slurm", placement: "gpus", workflow: "layered", pool: "pool" };
+
+function compare(name, measure) {
+  const [usual, large] = [measure(1, 3), measure(10, 1)];
+  report(`${name}: time a job`, large.seconds / usual.seconds / 10, "×", { most: 1.3 });
+  report(`${name}: memory a job`, large.megabytes / usual.megabytes / 10, "×", { most: 1.3 });
+}
+
+export default function scaling() {
+  for (const [format, write] of Object.entries(TRACES)) {
+    compare(format, (scale, repeats) => cost([cliPath, "inspect", scratchFile(`${format}-x${scale}`, () => write(30_000 * scale))], repeats));
+  }
+  for (const { name, family } of cli("list", "policies").policies) {
+    const example = EXAMPLE_OF_FAMILY[family];
+    // A study of sites has no list of jobs to lengthen.
+    if (!example) continue;
+    const [jobs, rest] = WORKLOADS[example];
+    compare(name, (scale, repeats) => runCost([`example:${example}`, "--policy", name, ...settings({ jobs: jobs * scale, ...rest })], repeats));
+  }
+}
