@@ -7,9 +7,11 @@ export SCHEDARIUM_DATA
 endif
 
 PORT ?= 8080
+FUZZ_SECONDS ?= 300
+SITE_ARCHIVE := target/schedarium-site.tar.gz
 WASM := --target wasm32-unknown-unknown --features web --bin app --bin worker
 
-.PHONY: start dist cli test test-engine test-browser test-slurm lint bench screenshot
+.PHONY: start dist cli test test-engine test-browser test-slurm test-install fuzz lint bench screenshot
 
 start:
 	bash scripts/tools.sh web
@@ -18,6 +20,8 @@ start:
 dist:
 	bash scripts/tools.sh web
 	bash scripts/site.sh build --release
+	mkdir -p $(dir $(SITE_ARCHIVE))
+	tar -czf $(SITE_ARCHIVE) -C dist .
 
 cli:
 	cargo build --release --locked
@@ -33,6 +37,14 @@ test-browser: dist cli
 
 test-slurm: cli
 	bash tests/slurm-array.sh
+
+test-install: dist
+	bash scripts/tools.sh browser
+	bash tests/install/run.sh $(SITE_ARCHIVE)
+
+fuzz:
+	bash scripts/tools.sh fuzzer
+	bash fuzz/run.sh $(FUZZ_SECONDS) $(ONLY)
 
 lint:
 	bash scripts/tools.sh web linters

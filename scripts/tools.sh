@@ -56,6 +56,10 @@ browser() {
   fi
 }
 
+fuzzer() {
+  has cargo-fuzz || from_cargo cargo-fuzz
+}
+
 linters() {
   cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 || rustup component add clippy rustfmt
   node_packages

@@ -11,6 +11,9 @@ mod draw;
 mod engine;
 mod export;
 mod formats;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod generate;
 mod kernel;
 mod model;
@@ -29,11 +32,11 @@ mod wire;
 #[cfg(target_arch = "wasm32")]
 mod worker;
 
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(any(target_arch = "wasm32", fuzzing)))]
 #[warn(dead_code, unused_imports)]
 mod cli;
 
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(any(target_arch = "wasm32", fuzzing)))]
 pub use cli::main as cli_main;
 #[cfg(target_arch = "wasm32")]
 pub use {ui::main as app_main, worker::main as worker_main};

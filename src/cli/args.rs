@@ -66,6 +66,8 @@ pub enum Command {
     },
     /// List the policies, formats, examples or exports
     List { what: Listing },
+    /// Print a script that completes commands and options in this shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, ValueEnum)]

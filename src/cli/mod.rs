@@ -15,7 +15,7 @@ mod sweep;
 use crate::model::{Error, Result};
 use crate::scenario::file::ScenarioFile;
 use args::{Args, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use inputs::open;
 use serde_json::json;
 use std::io::{self, Write};
@@ -65,6 +65,11 @@ fn execute(Args { command, json }: &Args) -> Result<()> {
         Command::Export { run, to } => return emit(&single::export(&open(&run.inputs)?, run, to)?),
         Command::Schema => format!("{:#}", json!(schemars::schema_for!(ScenarioFile))),
         Command::List { what } => list::list(*what, json),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Args::command(), "schedarium", &mut script);
+            return emit(&script);
+        }
     };
     emit(format!("{}\n", text.trim_end()).as_bytes())
 }

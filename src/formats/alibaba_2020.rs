@@ -1,6 +1,7 @@
 //! The task and machine tables of Alibaba's 2020 PAI trace, with or without a header.
 //! CPU and GPU are in percent, memory in GB.
 
+use super::budget::JOB_BYTES;
 use super::pods::{Pod, Pods};
 use super::problems::Problems;
 use super::table::Table;
@@ -78,6 +79,7 @@ fn read_tasks(table: &mut Table) -> Result<Dataset> {
             format!("{}/{}", row.text(job), row.text(task)),
             row.count(instances, u16::MAX)?.max(1),
         );
+        problems.budget.spend(instances.into(), JOB_BYTES + name.len())?;
         (0..instances).try_for_each(|instance| {
             let name = if instances > 1 { format!("{name}/{instance}") } else { name.clone() };
             let failed = row.text(status).eq_ignore_ascii_case("failed");

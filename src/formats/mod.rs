@@ -6,6 +6,7 @@ mod alibaba_2020;
 mod alibaba_2025;
 mod assumed;
 mod batsim;
+mod budget;
 mod combine;
 mod edge_log;
 mod edge_tables;
@@ -28,6 +29,7 @@ mod slurm;
 mod status_feed;
 mod swf;
 mod table;
+mod unpack;
 mod values;
 mod workflow;
 

@@ -3,7 +3,10 @@
 use super::json::Document;
 use super::lines::Lines;
 use super::{Format, Reader, Role};
-use crate::model::{Dataset, Record, Result, Results};
+use crate::model::{Dataset, Error, Record, Result, Results};
+use std::io::Read;
+
+const MAX_SCENARIO_BYTES: u64 = 1 << 20;
 
 pub const SCENARIO: Format = Format {
     name: "scenario",
@@ -31,7 +34,11 @@ fn matches(line: &str) -> bool {
 /// It names other inputs, so it is handed on as it is.
 fn read_scenario(lines: &mut Lines) -> Result<Dataset> {
     let mut text = String::new();
-    lines.stream().read_to_string(&mut text)?;
+    if lines.stream().take(MAX_SCENARIO_BYTES).read_to_string(&mut text)? as u64
+        == MAX_SCENARIO_BYTES
+    {
+        return Err(Error::input("a scenario file must be under 1 MiB"));
+    }
     Ok(Dataset { scenario: Some(text), ..Dataset::default() })
 }
 

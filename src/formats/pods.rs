@@ -60,6 +60,7 @@ impl Pods {
             return Err(Error::input("its submission, start and end are out of order"));
         }
         self.trace.check_room()?;
+        problems.budget.spend(pod.shape.nodes as usize, 0)?;
         self.last = self.last.max(pod.end.or(Some(began)));
         if self.has_history && pod.start.is_none() {
             problems.count(

@@ -1,5 +1,6 @@
 //! Counts skipped rows and assumptions by kind, so that a million of one kind make one message.
 
+use super::budget::Budget;
 use crate::model::{Cluster, Dataset, Error, Note, Result, Settings, TraceBuilder, units};
 use indexmap::IndexMap;
 use std::rc::Rc;
@@ -10,6 +11,8 @@ pub struct Problems {
     counted: IndexMap<(&'static str, &'static str), (u64, u64)>,
     /// The first row that could not be read, and how many there were.
     unreadable: Option<(Error, u64, u64)>,
+    /// A file that exceeds it is refused whole.
+    pub budget: Budget,
 }
 
 impl Problems {
@@ -45,6 +48,7 @@ impl Problems {
 
     /// The notes for a file that gave something; for one that gave nothing, the error.
     pub fn finish(self, found_any: bool, wanted: &str) -> Result<Vec<Note>> {
+        self.budget.check()?;
         let note =
             |message, line| Note { line: Some(line).filter(|&n| n > 0), ..Note::new(message) };
         let mut notes = Vec::new();

@@ -1,28 +1,18 @@
-//! The one place that decides what a file is: its compression, its format, its separator, and
-//! how much of its beginning is a title or web-page debris. File names play no part.
+//! The one place that decides what a file is: its format, its separator, and how much of its
+//! beginning is a title or web-page debris. File names play no part.
 
 use super::json::Document;
 use super::lines::Lines;
 use super::table::{self, Table};
+use super::unpack::{self, HEAD_BYTES, peek};
 use super::{FORMATS, Format, Parsed, Reader};
-use crate::model::{Dataset, Error, Result, Settings};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
-use std::io::{BufRead, BufReader, Cursor, Read};
+use crate::model::{Dataset, Error, Note, Result, Settings};
+use std::io::{self, BufRead, Read};
 
-/// How much of a file is looked at.
-const HEAD_BYTES: u64 = 64 * 1024;
 /// How far down a table's header may be, and how many lines above it may hold a separator.
 const TITLE_LINES: usize = 500;
 const HEADERS_TRIED: usize = 40;
 const SEPARATORS: [u8; 4] = *b",;\t|";
-const GZIP: &[u8] = b"\x1f\x8b";
-const OTHER_ARCHIVES: [(&[u8], &str); 4] = [
-    (b"PK\x03\x04", "a zip archive or a spreadsheet"),
-    (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
-    (b"\xfd7zXZ", "compressed with xz"),
-    (b"BZh", "compressed with bzip2"),
-];
 
 /// Where the content starts, and for a table how it is laid out.
 #[derive(Clone, Default)]
@@ -47,9 +37,7 @@ fn readers() -> impl Iterator<Item = (&'static Format, &'static Reader)> {
 }
 
 fn read_unnamed(bytes: &mut dyn Read, columns: &Settings) -> Result<(&'static Format, Dataset)> {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    let text = decoder.utf8_passthru(true).strip_bom(true).build(decompress(bytes)?);
-    let (head, text) = peek(with_line_feeds(text)?, HEAD_BYTES)?;
+    let (head, text) = peek(unpack::text(bytes)?, HEAD_BYTES)?;
     let head = Head::new(&head);
     // The user's mapping comes before any guess, but after the formats that have a name.
     let (named, mapped): (Vec<_>, Vec<_>) =
@@ -63,7 +51,7 @@ fn read_unnamed(bytes: &mut dyn Read, columns: &Settings) -> Result<(&'static Fo
         Some((format, reader, head.locate(reader, chosen)?))
     });
     let (format, reader, layout) = found.ok_or_else(|| head.unrecognised())?;
-    let mut text = BufReader::with_capacity(1 << 16, text);
+    let mut text = unpack::buffered(text);
     for _ in 0..layout.lines_above {
         text.skip_until(b'\n')?;
     }
@@ -83,56 +71,17 @@ fn read_unnamed(bytes: &mut dyn Read, columns: &Settings) -> Result<(&'static Fo
             read(&mut Lines::new(&mut text, above))
         }
     };
-    Ok((format, contents?))
-}
-
-/// The first bytes of a stream, and the whole stream.
-fn peek<R: Read>(mut stream: R, count: u64) -> Result<(Vec<u8>, impl Read)> {
-    let mut head = Vec::new();
-    stream.by_ref().take(count).read_to_end(&mut head)?;
-    Ok((head.clone(), Cursor::new(head).chain(stream)))
-}
-
-fn decompress<'a>(bytes: &'a mut dyn Read) -> Result<Box<dyn Read + 'a>> {
-    let (magic, bytes) = peek(bytes, 8)?;
-    if let Some((_, kind)) = OTHER_ARCHIVES.iter().find(|(start, _)| magic.starts_with(start)) {
-        return Err(Error::input(format!("this is {kind}; open it as plain or gzipped text")));
+    let mut contents = contents?;
+    // A reader stops at the end of its document. Going on also checks the compression's checksum.
+    let (rest, mut text) = peek(text, HEAD_BYTES)?;
+    let rest = String::from_utf8_lossy(&rest);
+    if find_json(&rest).is_some() || rest.contains("<adag") {
+        let cause =
+            "another document follows the first, and was not read; give it a file of its own";
+        contents.problems.push(Note::new(cause));
     }
-    Ok(if magic.starts_with(GZIP) {
-        Box::new(Gunzip(MultiGzDecoder::new(bytes)))
-    } else {
-        Box::new(bytes)
-    })
-}
-
-/// A spreadsheet's "Macintosh" CSV ends its lines with carriage returns alone.
-fn with_line_feeds<'a>(text: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
-    let (head, text) = peek(text, HEAD_BYTES)?;
-    Ok(if head.contains(&b'\r') && !head.contains(&b'\n') {
-        Box::new(ReturnsAsFeeds(text))
-    } else {
-        Box::new(text)
-    })
-}
-
-struct ReturnsAsFeeds<R>(R);
-
-impl<R: Read> Read for ReturnsAsFeeds<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
-        Ok(count)
-    }
-}
-
-/// Says that a decoder's errors are about the compression.
-struct Gunzip<R>(MultiGzDecoder<R>);
-
-impl<R: Read> Read for Gunzip<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let explain = |error| format!("the gzip data is damaged or cut short ({error})");
-        self.0.read(buffer).map_err(|error| std::io::Error::other(explain(error)))
-    }
+    io::copy(&mut text, &mut io::sink())?;
+    Ok((format, contents))
 }
 
 /// The beginning of a file.

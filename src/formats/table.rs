@@ -4,10 +4,11 @@ use super::problems::Problems;
 use crate::model::{Error, Result, Time};
 use csv::{ByteRecord, ReaderBuilder};
 use std::borrow::Cow;
-use std::io::{BufRead, Read};
+use std::io::{BufRead, Read, Take};
 
 /// The largest count or amount in a cell; sums of a million of them still fit 64 bits.
 const MAX_AMOUNT: f64 = 1e12;
+const MAX_ROW_BYTES: u64 = 16 << 20;
 
 fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
@@ -47,10 +48,9 @@ impl Column {
 }
 
 pub struct Table<'a> {
-    reader: csv::Reader<&'a mut dyn BufRead>,
+    reader: csv::Reader<Take<&'a mut dyn BufRead>>,
     header: Vec<String>,
-    /// Spreadsheets that separate with semicolons write decimal commas.
-    decimal_comma: bool,
+    separator: u8,
     lines_above: u64,
 }
 
@@ -62,9 +62,9 @@ impl<'a> Table<'a> {
         lines_above: u64,
         names_given: Option<Vec<String>>,
     ) -> Result<Table<'a>> {
-        let (reader, decimal_comma) = (reader(text, separator), separator == b';');
+        let reader = reader(text.take(MAX_ROW_BYTES), separator);
         let mut table =
-            Table { reader, header: names_given.unwrap_or_default(), decimal_comma, lines_above };
+            Table { reader, header: names_given.unwrap_or_default(), separator, lines_above };
         if table.header.is_empty() {
             let mut record = ByteRecord::new();
             table.next(&mut record)?;
@@ -105,6 +105,7 @@ impl<'a> Table<'a> {
                 continue;
             }
             let line = self.lines_above + record.position().map_or(0, csv::Position::line);
+            problems.budget.add_row();
             let row = Row { table: self, record: &record, line };
             let visited = match record.len() < named
                 || cells().skip(self.header.len()).any(|c| !c.is_empty())
@@ -121,9 +122,23 @@ impl<'a> Table<'a> {
     }
 
     fn next(&mut self, record: &mut ByteRecord) -> Result<bool> {
+        let first = self.reader.position().line();
+        self.reader.get_mut().set_limit(MAX_ROW_BYTES);
         let read = self.reader.read_byte_record(record);
-        let line = self.lines_above + self.reader.position().line();
-        read.map_err(|error| Error::input(error.to_string()).at_line(line))
+        let refuse = |cause: &str| Error::input(cause).at_line(self.lines_above + first);
+        if self.reader.get_ref().limit() == 0 {
+            return Err(refuse("the row is longer than 16 MiB, or a quote is never closed"));
+        }
+        if self.reader.position().line() > first + 1 && self.swallows_rows(record) {
+            return Err(refuse("a quote is not closed, and takes in the rows below it"));
+        }
+        read.map_err(|error| refuse(&error.to_string()))
+    }
+
+    /// A quoted cell may hold line breaks, but not a line with as many cells as a row.
+    fn swallows_rows(&self, record: &ByteRecord) -> bool {
+        let mut lines = record.iter().flat_map(|cell| cell.split(|&byte| byte == b'\n').skip(1));
+        lines.any(|line| line.split(|&byte| byte == self.separator).count() >= self.header.len())
     }
 }
 
@@ -150,7 +165,8 @@ impl Row<'_, '_> {
         if text.is_empty() {
             return Ok(None);
         }
-        if self.table.decimal_comma {
+        // Spreadsheets that separate with semicolons write decimal commas.
+        if self.table.separator == b';' {
             let may_be_thousands = |(whole, rest): (&str, &str)| {
                 whole.len() <= 3 && !["", "0"].contains(&whole) && rest.len() == 3
             };

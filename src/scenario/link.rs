@@ -12,6 +12,8 @@ use serde::de::DeserializeOwned;
 use std::io::Read;
 
 const VERSION: u32 = 1;
+/// Four times what embedded files can take.
+const MAX_LINK_BYTES: usize = 256 * 1024;
 /// The most that a part of a link may unpack to.
 const MAX_JSON_BYTES: u64 = 1 << 20;
 const MAX_RUNS: usize = 64;
@@ -32,10 +34,14 @@ pub fn pack(value: &impl Serialize) -> String {
     URL_SAFE_NO_PAD.encode(packed)
 }
 
-pub fn unpack<T: DeserializeOwned>(text: &str) -> Option<T> {
+fn inflate(text: &str) -> Option<Vec<u8>> {
     let (packed, mut json) = (URL_SAFE_NO_PAD.decode(text).ok()?, Vec::new());
     ZlibDecoder::new(&packed[..]).take(MAX_JSON_BYTES).read_to_end(&mut json).ok()?;
-    serde_json::from_slice(&json).ok()
+    Some(json)
+}
+
+pub fn unpack<T: DeserializeOwned>(text: &str) -> Option<T> {
+    serde_json::from_slice(&inflate(text)?).ok()
 }
 
 impl Link {
@@ -47,6 +53,9 @@ impl Link {
 
     /// Reads a whole URL or only its fragment.
     pub fn parse(text: &str) -> Result<Link> {
+        if text.len() > MAX_LINK_BYTES {
+            return Err(Error::input("the link is longer than 256 KiB; share a scenario file"));
+        }
         let damaged = || Error::input("the link is damaged or cut short; copy all of it again");
         let fragment = text.trim().split_once('#').ok_or_else(damaged)?.1;
         let part = |name: &str| {
@@ -60,9 +69,13 @@ impl Link {
             );
             return Err(Error::input(cause));
         }
-        let scenario: Scenario = part("s").and_then(|text| unpack(&text)).ok_or_else(damaged)?;
+        let json = part("s").and_then(|text| inflate(&text)).ok_or_else(damaged)?;
+        if json.len() as u64 == MAX_JSON_BYTES {
+            return Err(Error::input("the link unpacks to more than 1 MiB"));
+        }
+        let scenario: Scenario = serde_json::from_slice(&json).map_err(|_| damaged())?;
         Link::of(scenario, part("show").and_then(|text| text.parse().ok()), part("view"))
-            .ok_or_else(damaged)
+            .ok_or_else(|| Error::input("the link names no input, or more than 64 runs"))
     }
 
     /// `None` without inputs, or with too many runs.
@@ -71,5 +84,17 @@ impl Link {
             .filter(|&count| count <= MAX_RUNS && !scenario.inputs.is_empty())?;
         scenario.baseline = scenario.baseline.filter(|&baseline| baseline <= count);
         Some(Link { shown: shown.unwrap_or(count).min(count), scenario, view })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Not a test of the command, since no command line can hold so long an argument.
+    #[test]
+    fn an_endless_link_is_refused() {
+        let error = Link::parse(&format!("#v=1&s={}", "A".repeat(MAX_LINK_BYTES))).unwrap_err();
+        assert!(error.cause().contains("longer than 256 KiB"), "{error}");
     }
 }

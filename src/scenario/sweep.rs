@@ -13,6 +13,10 @@ pub struct Sweep {
     pub runs: Vec<RunSpec>,
 }
 
+fn wrong_size() -> Error {
+    Error::usage("a sweep may have from 1 to 100,000 runs")
+}
+
 /// `A,B,C`, where an item may be a range `FROM..TO` or `FROM..TO:STEP`.
 pub fn values(text: &str) -> Result<Vec<String>> {
     let mut values = Vec::new();
@@ -29,6 +33,9 @@ pub fn values(text: &str) -> Result<Vec<String>> {
             return Err(Error::usage(format!(
                 "\"{item}\" is not a range such as 100..200:25, of up to 100,000 values"
             )));
+        }
+        if values.len() + steps as usize >= MAX_SWEEP_RUNS {
+            return Err(wrong_size());
         }
         values.extend(
             (0..=steps as usize)
@@ -84,7 +91,7 @@ impl Sweep {
         cell: impl Fn(&Grid, usize) -> RunSpec,
     ) -> Result<Sweep> {
         if !(1..=MAX_SWEEP_RUNS).contains(&grid.runs()) {
-            return Err(Error::usage("a sweep may have from 1 to 100,000 runs"));
+            return Err(wrong_size());
         }
         let run = |run: usize| {
             let spec = cell(&grid, run / grid.seeds);

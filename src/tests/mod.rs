@@ -3,6 +3,7 @@
 mod audit;
 mod cases;
 mod explanations;
+mod mutations;
 mod naive_batch;
 mod naive_placement;
 mod pictures;

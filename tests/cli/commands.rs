@@ -119,3 +119,11 @@ fn without_json_there_is_a_table_and_warnings_go_elsewhere() {
         "warning: swf.txt, line 8: 1 job skipped: no run time\n"
     );
 }
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = text(&["completions", shell]);
+        assert!(script.contains("sweep") && script.contains("anonymise"), "{shell}");
+    }
+}

@@ -1,8 +1,8 @@
 //! Every format has a sample named after it, and inherits these tests.
 
+use crate::compressed::{zip, zstd};
 use crate::support::*;
 use serde_json::{Value, json};
-use std::io::Write;
 
 fn samples() -> Vec<(String, String)> {
     let files: Vec<_> =
@@ -29,12 +29,6 @@ fn figures(contents: impl AsRef<[u8]>) -> Value {
     let mut report = json(&["inspect", Scratch::new(contents).path()]);
     report["problems"].take();
     report
-}
-
-fn gzip(text: &str) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    encoder.write_all(text.as_bytes()).unwrap();
-    encoder.finish().unwrap()
 }
 
 #[test]
@@ -114,7 +108,9 @@ fn samples_give_the_figures_worked_out_by_hand() {
 fn wrappings_change_nothing() {
     for (name, text) in samples() {
         let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let wrapped: [Vec<u8>; 7] = [
+        let wrapped: [Vec<u8>; 9] = [
+            zstd(text.as_bytes()),
+            zip(&[("trace", text.as_bytes())]),
             gzip(&text),
             utf16,
             format!("\u{feff}{text}").into(),
@@ -162,7 +158,7 @@ fn a_damaged_file_never_panics() {
 
 #[test]
 fn errors_give_the_line_and_the_cause() {
-    let cut_gzip = gzip(&std::fs::read_to_string(sample("swf.txt")).unwrap())[..60].to_vec();
+    let cut_gzip = gzip(std::fs::read(sample("swf.txt")).unwrap())[..60].to_vec();
     let cases: [(&[u8], &str); 9] = [
         (b"sn;cpu_milli;memory_mib;gpu\na;2.000;1;1", "thousands or decimals"),
         (b"JobID|Submit|NCPUS\n1|46381.5067|4", "submit is \"46381.5067\", not a date"),

@@ -2,8 +2,14 @@
 
 mod answers;
 mod commands;
+mod compressed;
 mod formats;
+#[cfg(unix)]
+mod limits;
 mod links;
+#[cfg(unix)]
+mod manual;
+mod names;
 mod placement;
 mod placement_inputs;
 mod pool;

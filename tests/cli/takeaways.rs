@@ -1,13 +1,7 @@
-//! Scenario files, embedded links, exports, and names in them.
+//! Scenario files, embedded links, and exports.
 
 use crate::support::*;
 use serde_json::{Value, json};
-
-fn text(args: &[&str]) -> String {
-    let output = command(args);
-    assert!(output.status.success(), "{args:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8_lossy(&output.stdout).into_owned()
-}
 
 #[test]
 fn a_scenario_written_by_hand_finds_its_file_and_makes_its_runs() {
@@ -127,50 +121,5 @@ fn exports_read_back_as_the_same_run() {
     assert!(
         image.stdout.starts_with(b"\x89PNG")
             || String::from_utf8_lossy(&image.stderr).contains("no font is installed")
-    );
-}
-
-#[test]
-fn names_stay_text_and_can_be_replaced() {
-    let pods = Scratch::new(
-        "name,user,submit,runtime,cpus,gpus\n<script>secret1,=secret(),0,100,8,1\n<b>secret2,secret3,1,100,8,1\n",
-    );
-    let nodes = Scratch::new("name,cpus,memory,gpus\na,8,64,1\n");
-    let inputs = [pods.path(), nodes.path()];
-    for format in json(&["list", "exports"])
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|export| export["name"].as_str().unwrap())
-    {
-        let export = |options: &[&str]| {
-            String::from_utf8_lossy(
-                &command(&[&["export", "--to", format], &inputs[..], options].concat()).stdout,
-            )
-            .into_owned()
-        };
-        assert!(!export(&["--anonymise"]).contains("secret"), "{format}");
-        if ["timeline-svg", "report"].contains(&format) {
-            assert!(
-                export(&[]).contains("&lt;b&gt;secret2") && !export(&[]).contains("<script"),
-                "{format}"
-            );
-        }
-    }
-    for words in [
-        &["run"][..],
-        &["inspect"],
-        &["compare"],
-        &["explain", "--job", "<b>secret2"],
-        &["sweep", "--vary", "load=1,2"],
-    ] {
-        assert!(
-            !text(&[words, &inputs, &["--anonymise", "--json"]].concat()).contains("secret"),
-            "{words:?}"
-        );
-    }
-    assert_eq!(
-        column(&exported(&[inputs[0], inputs[1], "--to", "jobs", "--anonymise"]), "user"),
-        ["user1", "user2"]
     );
 }

@@ -49,7 +49,7 @@ fn read(table: &mut Table, mapping: &Bound) -> Result<Dataset> {
     let [name, cpus, memory, gpus, model, count] =
         FIELDS.each_ref().map(|field| mapping.column(table, field));
     let (mut cluster, mut problems) = (Cluster::default(), Problems::default());
-    table.each(&mut problems, |row, _| {
+    table.each(&mut problems, |row, problems| {
         let devices = (row.amount(gpus.column, gpus.scale)? / 1000).min(u16::MAX.into()) as u16;
         let hardware = NodeGroup::new(
             cpus.cpu_milli(row)?,
@@ -63,7 +63,9 @@ fn read(table: &mut Table, mapping: &Bound) -> Result<Dataset> {
         if !count.column.exists() {
             return cluster.add_node(name, hardware).map(drop);
         }
-        (1..=row.count(count.column, u16::MAX)?).try_for_each(|copy| {
+        let copies = row.count(count.column, u16::MAX)?;
+        problems.budget.spend(copies.into(), name.len())?;
+        (1..=copies).try_for_each(|copy| {
             cluster.add_node(format!("{name}-{copy}"), hardware.clone()).map(drop)
         })
     })?;

@@ -10,6 +10,7 @@ use std::borrow::Cow;
 
 /// Free text may hold line breaks; a row that is still short after so many lines is given up.
 const MAX_JOINED_LINES: u64 = 1000;
+const MAX_ROW_BYTES: usize = 1 << 20;
 
 enum Cut {
     At(String),
@@ -85,6 +86,11 @@ struct Reader {
 pub fn read(lines: &mut Lines) -> Result<Dataset> {
     let (mut reader, mut problems) = (None::<Reader>, Problems::default());
     lines.each_raw(&mut problems, |line, number, problems| {
+        let begun = reader.as_ref().and_then(|reader| reader.short.as_ref());
+        if line.len() + begun.map_or(0, |short| short.0.len()) > MAX_ROW_BYTES {
+            reader.iter_mut().for_each(|reader| reader.give_up_short_row(problems));
+            return Err(Error::input("the row is longer than 1 MiB"));
+        }
         if reader.is_none() {
             let Some(layout) = layout_of(line) else { return Ok(()) };
             let header = if layout.headerless { String::new() } else { line.to_owned() };

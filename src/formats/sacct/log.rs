@@ -1,5 +1,6 @@
 //! Builds a trace from `sacct`'s records, whichever form they came in.
 
+use crate::formats::budget::{Budget, JOB_BYTES};
 use crate::formats::problems::Problems;
 use crate::formats::slurm::syntax::{self, Tres};
 use crate::model::slurm::{Incumbent, Restriction, SlurmJob, SlurmJobs};
@@ -72,13 +73,13 @@ impl Record<'_> {
     }
 
     /// One name, or those of the tasks in `123_[1-4%2]`.
-    fn names(&self) -> Result<Vec<String>> {
+    fn names(&self, budget: &mut Budget) -> Result<Vec<String>> {
         match self.id.split_once('%') {
             _ if !self.id.contains('[') || self.id.ends_with("[]") || !self.id.ends_with(']') => {
                 Ok(vec![self.id.to_string()])
             }
-            Some((range, _)) => syntax::host_list(&format!("{range}]")),
-            None => syntax::host_list(&self.id),
+            Some((range, _)) => syntax::host_list(&format!("{range}]"), budget),
+            None => syntax::host_list(&self.id, budget),
         }
     }
 }
@@ -136,16 +137,21 @@ impl Log {
             .into_iter()
             .flatten()
             .fold(self.last, Time::max);
-        let hosts: Vec<usize> =
-            syntax::host_list(record.node_list)?.iter().map(|name| self.trace.host(name)).collect();
+        problems.budget.add_row();
+        let hosts = syntax::host_list(record.node_list, &mut problems.budget)?;
+        let hosts: Vec<usize> = hosts.iter().map(|name| self.trace.host(name)).collect();
         let shape = record.shape(hosts.len())?;
         if let Some(model) = record.given.gpu_types.first() {
             hosts.iter().for_each(|&host| {
                 _ = self.slurm.host_models.entry(host).or_insert_with(|| model.clone())
             });
         }
-        record
-            .names()?
+        let names = record.names(&mut problems.budget)?;
+        problems.budget.spend(names.len(), JOB_BYTES)?;
+        // Each task holds a part of each node. One host list has been paid for.
+        let parts = names.len().saturating_mul(shape.nodes as usize);
+        problems.budget.spend(parts.saturating_sub(hosts.len()), 0)?;
+        names
             .iter()
             .try_for_each(|name| self.add_job(name, &record, &shape, &hosts, line, problems))
     }

@@ -1,5 +1,6 @@
 //! Makes one cluster of the configuration files and the log, and fits the log's requests to it.
 
+use crate::formats::budget::Budget;
 use crate::formats::{assumed, hosts};
 use crate::model::slurm::{SACCT_COMMAND, SlurmConfig};
 use crate::model::units::counted;
@@ -128,7 +129,7 @@ fn infer_members(trace: &Trace, run: &Run, config: &mut SlurmConfig) {
 
 fn cluster_of(config: &SlurmConfig) -> Result<Cluster> {
     let mut nodes: IndexMap<String, NodeGroup> = config.nodes.clone();
-    let mut accounting = config.accounting.clone();
+    let (mut accounting, mut budget) = (config.accounting.clone(), Budget::default());
     for (partition, hosts) in &config.members {
         let everywhere = hosts.iter().any(|host| host.eq_ignore_ascii_case("all"));
         let members: IndexSet<usize> = if everywhere {
@@ -136,6 +137,7 @@ fn cluster_of(config: &SlurmConfig) -> Result<Cluster> {
         } else {
             hosts.iter().filter_map(|host| nodes.get_index_of(host)).collect()
         };
+        budget.spend(members.len(), partition.len())?;
         members.into_iter().for_each(|node| nodes[node].partitions.push(partition.clone()));
         accounting.partitions.entry(partition.clone()).or_default();
     }

@@ -3,6 +3,7 @@
 
 use super::settings;
 use super::syntax::{self, Tres};
+use crate::formats::budget::Budget;
 use crate::formats::lines::Lines;
 use crate::formats::problems::Problems;
 use crate::formats::{Format, Reader, Role, values};
@@ -169,12 +170,13 @@ impl Records {
         let full: Pairs = defaults.clone().into_iter().chain(record.clone()).collect();
         match key.as_str() {
             "nodename" => self.add_nodes(&name, &full, line, problems),
-            "partitionname" => self.add_partition(name, &full),
+            "partitionname" => self.add_partition(name, &full, &mut problems.budget),
             "nodeset" => {
                 let has_feature = |node: &NodeGroup| {
                     record.get("feature").is_some_and(|feature| node.features.contains(feature))
                 };
-                let mut hosts = syntax::host_list(record.get("nodes").map_or("", String::as_str))?;
+                let listed = record.get("nodes").map_or("", String::as_str);
+                let mut hosts = syntax::host_list(listed, &mut problems.budget)?;
                 hosts.extend(
                     self.config
                         .nodes
@@ -182,6 +184,7 @@ impl Records {
                         .filter(|(_, node)| has_feature(node))
                         .map(|(name, _)| name.clone()),
                 );
+                problems.budget.spend(hosts.len(), 0)?;
                 self.node_sets.insert(name, hosts);
                 Ok(())
             }
@@ -230,7 +233,11 @@ impl Records {
             )
         };
         let state = text(&["state"]).to_ascii_lowercase();
-        for name in syntax::host_list(names)? {
+        let names = syntax::host_list(names, &mut problems.budget)?;
+        let lists = node.features.len() + text(&["partitions"]).matches(',').count();
+        let bytes = node.features.iter().chain(&types).map(String::len).sum::<usize>();
+        problems.budget.spend(names.len(), lists * size_of::<String>() + bytes)?;
+        for name in names {
             if state == "future" || self.config.nodes.len() >= MAX_NODES {
                 problems.count(
                     "node",
@@ -254,7 +261,7 @@ impl Records {
         Ok(())
     }
 
-    fn add_partition(&mut self, name: String, record: &Pairs) -> Result<()> {
+    fn add_partition(&mut self, name: String, record: &Pairs, budget: &mut Budget) -> Result<()> {
         let text = |key: &str| record.get(key).map_or("", String::as_str);
         let priority = |key| text(key).parse().or(text("priority").parse()).unwrap_or(1);
         let sharing =
@@ -285,11 +292,12 @@ impl Records {
             (sharing.contains("yes") || sharing.contains("force"))
                 .then(|| "OverSubscribe".to_owned()),
         );
-        let listed = syntax::host_list(text("nodes"))?;
-        let hosts = listed
-            .into_iter()
-            .flat_map(|host| self.node_sets.get(&host).cloned().unwrap_or(vec![host]));
-        self.config.members.entry(name.clone()).or_default().extend(hosts);
+        let members = self.config.members.entry(name.clone()).or_default();
+        for host in syntax::host_list(text("nodes"), budget)? {
+            let hosts = self.node_sets.get(&host).cloned().unwrap_or(vec![host]);
+            budget.spend(hosts.len(), 0)?;
+            members.extend(hosts);
+        }
         self.config.accounting.partitions.insert(name, partition);
         Ok(())
     }

@@ -35,7 +35,7 @@ fn header(line: &str) -> Option<Vec<String>> {
 fn read(lines: &mut Lines) -> Result<Dataset> {
     let (mut config, mut names, mut problems) =
         (SlurmConfig::default(), Vec::new(), Problems::default());
-    lines.each(&mut problems, |line, _, _| {
+    lines.each(&mut problems, |line, _, problems| {
         if let Some(header) = header(line) {
             names = header;
             return Ok(());
@@ -57,7 +57,7 @@ fn read(lines: &mut Lines) -> Result<Dataset> {
         let number = |wanted: &[&str]| syntax::count(cell(wanted).trim_end_matches('+'));
         let (partition, hosts) = (
             cell(&["partition"]).trim_end_matches('*'),
-            syntax::host_list(cell(&["nodelist", "hostnames"]))?,
+            syntax::host_list(cell(&["nodelist", "hostnames"]), &mut problems.budget)?,
         );
         let described = Partition {
             tier: number(&["prio_tier"]).unwrap_or(1.0) as u32,
@@ -91,6 +91,7 @@ fn read(lines: &mut Lines) -> Result<Dataset> {
                     &types.join("|"),
                 )
             };
+            problems.budget.spend(hosts.len(), line.len() - cell(&["nodelist"]).len())?;
             config.nodes.extend(hosts.iter().map(|host| (host.clone(), node.clone())));
         }
         config.accounting.partitions.insert(partition.to_owned(), described);

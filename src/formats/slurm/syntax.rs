@@ -1,10 +1,14 @@
 //! Slurm's own spellings: host lists, TRES lists, GRES lists and memory sizes.
 
+use crate::formats::budget::Budget;
 use crate::formats::values;
 use crate::model::{Error, Result};
+use std::iter::StepBy;
+use std::ops::RangeInclusive;
 
 /// More names than the largest machines have nodes.
 const MAX_HOSTS: usize = 1 << 18;
+const MAX_NAME_BYTES: usize = 4096;
 
 /// Splits at the commas that are outside brackets.
 pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
@@ -17,7 +21,7 @@ pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Expands `cpu[01-03,07],gpu1`. Ranges keep their zero padding, and several groups multiply.
-pub fn host_list(text: &str) -> Result<Vec<String>> {
+pub fn host_list(text: &str, budget: &mut Budget) -> Result<Vec<String>> {
     let refuse = |why: &str| {
         Error::input(format!("the list \"{}\" {why}", text.chars().take(60).collect::<String>()))
     };
@@ -25,32 +29,30 @@ pub fn host_list(text: &str) -> Result<Vec<String>> {
     for mut rest in split_list(text) {
         let mut names = vec![String::new()];
         while let Some((literal, after)) = rest.split_once('[') {
-            let (ranges, tail) =
+            let (group, tail) =
                 after.split_once(']').ok_or_else(|| refuse("has an unclosed bracket"))?;
-            let mut numbers = Vec::new();
-            for range in ranges.split(',') {
-                let (range, step) = range.split_once(':').unwrap_or((range, "1"));
-                let (first, last) = range.split_once('-').unwrap_or((range, range));
-                let parsed = [first, last, step].map(|number| number.trim().parse::<usize>().ok());
-                let [Some(from), Some(to), Some(step @ 1..)] = parsed else {
-                    return Err(refuse("has a range that is not numbers"));
-                };
-                if to < from
-                    || (to - from).saturating_add(numbers.len() + 1).saturating_mul(names.len())
-                        > MAX_HOSTS - hosts.len().min(MAX_HOSTS)
-                {
-                    return Err(refuse("runs backwards, or expands to more than 262,144 names"));
-                }
-                numbers.extend(
-                    (from..=to)
-                        .step_by(step)
-                        .map(|number| format!("{number:0width$}", width = first.len().min(20))),
-                );
+            let ranges: Vec<_> = group
+                .split(',')
+                .map(range)
+                .collect::<Option<_>>()
+                .ok_or_else(|| refuse("has a range that runs backwards or is not numbers"))?;
+            let count =
+                ranges.iter().map(|range| range.0.size_hint().0).fold(0, usize::saturating_add);
+            let (count, bytes) =
+                (count.saturating_mul(names.len()), names[0].len() + literal.len() + tail.len());
+            if count.saturating_add(hosts.len()) > MAX_HOSTS || bytes > MAX_NAME_BYTES {
+                return Err(refuse("expands to more than 262,144 names, or to very long ones"));
             }
+            budget.spend(count, bytes)?;
+            let numbers = ranges
+                .into_iter()
+                .flat_map(|(range, width)| range.map(move |number| (number, width)));
             names = names
                 .iter()
                 .flat_map(|name| {
-                    numbers.iter().map(move |number| format!("{name}{literal}{number}"))
+                    numbers
+                        .clone()
+                        .map(move |(number, width)| format!("{name}{literal}{number:0width$}"))
                 })
                 .collect();
             rest = tail;
@@ -58,6 +60,15 @@ pub fn host_list(text: &str) -> Result<Vec<String>> {
         hosts.extend(names.into_iter().map(|name| name + rest));
     }
     Ok(hosts)
+}
+
+/// The numbers of `7`, `01-03` or `1-9:2`, and their least width.
+fn range(text: &str) -> Option<(StepBy<RangeInclusive<u64>>, usize)> {
+    let (span, step) = text.split_once(':').unwrap_or((text, "1"));
+    let (first, last) = span.split_once('-').unwrap_or((span, span));
+    let (from, to) = (first.trim().parse().ok()?, last.trim().parse().ok()?);
+    let step = step.trim().parse().ok().filter(|&step| step > 0)?;
+    (from <= to).then(|| ((from..=to).step_by(step), first.len().min(20)))
 }
 
 /// MiB; a bare number is MiB too.
@@ -147,6 +158,7 @@ mod tests {
 
     #[test]
     fn host_lists_keep_padding_and_multiply() {
+        let host_list = |text| host_list(text, &mut Budget::default());
         assert_eq!(
             host_list("u[9,10]-[01-02],b1").unwrap(),
             ["u9-01", "u9-02", "u10-01", "u10-02", "b1"]

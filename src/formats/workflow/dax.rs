@@ -75,7 +75,14 @@ struct Link {
     #[serde(rename = "@ref")]
     task: String,
     #[serde(default)]
-    parent: Vec<Link>,
+    parent: Vec<Parent>,
+}
+
+/// Not a `Link`: a type that holds itself would let deep nesting overflow the stack.
+#[derive(Deserialize)]
+struct Parent {
+    #[serde(rename = "@ref")]
+    task: String,
 }
 
 fn read(lines: &mut Lines) -> Result<Dataset> {
