@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 300
 SITE_ARCHIVE := target/schedarium-site.tar.gz
 WASM := --target wasm32-unknown-unknown --features web --bin app --bin worker
 
-.PHONY: start dist cli test test-engine test-browser test-slurm test-install fuzz lint bench screenshot
+.PHONY: start dist cli test test-engine test-browser test-firefox test-slurm test-install fuzz lint bench screenshot
 
 start:
 	bash scripts/tools.sh web
@@ -34,6 +34,10 @@ test-engine:
 test-browser: dist cli
 	bash scripts/tools.sh browser
 	npx playwright test
+
+test-firefox: dist cli
+	bash scripts/tools.sh firefox
+	node --test tests/browser/firefox.js
 
 test-slurm: cli
 	bash tests/slurm-array.sh

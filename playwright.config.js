@@ -7,5 +7,6 @@ export default defineConfig({
   expect: { timeout: 30_000 },
   workers: 1,
   reporter: "list",
-  use: { viewport: { width: 1440, height: 900 }, launchOptions },
+  // A service worker would hide requests from `page.route`; its own tests allow it.
+  use: { viewport: { width: 1440, height: 900 }, launchOptions, serviceWorkers: "block" },
 });

@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } fr
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
-import { cliPath, launchOptions, root, serve } from "../tests/browser/harness.js";
+import { cliPath, launchOptions, loaded, root, serve } from "../tests/browser/harness.js";
 
 export function data(name) {
   if (!process.env.SCHEDARIUM_DATA) throw new Error("the benchmarks read real traces: set SCHEDARIUM_DATA");
@@ -79,7 +79,7 @@ export async function inChromium(use) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
     page.setDefaultTimeout(600_000);
     await page.goto(server.url);
-    await page.waitForSelector(".example");
+    await loaded(page);
     return await use(page);
   } finally {
     await browser.close();

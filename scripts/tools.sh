@@ -9,7 +9,7 @@ WASM_BINDGEN_VERSION=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
 tools=${SCHEDARIUM_TOOLS:?run this through make}
 mkdir -p "$tools/bin"
 
-has() { command -v "$1" >/dev/null; }
+has() { type -P "$1" >/dev/null; }
 has_version() { has "$1" && "$1" --version 2>/dev/null | grep -qwF "$2"; }
 
 # Arguments: the program, and its conda-forge package.
@@ -58,6 +58,11 @@ browser() {
 
 fuzzer() {
   has cargo-fuzz || from_cargo cargo-fuzz
+}
+
+firefox() {
+  node_packages
+  [ -n "${FIREFOX:-}" ] || has firefox || has firefox-esr || apt_install firefox-esr
 }
 
 linters() {

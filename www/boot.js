@@ -1,13 +1,72 @@
-// What has to work before the WebAssembly has loaded: files are kept in the file input, where the
-// app finds them, and calls to window.schedarium wait for it.
+// Loads the app, and runs the static part of the page. Until the app has loaded, files wait in the
+// file input, and clicks, pastes and calls to window.schedarium wait on a promise.
 (() => {
   const input = document.getElementById("files");
-  const markBusy = () => (document.body.dataset.state = "busy");
   const hasFiles = (event) => event.dataTransfer?.types.includes("Files");
+  // Once the app is there, the state is its to set.
+  let isLoading = true;
+  const markBusy = () => isLoading && (document.body.dataset.state = "busy");
+
+  const app = new Promise((resolve, reject) => {
+    window.schedariumLoaded = resolve;
+    import("./app.js").then((module) => module.default()).catch(reject);
+  }).finally(() => (isLoading = false));
+  window.schedarium = {
+    run: async (options) => (await app).run(options),
+    summary: async () => (await app).summary(),
+  };
+  app.then(
+    // Without it the page only lacks its offline copy.
+    () => navigator.serviceWorker?.register("offline.js").catch(console.warn),
+    (error) => {
+      console.error(error);
+      document.body.dataset.state = "error";
+      document.getElementById("unloaded").hidden = false;
+    },
+  );
+
+  function open(kind, text) {
+    markBusy();
+    app.then((app) => app[kind](text));
+  }
+
+  function give(files) {
+    // A copy, because the browser empties an event's own list afterwards.
+    const copy = new DataTransfer();
+    for (const file of files) copy.items.add(file);
+    input.files = copy.files;
+    input.dispatchEvent(new Event("change"));
+  }
+
+  /** Copies the text that stands before the button. */
+  async function copy(button) {
+    const source = button.previousElementSibling;
+    try {
+      await navigator.clipboard.writeText(source.value ?? source.textContent);
+      button.textContent = "Copied";
+    } catch {
+      // Pages served without HTTPS have no clipboard.
+      button.textContent = "Select and copy it by hand";
+    }
+  }
 
   if (location.hash.length > 1) markBusy();
   input.addEventListener("change", () => input.files.length > 0 && markBusy());
 
+  addEventListener("click", ({ target }) => {
+    const button = target.closest("button");
+    const { choose, copy: copies, dialog, example } = button?.dataset ?? {};
+    if (choose !== undefined) input.click();
+    if (copies !== undefined) copy(button);
+    if (dialog) app.then((app) => app.dialog(dialog));
+    if (example) open("example", example);
+  });
+  addEventListener("paste", ({ target, clipboardData }) => {
+    if (target.matches?.("input:read-write")) return;
+    const text = clipboardData.getData("text/plain");
+    if (clipboardData.files.length > 0) give(clipboardData.files);
+    else if (text.trim()) open("paste", text);
+  });
   addEventListener("dragover", (event) => {
     if (!hasFiles(event)) return;
     event.preventDefault();
@@ -20,16 +79,6 @@
     if (!hasFiles(event)) return;
     event.preventDefault();
     document.body.classList.remove("dropping");
-    // A copy, because the browser empties the event's own list afterwards.
-    const copy = new DataTransfer();
-    for (const file of event.dataTransfer.files) copy.items.add(file);
-    input.files = copy.files;
-    input.dispatchEvent(new Event("change"));
+    give(event.dataTransfer.files);
   });
-
-  const app = new Promise((resolve) => (window.schedariumLoaded = resolve));
-  window.schedarium = {
-    run: async (options) => (await app).run(options),
-    summary: async () => (await app).summary(),
-  };
 })();

@@ -1,7 +1,7 @@
 //! Keeps the URL and the page in step, both ways.
 
-use super::actions::Source;
-use super::store::{HeldFile, Store};
+use super::source::{HeldFile, Source};
+use super::store::Store;
 use crate::scenario::link::{self, Link};
 use crate::scenario::{FileRef, Scenario};
 use crate::view::ViewState;

@@ -1,17 +1,17 @@
-//! `window.schedarium`, for embedding pages and tests. `boot.js` defines it before this code has
-//! loaded, and forwards each call to the object made here.
+//! What `boot.js` may ask of the app: the calls of `window.schedarium`, and the clicks and pastes
+//! of the static part of the page. It holds them back until this code has loaded.
 
-use super::store::Store;
+use super::intake;
+use super::source::Source;
+use super::store::{Dialog, Store};
 use crate::model::Settings;
 use crate::protocol::Scene;
 use crate::scenario::RunSpec;
-use futures_channel::oneshot;
-use js_sys::{Function, JSON, Object, Promise, Reflect};
+use js_sys::{Function, JSON, Object, Reflect};
 use leptos::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::time::Duration;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
@@ -21,19 +21,6 @@ struct RunOptions {
     policy: Option<String>,
     set: Option<BTreeMap<String, Value>>,
     seed: Option<u64>,
-}
-
-/// Waits until nothing is loading or simulating, and the picture is drawn.
-pub async fn settled(store: Store) {
-    // A hidden tab may never lay out and draw, so there only the work is waited for.
-    let is_busy = move || {
-        store.busy.with(Option::is_some) || (store.state() == "busy" && !document().hidden())
-    };
-    while untrack(is_busy) {
-        let (wake, woken) = oneshot::channel();
-        set_timeout(move || _ = wake.send(()), Duration::from_millis(5));
-        _ = woken.await;
-    }
 }
 
 fn refuse(message: &str) -> JsValue {
@@ -53,27 +40,37 @@ async fn run(store: Store, options: JsValue) -> Result<JsValue, JsValue> {
         (key, value.as_str().map_or_else(|| value.to_string(), String::from))
     };
     let set = Settings(set.into_iter().flatten().map(as_typed).collect());
-    settled(store).await;
+    store.idle().await;
     let outcome = store.run(RunSpec { policy, set, seed: seed.unwrap_or(0), digest: None }).await;
     let scene = outcome.map_err(|message| {
         refuse(if message.is_empty() { "the run was cancelled" } else { &message })
     })?;
-    settled(store).await;
+    store.idle().await;
     json_of(&scene)
 }
 
 async fn summary(store: Store) -> Result<JsValue, JsValue> {
-    settled(store).await;
+    store.idle().await;
     json_of(&*store.shown.get_untracked().ok_or_else(|| refuse("nothing is open"))?)
 }
 
 pub fn install(store: Store) {
     let api = Object::new();
-    let add = |name: &str, method: Box<dyn Fn(JsValue) -> Promise>| {
-        _ = Reflect::set(&api, &name.into(), &Closure::wrap(method).into_js_value());
+    let add = |name: &str, method: fn(Store, JsValue) -> JsValue| {
+        let method = Closure::<dyn Fn(JsValue) -> JsValue>::new(move |given| method(store, given));
+        _ = Reflect::set(&api, &name.into(), &method.into_js_value());
     };
-    add("run", Box::new(move |options| future_to_promise(run(store, options))));
-    add("summary", Box::new(move |_| future_to_promise(summary(store))));
+    add("run", |store, options| future_to_promise(run(store, options)).into());
+    add("summary", |store, _| future_to_promise(summary(store)).into());
+    let add_action = |name: &str, action: fn(Store, String)| {
+        let action = Closure::<dyn Fn(String)>::new(move |text| action(store, text));
+        _ = Reflect::set(&api, &name.into(), &action.into_js_value());
+    };
+    add_action("example", |store, name| store.open(Source::Example(name), None));
+    add_action("paste", |store, text| intake::paste(store, &text));
+    add_action("dialog", |store, name| {
+        store.dialog.set(Some(if name == "url" { Dialog::Url } else { Dialog::Help }))
+    });
     if let Ok(connect) =
         Reflect::get(&window(), &"schedariumLoaded".into()).and_then(JsCast::dyn_into::<Function>)
     {

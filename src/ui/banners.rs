@@ -67,7 +67,7 @@ fn request(store: Store, link: &Link) -> AnyView {
                 <ul>{link.scenario.files().map(item).collect_view()}</ul>
             </div>
             {fetch}
-            <button class="primary" on:click=|_| intake::choose_files()>"Choose files"</button>
+            <button class="primary" data-choose="">"Choose files"</button>
             <button on:click=give_up>"Go on without the link"</button>
         </div>
     }

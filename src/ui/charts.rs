@@ -1,11 +1,12 @@
-//! A chart over time. The worker sends one mean for each pixel column, and plotters draws them.
+//! A chart over time, drawn by plotters.
 
+use super::columns::{Points, reading};
 use super::gestures::{self, Surface};
-use super::store::{Columns, Dialog, Store};
+use super::store::{Dialog, Store};
 use super::{canvas, plots, widgets};
 use crate::draw::axis;
 use crate::model::units::Unit;
-use crate::model::{Chart, Line, Rgb, Span, Time};
+use crate::model::{Chart, Line, Rgb, Time};
 use crate::view::viewport;
 use leptos::html::Canvas;
 use leptos::prelude::*;
@@ -15,65 +16,7 @@ use web_sys::HtmlCanvasElement;
 
 const HEIGHT: f64 = 68.0;
 
-type Points = Vec<(f64, f64)>;
-
-impl Columns {
-    /// Each line of a chart within a window, as (fraction of the width, value); piled up if it is stacked.
-    pub fn points(&self, chart: usize, window: Span) -> Vec<Points> {
-        let (Some(lines), Some(look)) = (self.values.get(chart), self.scene.charts.get(chart))
-        else {
-            return Vec::new();
-        };
-        let count = lines.first().map_or(0, Vec::len);
-        let x = |column: usize| {
-            viewport::fraction(
-                window,
-                viewport::time_at(self.window, (column as f64 + 0.5) / count as f64),
-            )
-        };
-        let shown: Vec<(usize, f64)> = (0..count)
-            .map(|column| (column, x(column)))
-            .filter(|(_, x)| (0.0..=1.0).contains(x))
-            .collect();
-        let line = |line: usize| {
-            let below = if look.stacked { 0 } else { line };
-            shown
-                .iter()
-                .map(|&(column, x)| {
-                    (x, lines[below..=line].iter().map(|values| f64::from(values[column])).sum())
-                })
-                .collect()
-        };
-        (0..lines.len()).map(line).collect()
-    }
-
-    /// Each line's name and its mean over a span, as text.
-    pub fn readings(&self, chart: usize, span: Span) -> Vec<(String, String)> {
-        let (Some(lines), Some(look)) = (self.values.get(chart), self.scene.charts.get(chart))
-        else {
-            return Vec::new();
-        };
-        let mean = |values: &[f32]| {
-            let column = |time| {
-                ((viewport::fraction(self.window, time) * values.len() as f64) as usize)
-                    .min(values.len() - 1)
-            };
-            let part = &values[column(span.from)..=column(span.to)];
-            f64::from(part.iter().sum::<f32>()) / part.len() as f64
-        };
-        look.lines
-            .iter()
-            .zip(lines)
-            .map(|(line, values)| (line.name.clone(), reading(look.unit, mean(values))))
-            .collect()
-    }
-}
-
-fn reading(unit: Unit, value: f64) -> String {
-    unit.format((value * 10.0).round() / 10.0)
-}
-
-pub fn top_of(chart: &Chart, lines: &[Points]) -> f64 {
+fn top_of(chart: &Chart, lines: &[Points]) -> f64 {
     let peak = lines.iter().flatten().map(|point| point.1).fold(0.0, f64::max);
     axis::top_for(chart.unit, peak)
 }

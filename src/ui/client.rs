@@ -10,9 +10,12 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
-use web_sys::{MessageEvent, Worker};
+use web_sys::{Event, MessageEvent, Worker};
 
-const WORKER_SCRIPT: &str = "./worker_loader.js";
+pub const STOPPED: &str = "The simulator stopped, most likely for lack of memory. \
+    A shorter time window needs less, and the command-line tool can take larger traces.";
+const NOT_LOADED: &str = "The simulator could not be loaded. Check the connection and try again, \
+    or reload the page.";
 
 /// A reply and its bulk data.
 pub type Answer = (Reply, Vec<u8>);
@@ -30,6 +33,7 @@ struct Line {
     unsent: Vec<JsValue>,
     pending: BTreeMap<u32, Pending>,
     last_ticket: u32,
+    on_death: Option<Box<dyn FnOnce()>>,
 }
 
 impl Line {
@@ -37,6 +41,11 @@ impl Line {
         let pending = std::mem::take(&mut self.pending).into_values();
         pending.for_each(|pending| _ = pending.answer.send((reply.clone(), Vec::new())));
         self.ended = Some(reply);
+    }
+
+    fn die(&mut self) {
+        self.end(Reply::Failed(Error::input(if self.ready { STOPPED } else { NOT_LOADED })));
+        self.on_death.take().into_iter().for_each(|notify| notify());
     }
 }
 
@@ -48,7 +57,7 @@ pub struct Client {
 
 impl Client {
     pub fn start() -> Rc<Client> {
-        let worker = Worker::new(WORKER_SCRIPT).unwrap_throw();
+        let worker = Worker::new(&worker_script()).unwrap_throw();
         let line = Rc::new(RefCell::new(Line::default()));
         let (for_messages, for_errors, port) = (line.clone(), line.clone(), worker.clone());
         let on_message = Closure::new(move |event: JsValue| {
@@ -58,9 +67,9 @@ impl Client {
                 &event.unchecked_into::<MessageEvent>().data(),
             );
         });
-        let on_error = Closure::new(move |_| {
-            let cause = "The simulator stopped, most likely for lack of memory. The command-line tool can take larger traces.";
-            for_errors.borrow_mut().end(Reply::Failed(Error::input(cause)));
+        let on_error = Closure::new(move |event: JsValue| {
+            event.unchecked_into::<Event>().prevent_default();
+            for_errors.borrow_mut().die();
         });
         worker.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
         worker.set_onerror(Some(on_error.as_ref().unchecked_ref()));
@@ -96,6 +105,11 @@ impl Client {
         drop(self.ask(request));
     }
 
+    /// Not called after `terminate`. It must not use this client before it returns.
+    pub fn on_death(&self, notify: impl FnOnce() + 'static) {
+        self.line.borrow_mut().on_death = Some(Box::new(notify));
+    }
+
     pub fn has_ended(&self) -> bool {
         self.line.borrow().ended.is_some()
     }
@@ -114,6 +128,13 @@ impl Drop for Client {
     }
 }
 
+/// Beside `boot.js`, in the folder of this release.
+fn worker_script() -> String {
+    let boot = leptos::prelude::document().get_element_by_id("boot");
+    let address = boot.and_then(|script| script.get_attribute("src")).unwrap_throw();
+    address.replace("boot.js", "worker_loader.js")
+}
+
 fn receive(line: &mut Line, worker: &Worker, message: &JsValue) {
     match wire::unpack(message) {
         Some((wire::READY, ..)) => {
@@ -128,8 +149,6 @@ fn receive(line: &mut Line, worker: &Worker, message: &JsValue) {
                 _ = pending.answer.send((reply, bytes.unchecked_into::<Uint8Array>().to_vec()));
             }
         }
-        None => line.end(Reply::Failed(Error::input(
-            "The page and its simulator are of different versions. Reload the page.",
-        ))),
+        None => line.die(),
     }
 }

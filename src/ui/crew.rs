@@ -1,8 +1,9 @@
 //! Several workers that each open the same input, for sweeps, repeats and sizing. They keep only
 //! each run's figures, and end with the action that started them.
 
-use super::actions::{Outcome, Source};
+use super::actions::Outcome;
 use super::client::Client;
+use super::source::Source;
 use super::store::Store;
 use crate::model::{Report, Result, Results};
 use crate::protocol::{Reply, Request};

@@ -1,17 +1,25 @@
-//! Help, Share, opening from a URL, and a chart as a table.
+//! The modal dialog, and its smaller contents: help, opening from a URL, and a chart as a table.
 
 use super::store::{Dialog, Store};
 use super::widgets::{self, icon_button};
-use super::{address, downloads, intake, keys, mapper};
+use super::{downloads, intake, keys, mapper, share};
 use crate::model::Span;
 use crate::view::viewport;
 use leptos::html;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlDialogElement;
 
 const TABLE_ROWS: u32 = 24;
 
 pub fn dialogs(store: Store) -> AnyView {
     (move || store.dialog.get().map(|dialog| modal(store, dialog))).into_any()
+}
+
+/// Closing, unlike removing, gives the focus back to the button that opened it.
+pub fn close() {
+    let open = document().query_selector("dialog").ok().flatten();
+    open.inspect(|dialog| dialog.unchecked_ref::<HtmlDialogElement>().close());
 }
 
 fn modal(store: Store, dialog: Dialog) -> AnyView {
@@ -26,7 +34,7 @@ fn modal(store: Store, dialog: Dialog) -> AnyView {
             (format!("Columns of {}", mappable.file), mapper::form(store, mappable))
         }
         Dialog::Export => ("Export".into(), downloads::choices(store)),
-        Dialog::Share => ("Share".into(), share(store)),
+        Dialog::Share => ("Share".into(), share::form(store)),
         Dialog::Url => ("Open from a URL".into(), from_url(store)),
         Dialog::ChartTable(chart) => {
             chart_table(store, chart).unwrap_or((String::new(), ().into_any()))
@@ -36,49 +44,10 @@ fn modal(store: Store, dialog: Dialog) -> AnyView {
         <dialog node_ref=element aria-labelledby="dialog-title" on:close=move |_| store.dialog.set(None)>
             <div class="heading">
                 <h2 id="dialog-title">{title}</h2>
-                <span class="controls">{icon_button("close", "Close", move || _ = element.get_untracked().map(|element| element.close()))}</span>
+                <span class="controls">{icon_button("close", "Close", close)}</span>
             </div>
             {body}
         </dialog>
-    }
-    .into_any()
-}
-
-fn share(store: Store) -> AnyView {
-    let can_embed = store.overview.get().is_some_and(|overview| overview.embedded.is_some())
-        && !store.anonymous.get();
-    let embed = can_embed.then(|| {
-        widgets::checkbox("Put the files into the link".into(), store.embeds.into(), move |on| {
-            store.embeds.set(on)
-        })
-    });
-    view! { <p>{embed}</p>{move || link_box(store, can_embed && store.embeds.get())} }.into_any()
-}
-
-fn link_box(store: Store, embeds: bool) -> AnyView {
-    address::write(store);
-    let link = window().location().href().unwrap_or_default();
-    let files: Vec<String> = store.resources.with_value(|resources| {
-        resources.files.iter().map(|held| held.url.clone().unwrap_or(held.file.name())).collect()
-    });
-    let reveals = match files.is_empty() {
-        true => "It opens at once: the example is generated again from its settings.".to_owned(),
-        false if embeds => {
-            format!("It opens at once, and reveals everything in {}.", files.join(" and "))
-        }
-        false => format!(
-            "It reveals the name, size and fingerprint of {}, but none of the contents. Whoever opens it is asked for the same.",
-            files.join(" and ")
-        ),
-    };
-    let select_all =
-        |event: web_sys::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
-    view! {
-        <p>"This link holds your runs, their settings and what is on screen. "{reveals}</p>
-        <div class="buttons">
-            <input readonly aria-label="Link" value=link.clone() on:focus=select_all />
-            {widgets::copy_button("Copy the link", link)}
-        </div>
     }
     .into_any()
 }
@@ -95,7 +64,7 @@ fn from_url(store: Store) -> AnyView {
                 .into_iter()
                 .collect(),
         );
-        store.dialog.set(None);
+        close();
     };
     view! {
         <p>"Your browser fetches the file itself, so its server must allow other sites to read it."</p>

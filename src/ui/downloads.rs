@@ -1,7 +1,7 @@
 //! Saves the run on show, or all runs, as a file.
 
 use super::store::Store;
-use super::{address, canvas, widgets};
+use super::{address, canvas, dialogs, widgets};
 use crate::protocol::{Question, Reply, Request, Wanted};
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
@@ -44,7 +44,7 @@ fn request(store: Store, name: String) -> Option<Request> {
 }
 
 async fn download(store: Store, name: String, file: String) {
-    store.dialog.set(None);
+    dialogs::close();
     let policy = store
         .shown
         .get_untracked()

@@ -1,7 +1,8 @@
 //! Keeps the store supplied with what the worker knows about the window, playhead and selection.
 
 use super::client::Answer;
-use super::store::{Columns, Shared, Snapshot, Store, Target};
+use super::columns::Columns;
+use super::store::{Shared, Snapshot, Store, Target};
 use crate::model::{Piece, Span};
 use crate::protocol::{Question, Reply, Request, Scene, Selection};
 use leptos::prelude::*;

@@ -1,24 +1,19 @@
 //! The ways a file gets in: dropped, chosen, pasted or fetched.
 
-use super::actions::Source;
 use super::address;
-use super::store::{HeldFile, Store};
+use super::source::{HeldFile, Source};
+use super::store::Store;
 use crate::scenario::link::Link;
 use js_sys::Array;
-use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{ClipboardEvent, File, FileList, HtmlInputElement, Response};
+use web_sys::{File, FileList, HtmlInputElement, Response};
 
 /// It is in `index.html`, so that it is there before this code is; `boot.js` puts drops in it too.
 fn file_input() -> Option<HtmlInputElement> {
     document().get_element_by_id("files")?.dyn_into().ok()
-}
-
-pub fn choose_files() {
-    file_input().inspect(|input| input.click());
 }
 
 fn held(files: Option<FileList>) -> Vec<HeldFile> {
@@ -40,18 +35,11 @@ pub fn install(store: Store) {
             Closure::<dyn Fn()>::new(take_input).into_js_value().unchecked_ref(),
         ));
     }
-    window_event_listener(ev::paste, move |event| paste(store, &event.unchecked_into()));
 }
 
-fn paste(store: Store, event: &ClipboardEvent) {
-    let Some(data) = event.clipboard_data().filter(|_| !super::keys::is_typing(event)) else {
-        return;
-    };
-    let (files, text) = (held(data.files()), data.get_data("text/plain").unwrap_or_default());
-    if !files.is_empty() || text.trim().is_empty() {
-        return give(store, files);
-    }
-    if let Ok(link) = Link::parse(&text) {
+/// A link, or the contents of a file.
+pub fn paste(store: Store, text: &str) {
+    if let Ok(link) = Link::parse(text) {
         return address::open_link(store, link);
     }
     if let Ok(file) = File::new_with_str_sequence(&Array::of1(&text.into()), "pasted text") {

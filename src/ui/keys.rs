@@ -15,8 +15,8 @@ pub const HELP: [(&str, &str); 10] = [
     ("Zoom at the pointer", "W and S, + and −, Ctrl or Cmd with the wheel, pinch"),
     ("Pan", "A and D, arrows, Shift with drag; the wheel scrolls rows"),
     ("Move the playhead", "Click a chart, or drag on the time axis"),
-    ("Inspect a job or node", "Hover, or click"),
-    ("Select a range; clear the selection", "Drag; Esc"),
+    ("Inspect a job or node", "Hover, or click; the Jobs tab lists them all"),
+    ("Select a range; clear the selection", "Drag, or [ and ] at the playhead; Esc"),
     ("Fit the selection; fit everything", "F or double-click; 0"),
     ("Find a job", "Ctrl or Cmd with F"),
     ("This help", "?"),
@@ -27,7 +27,7 @@ fn target_matches(event: &Event, selector: &str) -> bool {
     target.is_some_and(|element| element.matches(selector).unwrap_or(false))
 }
 
-pub fn is_typing(event: &Event) -> bool {
+fn is_typing(event: &Event) -> bool {
     target_matches(event, "input:not([type=range], [type=checkbox], [type=file]), select, textarea")
 }
 
@@ -65,6 +65,8 @@ fn handle(store: Store, event: &KeyboardEvent) -> bool {
         (_, "0") => store.zoomed.set(None),
         (_, ",") => store.step(false),
         (_, ".") => store.step(true),
+        (_, "[") => store.bound_range(false),
+        (_, "]") => store.bound_range(true),
         (_, "Escape") => store.selection.set(None),
         _ => return false,
     }

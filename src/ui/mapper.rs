@@ -1,8 +1,8 @@
 //! The column mapper's form: which column holds what, and in which unit.
 
-use super::actions::Source;
-use super::store::{Dialog, HeldFile, Store};
-use super::widgets;
+use super::source::{HeldFile, Source};
+use super::store::{Dialog, Store};
+use super::{dialogs, widgets};
 use crate::model::Mapping;
 use leptos::prelude::*;
 
@@ -47,7 +47,7 @@ pub fn form(store: Store, Mappable { file, mappings, is_open }: Mappable) -> Any
         // Files that are already open come after the new ones.
         files.sort_by_key(|held| held.known.is_some());
         store.open(Source::Files(files), None);
-        store.dialog.set(None);
+        dialogs::close();
     };
     let rows = move || {
         kind.track();

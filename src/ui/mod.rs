@@ -1,7 +1,8 @@
 //! The page. Leptos draws the controls and canvases draw the data; no signal holds jobs.
 //!
-//! `store` has all state. `actions` and `navigation` change it, `feeds` keeps it supplied by the
-//! worker, and every other file draws one part of the screen.
+//! `store` has all state. `actions`, `opening`, `runs` and `navigation` change it, `feeds` keeps it
+//! supplied by the worker, and most other files draw one part of the screen. The header and the
+//! first screen are in `index.html`, so that they need not wait for this code.
 
 mod actions;
 mod address;
@@ -12,6 +13,7 @@ mod canvas;
 mod charts;
 mod client;
 mod cluster_editor;
+mod columns;
 mod compare;
 mod crew;
 mod details;
@@ -28,13 +30,17 @@ mod keys;
 mod map;
 mod mapper;
 mod navigation;
+mod opening;
 mod plots;
+mod runs;
 mod scenario_panel;
+mod share;
 mod sizing;
-mod start;
+mod source;
 mod store;
 mod summary;
 mod sweep;
+mod sweep_results;
 mod tabs;
 mod tile_cache;
 mod timeline;
@@ -44,14 +50,13 @@ mod workflow;
 
 use crate::view::Tab;
 use leptos::prelude::*;
-use store::{Dialog, Store};
+use store::Store;
 use wasm_bindgen::JsCast;
 
 /// Runs the page.
 pub fn main() {
     console_error_panic_hook::set_once();
     let Some(root) = document().get_element_by_id("app") else { return };
-    root.set_text_content(None);
     leptos::mount::mount_to(root.unchecked_into(), app).forget();
 }
 
@@ -64,30 +69,23 @@ fn app() -> impl IntoView {
     address::install(store);
     intake::install(store);
     api::install(store);
+    follow_title(store);
     let is_open = Memo::new(move |_| store.overview.with(Option::is_some));
     view! {
-        {header(store)}
         {banners::banners(store)}
-        {move || if is_open.get() { workspace(store) } else { start::first_screen(store) }}
+        {move || is_open.get().then(|| workspace(store))}
         {details::tooltip(store)}
         {dialogs::dialogs(store)}
     }
 }
 
-fn header(store: Store) -> AnyView {
-    let title = move || store.overview.get().map(|overview| overview.title.clone());
+fn follow_title(store: Store) {
     Effect::new(move |_| {
-        document().set_title(&title().map_or("Schedarium".into(), |title| title + " · Schedarium"))
+        let title = store.overview.get().map(|overview| overview.title.clone());
+        document().get_element_by_id("title")?.set_text_content(title.as_deref());
+        document().set_title(&title.map_or("Schedarium".into(), |title| title + " · Schedarium"));
+        Some(())
     });
-    view! {
-        <header class="top">
-            <a class="brand" href="#" title="Back to the examples"><span class="logo"></span>"Schedarium"</a>
-            <span class="title">{title}</span>
-            <button on:click=|_| intake::choose_files()>"Open files"</button>
-            {widgets::icon_button("help", "Help and keys (?)", move || store.dialog.set(Some(Dialog::Help)))}
-        </header>
-    }
-    .into_any()
 }
 
 fn workspace(store: Store) -> AnyView {

@@ -39,6 +39,17 @@ impl Store {
         self.zoomed.set(span.map(|span| viewport::fit(span, self.span())));
     }
 
+    /// Puts the beginning or the end of the selected range at the playhead.
+    pub fn bound_range(self, is_end: bool) {
+        let (now, all) = (self.playhead.get_untracked(), self.span());
+        let old = match self.selection.get_untracked() {
+            Some(Selection::Range(span)) if span.contains(now) => span,
+            _ => all,
+        };
+        let range = if is_end { Span::new(old.from, now) } else { Span::new(now, old.to) };
+        self.selection.set((range.from < range.to).then_some(Selection::Range(range)));
+    }
+
     pub fn seek(self, time: Time) {
         let span = self.span();
         self.playhead.set(time.clamp(span.from, span.to - Time(1)));

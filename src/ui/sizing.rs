@@ -4,7 +4,6 @@ use super::store::Store;
 use super::{figure, widgets};
 use crate::model::Result;
 use crate::scenario::sizing::{Goal, Sizing, group_of};
-use crate::view::Tab;
 use leptos::prelude::*;
 
 fn start(store: Store, goal: &str, group: &str) -> Result<()> {
@@ -52,8 +51,7 @@ pub fn view(store: Store) -> AnyView {
             .sizing
             .with_untracked(|sizing| Some(sizing.as_ref()?.spec(drawn.get_untracked()?.1[point])))
         {
-            store.chosen_tab.set(Tab::Run);
-            store.change(|draft| *draft = spec);
+            store.open_run(spec);
         }
     });
     let verdict = move || {

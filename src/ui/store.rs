@@ -1,12 +1,14 @@
 //! All of the page's state.
 
 use super::client::{Answer, Client};
+use super::columns::Columns;
 use super::mapper::Mappable;
-use crate::model::{Colouring, Piece, Progress, Results, Settings, Span, Time};
+use super::source::HeldFile;
+use crate::model::{Colouring, Piece, Progress, Results, Span, Time};
 use crate::protocol::{Card, Moment, Overview, Question, Reply, Request, Scene, Selection};
+use crate::scenario::RunSpec;
 use crate::scenario::link::Link;
 use crate::scenario::sizing::Sizing;
-use crate::scenario::{FileRef, RunSpec};
 use crate::view::{RowOptions, Tab, viewport};
 use leptos::prelude::*;
 use std::ops::Deref;
@@ -41,28 +43,6 @@ impl<T> Deref for Shared<T> {
     }
 }
 
-/// The page keeps its files, to read them again with others or after the worker has died.
-#[derive(Clone)]
-pub struct HeldFile {
-    pub file: web_sys::File,
-    pub url: Option<String>,
-    /// For the column mapper.
-    pub columns: Settings,
-    /// Its format and fingerprint, once it has been read.
-    pub known: Option<(String, FileRef)>,
-}
-
-impl HeldFile {
-    pub fn new(file: web_sys::File) -> HeldFile {
-        HeldFile { file, url: None, columns: Settings::default(), known: None }
-    }
-
-    /// Its fingerprint is checked once it has been read.
-    pub fn may_be(&self, wanted: &FileRef) -> bool {
-        wanted.may_be(&self.file.name(), self.file.size() as u64)
-    }
-}
-
 #[derive(Default)]
 pub struct Resources {
     pub open: Option<Rc<Client>>,
@@ -80,19 +60,14 @@ pub struct Resources {
     pub swept: Vec<RunSpec>,
     /// Counts actions, so that a replaced one does not clear its successor's progress bar.
     pub action: u32,
+    /// From a worker's death until its successor has drawn the picture.
+    pub reviving: bool,
 }
 
 #[derive(Clone, PartialEq)]
 pub struct Busy {
     pub task: String,
     pub progress: Progress,
-}
-
-pub struct Columns {
-    pub scene: Shared<Scene>,
-    pub window: Span,
-    /// By chart, line and column.
-    pub values: Vec<Vec<Vec<f32>>>,
 }
 
 pub struct Snapshot {
@@ -198,7 +173,6 @@ impl Store {
             anonymous: RwSignal::default(),
             embeds: RwSignal::default(),
             draft: RwSignal::default(),
-
             busy: RwSignal::default(),
             error: RwSignal::default(),
             wanted: RwSignal::default(),

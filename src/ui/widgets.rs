@@ -47,30 +47,6 @@ pub fn select(
     .into_any()
 }
 
-/// A button that copies a text, and says that it has.
-pub fn copy_button(label: &'static str, text: String) -> AnyView {
-    let copied = RwSignal::new(None);
-    let copy = move |_| {
-        let text = text.clone();
-        leptos::task::spawn_local(async move {
-            // Pages served without HTTPS have no clipboard.
-            let written = window().is_secure_context()
-                && wasm_bindgen_futures::JsFuture::from(
-                    window().navigator().clipboard().write_text(&text),
-                )
-                .await
-                .is_ok();
-            copied.try_set(Some(written));
-        });
-    };
-    let caption = move || {
-        copied
-            .get()
-            .map_or(label, |written| if written { "Copied" } else { "Select and copy it by hand" })
-    };
-    view! { <button class="primary" on:click=copy>{caption}</button> }.into_any()
-}
-
 pub fn checkbox(label: String, checked: Signal<bool>, set: impl Fn(bool) + 'static) -> AnyView {
     view! { <label><input type="checkbox" prop:checked=checked on:change=move |event| set(event_target_checked(&event)) />{label}</label> }.into_any()
 }

@@ -1,22 +1,59 @@
-//! A dropped file as a stream, read a slice at a time.
+//! Reads a dropped file a slice at a time, and gives up early on one that will not fit.
 
+use crate::engine::{self, OpenFile};
+use crate::model::{Error, Result};
+use crate::protocol::FileToOpen;
 use js_sys::Uint8Array;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use web_sys::{File, FileReaderSync};
 
-pub struct BrowserFile {
+const READ_BYTES: usize = 4 << 20;
+/// WebAssembly has 4 GB, and a run needs about as much again as its input.
+const MOST_MEMORY: f64 = 2e9;
+/// Until a file has taken this much, its growth says little about the rest.
+const TELLING_MEMORY: f64 = 256e6;
+
+struct Slices {
     file: File,
     position: f64,
+    memory_before: f64,
+    is_too_big: bool,
 }
 
-impl BrowserFile {
-    pub fn new(file: File) -> BrowserFile {
-        BrowserFile { file, position: 0.0 }
+fn memory() -> f64 {
+    core::arch::wasm32::memory_size::<0>() as f64 * 65536.0
+}
+
+/// `progress` is told the share that has been read.
+pub fn read(file: File, wanted: &FileToOpen, progress: impl Fn(f64)) -> Result<OpenFile> {
+    let (size, mut reported) = (file.size(), 0.0);
+    let mut report = |bytes: u64| {
+        let done = bytes as f64 / size;
+        if done - reported >= 0.02 {
+            reported = done;
+            progress(done);
+        }
+    };
+    let slices = Slices { file, position: 0.0, memory_before: memory(), is_too_big: false };
+    let mut stream = BufReader::with_capacity(READ_BYTES, slices);
+    let opened = engine::read_file(&wanted.name, &mut stream, &wanted.columns, &mut report);
+    if stream.get_ref().is_too_big {
+        let cause = "this is more than a browser tab has memory for. Cut it to a shorter time window \
+            (for sacct, with -S and -E), or give all of it to the command-line tool";
+        return Err(Error::input(cause).in_file(&wanted.name));
     }
+    opened
 }
 
-impl Read for BrowserFile {
+impl Read for Slices {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // Judged by memory and not by size, so that it holds for every format and compression.
+        let taken = memory() - self.memory_before;
+        let foreseen = self.memory_before + taken * self.file.size() / self.position;
+        if taken > TELLING_MEMORY && foreseen > MOST_MEMORY {
+            self.is_too_big = true;
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
         let slice =
             self.file.slice_with_f64_and_f64(self.position, self.position + buffer.len() as f64);
         let contents = slice.and_then(|slice| FileReaderSync::new()?.read_as_array_buffer(&slice));

@@ -2,21 +2,18 @@
 
 mod file;
 
-use crate::engine::{self, Server};
+use crate::engine::Server;
 use crate::protocol::{FileToOpen, Reply, Request};
 use crate::wire;
-use file::BrowserFile;
 use js_sys::{Array, Date, Uint8Array};
 use std::cell::RefCell;
-use std::io::BufReader;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, File, MessageChannel, MessageEvent, MessagePort};
+use web_sys::{DedicatedWorkerGlobalScope, MessageChannel, MessageEvent, MessagePort};
 
 /// Milliseconds of simulation between looks at the inbox, and between reports of progress.
 const SLICE_MS: f64 = 10.0;
 const REPORT_MS: f64 = 60.0;
-const READ_BYTES: usize = 4 << 20;
 
 struct Worker {
     server: Server,
@@ -71,21 +68,8 @@ impl Worker {
             post(replaced, &Reply::Cancelled, &[]);
         }
         let mut read = |position: usize, wanted: &FileToOpen| {
-            let file: File = files.get(position as u32).unchecked_into();
-            let (size, mut reported) = (file.size(), 0.0);
-            let mut progress = |bytes: u64| {
-                let done = bytes as f64 / size;
-                if done - reported >= 0.02 {
-                    reported = done;
-                    post(ticket, &Reply::Progress(done.into()), &[]);
-                }
-            };
-            engine::read_file(
-                &wanted.name,
-                &mut BufReader::with_capacity(READ_BYTES, BrowserFile::new(file)),
-                &wanted.columns,
-                &mut progress,
-            )
+            let progress = |done: f64| post(ticket, &Reply::Progress(done.into()), &[]);
+            file::read(files.get(position as u32).unchecked_into(), wanted, progress)
         };
         match self.server.handle(request, &mut read) {
             (Reply::Progress(_), _) => {

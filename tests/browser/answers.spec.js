@@ -1,20 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { TIMELINE, expect, inNewBrowser, sample, sharedLink, test } from "./fixtures.js";
+import { TIMELINE, download, expect, inNewBrowser, openExample, sample, sharedLink, tab, test } from "./fixtures.js";
 import { cli, drop, reach, run, summary } from "./harness.js";
-
-const tab = (page, name) => page.getByRole("navigation").getByRole("button", { name, exact: true }).click();
-
-async function openExample(page, name) {
-  await page.emulateMedia({ reducedMotion: "reduce" });
-  await page.locator(`[data-example=${name}]`).click();
-  await reach(page, "ready");
-}
-
-async function download(page, name) {
-  await page.getByRole("button", { name: "Export" }).click();
-  const [saved] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name, exact: true }).click()]);
-  return saved.path();
-}
 
 test("more GPU nodes are compared, a job is explained, and the link shows the same elsewhere", async ({ page, browser }) => {
   await openExample(page, "gpus");

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { test as base, expect } from "@playwright/test";
-import { root, serve } from "./harness.js";
+import { reach, root, serve } from "./harness.js";
 
 export { expect };
 
@@ -15,7 +15,9 @@ export const test = base.extend({
     },
     { scope: "worker" },
   ],
-  page: async ({ page, site }, use) => {
+  // What the console may say in a test that breaks something on purpose.
+  tolerated: [/^$/, { option: true }],
+  page: async ({ page, site, tolerated }, use) => {
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
@@ -24,7 +26,7 @@ export const test = base.extend({
     });
     await page.goto(site);
     await use(page);
-    expect(faults).toEqual([]);
+    expect(faults.filter((fault) => !tolerated.test(fault))).toEqual([]);
   },
 });
 
@@ -64,7 +66,29 @@ export async function sharedLink(page) {
 }
 
 export async function inNewBrowser(browser, link) {
-  const page = await (await browser.newContext({ viewport: { width: 1440, height: 900 } })).newPage();
+  const page = await (await browser.newContext({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" })).newPage();
   await page.goto(link);
   return page;
+}
+
+export const tab = (page, name) => page.getByRole("navigation").getByRole("button", { name, exact: true }).click();
+
+export async function openExample(page, name) {
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  await page.locator(`[data-example=${name}]`).click();
+  await reach(page, "ready");
+}
+
+export async function download(page, name) {
+  await page.getByRole("button", { name: "Export" }).click();
+  const [saved] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name, exact: true }).click()]);
+  return saved.path();
+}
+
+export function paste(page, text) {
+  return page.evaluate((text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+  }, text);
 }

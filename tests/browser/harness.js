@@ -8,7 +8,7 @@ import sirv from "sirv";
 export const root = path.resolve(import.meta.dirname, "../..");
 export const cliPath = path.join(process.env.CARGO_TARGET_DIR ?? path.join(root, "target"), "release/schedarium");
 
-function onPath(names) {
+export function onPath(names) {
   const folders = process.env.PATH.split(path.delimiter);
   return names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(existsSync);
 }
@@ -18,10 +18,10 @@ export const launchOptions = {
   executablePath: process.env.CHROMIUM || onPath(["chromium", "chromium-browser", "google-chrome"]),
 };
 
-/** Serves `dist/` under a sub-path, so that any absolute address in the site fails. */
-export async function serve() {
+/** Serves a site under a sub-path, so that any absolute address in it fails. */
+export async function serve(folder = path.join(root, "dist")) {
   const prefix = "/some/where";
-  const files = sirv(path.join(root, "dist"), { dev: true });
+  const files = sirv(folder, { dev: true });
   const server = createServer((request, response) => {
     if (!request.url.startsWith(`${prefix}/`)) return response.writeHead(404).end();
     request.url = request.url.slice(prefix.length);
@@ -50,6 +50,8 @@ export async function drop(page, ...files) {
   await page.evaluate(() => window.dropped);
 }
 
+/** The first screen is there long before the app is. */
+export const loaded = (page) => page.evaluate(() => window.schedarium.summary().catch(() => {}));
 export const reach = (page, state) => page.waitForSelector(`body[data-state=${state}]`, { state: "attached" });
 export const summary = (page) => page.evaluate(() => window.schedarium.summary());
 export const run = (page, options) => page.evaluate((options) => window.schedarium.run(options), options);

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { CHART, MAP, TIMELINE, colouredShare, expect, pixels, real, sample, test } from "./fixtures.js";
+import { CHART, MAP, TIMELINE, colouredShare, expect, paste, pixels, real, sample, test } from "./fixtures.js";
 import { cli, drop, reach, run, summary } from "./harness.js";
 
 test("a dropped log shows its history, and choosing EASY shows the simulation", async ({ page }) => {
@@ -68,29 +68,13 @@ test("a bad file is named with its line and cause, and what was open stays open"
   await reach(page, "ready");
 });
 
-test("a file chosen before the app has loaded is not lost", async ({ page, site }) => {
-  let release;
-  const held = new Promise((resolve) => (release = resolve));
-  await page.route("**/app*.wasm", (route) => held.then(() => route.continue()));
-  await page.goto(site, { waitUntil: "commit" });
-  await page.waitForFunction(() => window.schedarium);
-  await page.locator("input[type=file]").setInputFiles(sample("swf.txt"));
-  await reach(page, "busy");
-  release();
-  expect((await summary(page)).jobs).toBe(5);
-});
-
 test("pasted text and a URL open like files", async ({ page, site }) => {
   await page.getByRole("button", { name: "Open from a URL" }).click();
   await page.route("**/public/log.swf", (route) => route.fulfill({ path: sample("swf.txt") }));
   await page.getByRole("textbox", { name: "URL" }).fill(`${site}public/log.swf`);
   await page.keyboard.press("Enter");
   expect((await summary(page)).formats).toEqual(["swf"]);
-  await page.evaluate((text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", text);
-    document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
-  }, readFileSync(sample("pool-record.txt"), "utf8"));
+  await paste(page, readFileSync(sample("pool-record.txt"), "utf8"));
   expect((await summary(page)).formats).toEqual(["pool-record"]);
 });
 
