@@ -18,9 +18,11 @@ async function explore(page) {
     await page.keyboard.up("Control");
   };
   await zoom(-1);
+  await page.keyboard.down("Shift");
   await page.mouse.down();
   for (const side of [0.1, 0.9, 0.5]) await page.mouse.move(x + width * side, y + Math.min(height / 2, 40), { steps: 40 });
   await page.mouse.up();
+  await page.keyboard.up("Shift");
   await zoom(1);
   await page.getByRole("button", { name: "Play" }).click();
   await page.waitForTimeout(3000);

@@ -23,8 +23,8 @@ export default function scaling() {
   for (const [format, write] of Object.entries(TRACES)) {
     compare(format, (scale, repeats) => cost([cliPath, "inspect", scratchFile(`${format}-x${scale}`, () => write(30_000 * scale))], repeats));
   }
-  for (const { name, family } of cli("list", "policies").policies) {
-    const example = EXAMPLE_OF_FAMILY[family];
+  for (const { name, kind } of cli("list", "policies")) {
+    const example = EXAMPLE_OF_FAMILY[kind];
     // A study of sites has no list of jobs to lengthen.
     if (!example) continue;
     const [jobs, rest] = WORKLOADS[example];

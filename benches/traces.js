@@ -35,7 +35,7 @@ export const TRACES = {
   "pool-transactions": table([`${micros(0)} MANAGER START`, `${micros(0)} WORKER w1 h:1 CONNECTION`], (job, at) =>
     ["WAITING sim FIRST_RESOURCES {}", "RUNNING h:1 FIRST_RESOURCES {}", "WAITING_RETRIEVAL h:1", "DONE SUCCESS 0 {} {}"].map((event, step) => `${micros(at + 10 * step)} TASK ${job + 1} ${event}`).join("\n")),
   "task-costs": table(["task,parents,small,large"], (job) => `t${job},${parents(job)},600,300`),
-  "wf-gpu-dag": (count) => `${count} ${count} 1\n${each(count, (job) => `t${job} 600 0 ${job < 10 ? 0 : `1 ${job - 10}`} 1 ${job}`).join("\n")}\n${each(count, (file) => `${file} 1 0`).join("\n")}\n0 1 0 1 1 1\n`,
+  "wf-gpu-dag": (count) => `${count} ${count} 1\n${each(count, (job) => `t${job} 600 0 ${job < 10 ? 0 : `1 ${job - 10}`} 1 ${job}`).join("\n")}\n${each(count, (file) => `${file} 1 0`).join("\n")}\n1\n0\n1000000000\n1\n0\n`,
   wfformat: (count) => JSON.stringify({ schemaVersion: "1.4", workflow: { tasks: each(count, (job) => ({ name: `t${job}`, runtime: 600, parents: parents(job) })) } }),
   dax: (count) => `<adag xmlns="http://pegasus.isi.edu/schema/DAX">\n${each(count, (job) => `<job id="t${job}" name="step" runtime="600"/>${parents(job).map((parent) => `<child ref="t${job}"><parent ref="${parent}"/></child>`)}`).join("\n")}\n</adag>\n`,
 };

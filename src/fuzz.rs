@@ -7,7 +7,8 @@ use crate::scenario::link::{self, Link};
 
 /// Opens and inspects one file, or several that form feeds part. Says whether they were accepted.
 pub fn import(bytes: &[u8]) -> bool {
-    let read = |mut part| engine::read_file("file", &mut part, &Settings::default(), &mut |_| ());
+    let read =
+        |mut part| engine::read_file("file", &mut part, 0, &Settings::default(), &mut |_| ());
     let files = bytes.splitn(3, |&byte| byte == b'\x0c').map(read).collect::<Result<_, _>>();
     match files.and_then(Session::of_files) {
         Ok(session) => !session.inspect().to_json().is_null(),

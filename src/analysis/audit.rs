@@ -6,7 +6,7 @@ use super::workflow::Schedule;
 use crate::model::{
     Allocation, Attempt, JobId, Note, Outcome, Replay, Shape, Time, WHOLE_GPU, mig,
 };
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 const EXAMPLES_KEPT: usize = 5;
 
@@ -87,14 +87,14 @@ impl Audit<'_> {
 
     fn precedence(&mut self, finish: impl Fn(JobId) -> Time) {
         let Replay { workload, run, .. } = self.replay;
-        let mut ready = BTreeMap::new();
-        for &(parent, child) in &workload.dependencies {
-            let time = ready.entry(child).or_insert(finish(parent));
-            *time = finish(parent).max(*time);
+        if workload.dependencies.is_empty() {
+            return;
         }
-        for attempt in
-            run.attempts.iter().filter(|a| ready.get(&a.job).is_some_and(|&time| a.start < time))
-        {
+        let mut ready = vec![Time(i64::MIN); workload.jobs.len()];
+        for &(parent, child) in &workload.dependencies {
+            ready[child.index()] = finish(parent).max(ready[child.index()]);
+        }
+        for attempt in run.attempts.iter().filter(|a| a.start < ready[a.job.index()]) {
             self.report(attempt.job, attempt.start, "starts before a parent has finished");
         }
     }

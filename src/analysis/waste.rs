@@ -182,7 +182,7 @@ fn final_allocation(Replay { workload, cluster, run }: &Replay) -> f64 {
 pub fn of_packing(replay: &Replay, report: &mut Report) {
     let Replay { workload, cluster, run } = replay;
     let mut nodes = NodeState::all_empty(cluster);
-    run.allocations.iter().for_each(|part| _ = nodes[part.node()].take(part));
+    run.parts().for_each(|part| _ = nodes[part.node()].take(part));
     let typical = TypicalPods::new(workload, cluster);
     let mut by_reason = BTreeMap::<_, i64>::new();
     for node in &nodes {
@@ -205,7 +205,7 @@ pub fn of_packing(replay: &Replay, report: &mut Report) {
     );
     for (resource, metric) in UTILIZATION.into_iter().enumerate() {
         let held = cluster.baseline()[resource]
-            + run.allocations.iter().map(|part| part.amounts()[resource]).sum::<i64>();
+            + run.parts().map(|part| part.amounts()[resource]).sum::<i64>();
         metric.headline_if(false).add(report, 100.0 * held as f64 / capacity[resource] as f64);
     }
     let mut reasons: Vec<_> = by_reason.into_iter().collect();

@@ -113,7 +113,9 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
 fn fetch(wanted: &FileRef, folder: Option<&Path>, columns: &Settings) -> Result<OpenFile> {
     let FileRef { name, bytes, fingerprint, .. } = wanted;
     let found = match wanted.embedded() {
-        Some(contents) => Some(engine::read_file(name, &mut &contents[..], columns, &mut |_| ())?),
+        Some(contents) => {
+            Some(engine::read_file(name, &mut &contents[..], 0, columns, &mut |_| ())?)
+        }
         None => folder
             .map(|folder| folder.join(name))
             .filter(|path| path.is_file())
@@ -137,8 +139,8 @@ fn read(path: &Path, columns: &Settings) -> Result<OpenFile> {
 
 fn read_unnamed(path: &Path, columns: &Settings) -> Result<OpenFile> {
     let mut file = File::open(path)?;
-    let (size, bar) = (file.metadata()?.len().max(1), Bar::new("reading"));
+    let (size, bar) = (file.metadata()?.len(), Bar::new("reading"));
     // Links carry this name, so it leaves out the folders.
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    engine::read_file(&name, &mut file, columns, &mut |bytes| bar.show(bytes as f64 / size as f64))
+    engine::read_file(&name, &mut file, size, columns, &mut |share| bar.show(share))
 }

@@ -3,6 +3,7 @@
 use crate::formats::{self, Parsed};
 use crate::model::{Error, Mapping, Result, Settings};
 use crate::scenario::{FileRef, MAX_EMBEDDED_BYTES};
+use std::cell::Cell;
 use std::io::{self, Read};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -19,7 +20,9 @@ struct Tap<'a> {
     hasher: Xxh3,
     bytes: u64,
     copy: Option<Vec<u8>>,
-    progress: &'a mut dyn FnMut(u64),
+    size: u64,
+    share: &'a Cell<f64>,
+    progress: &'a mut dyn FnMut(f64),
 }
 
 impl Read for Tap<'_> {
@@ -29,20 +32,23 @@ impl Read for Tap<'_> {
         self.bytes += count as u64;
         self.copy.take_if(|_| self.bytes > MAX_EMBEDDED_BYTES);
         self.copy.iter_mut().for_each(|copy| copy.extend(&buffer[..count]));
-        (self.progress)(self.bytes);
+        self.share.set(self.bytes as f64 / self.size.max(self.bytes).max(1) as f64);
+        (self.progress)(self.share.get());
         Ok(count)
     }
 }
 
-/// `progress` is told how many bytes have been read.
+/// `size` is in bytes, or 0 if it is not known. `progress` is told the share that has been read.
 pub fn read_file(
     name: &str,
     source: &mut dyn Read,
+    size: u64,
     columns: &Settings,
-    progress: &mut dyn FnMut(u64),
+    progress: &mut dyn FnMut(f64),
 ) -> Result<OpenFile> {
-    let mut tap = Tap { source, hasher: Xxh3::new(), bytes: 0, copy: Some(Vec::new()), progress };
-    let parsed = formats::read(name, &mut tap, columns)?;
+    let (share, copy) = (&Cell::new(0.0), Some(Vec::new()));
+    let mut tap = Tap { source, hasher: Xxh3::new(), bytes: 0, copy, size, share, progress };
+    let parsed = formats::read(name, &mut tap, share, columns)?;
     let columns = parsed.contents.mappings.first().map(Mapping::to_settings).unwrap_or_default();
     // A reader may stop early; the fingerprint is of the whole file.
     io::copy(&mut tap, &mut io::sink()).map_err(|error| Error::from(error).in_file(name))?;

@@ -23,7 +23,11 @@ impl<'a> Document<'a> {
     /// The same, but several times faster, for a value that borrows from the whole text in `buffer`.
     pub fn parse_in<'b, T: Deserialize<'b>>(self, buffer: &'b mut Vec<u8>) -> Result<T> {
         self.text.read_to_end(buffer)?;
-        let parsed = T::deserialize(&mut serde_json::Deserializer::from_slice(buffer));
+        // Checking the encoding once is quicker than for each string. Other text may follow the value.
+        let parsed = match std::str::from_utf8(buffer) {
+            Ok(text) => T::deserialize(&mut serde_json::Deserializer::from_str(text)),
+            Err(_) => T::deserialize(&mut serde_json::Deserializer::from_slice(buffer)),
+        };
         parsed.map_err(|error| explain(&error, self.lines_above))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::problems::Problems;
 use crate::model::{Error, Result};
+use std::cell::Cell;
 use std::io::{BufRead, Read};
 
 /// A schedule keeps all of a machine's tasks on one line, so this is generous.
@@ -10,11 +11,17 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 pub struct Lines<'a> {
     text: &'a mut dyn BufRead,
     lines_above: u64,
+    /// Of the file, from 0 to 1.
+    pub share_read: &'a Cell<f64>,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(text: &'a mut dyn BufRead, lines_above: u64) -> Lines<'a> {
-        Lines { text, lines_above }
+    pub fn new(
+        text: &'a mut dyn BufRead,
+        lines_above: u64,
+        share_read: &'a Cell<f64>,
+    ) -> Lines<'a> {
+        Lines { text, lines_above, share_read }
     }
 
     /// For a reader that does not go by lines.
@@ -53,27 +60,33 @@ impl<'a> Lines<'a> {
         problems: &mut Problems,
         mut visit: impl FnMut(&str, u64, &mut Problems) -> Result<()>,
     ) -> Result<()> {
-        let mut bytes = Vec::new();
+        let mut spilled = Vec::new();
         for number in self.lines_above + 1.. {
-            bytes.clear();
-            let read = self.text.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes);
-            match read.map_err(|error| Error::from(error).at_line(number))? as u64 {
-                0 => break,
-                MAX_LINE_BYTES => {
-                    return Err(Error::input("the line is longer than 64 MiB").at_line(number));
+            let at_line = |error| Error::from(error).at_line(number);
+            let buffer = self.text.fill_buf().map_err(at_line)?;
+            // Only a line that runs past the buffer's end is copied.
+            let (mut line, unconsumed) = match memchr::memchr(b'\n', buffer) {
+                _ if buffer.is_empty() => break,
+                Some(end) => (&buffer[..end], end + 1),
+                None => {
+                    spilled.clear();
+                    let read = self.text.take(MAX_LINE_BYTES).read_until(b'\n', &mut spilled);
+                    if read.map_err(at_line)? as u64 == MAX_LINE_BYTES {
+                        return Err(Error::input("the line is longer than 64 MiB").at_line(number));
+                    }
+                    (&spilled[..], 0)
                 }
-                _ => {}
+            };
+            while let [rest @ .., b'\r' | b'\n'] = line {
+                line = rest;
             }
-            let line = &bytes[..bytes
-                .iter()
-                .rposition(|byte| !b"\r\n".contains(byte))
-                .map_or(0, |last| last + 1)];
             let visited = match std::str::from_utf8(line) {
                 _ if line.trim_ascii().is_empty() => Ok(()),
                 Ok(line) => visit(line, number, problems),
                 Err(_) => visit(&String::from_utf8_lossy(line), number, problems),
             };
             visited.unwrap_or_else(|error| problems.unreadable(error, number));
+            self.text.consume(unconsumed);
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::table::{self, Table};
 use super::unpack::{self, HEAD_BYTES, peek};
 use super::{FORMATS, Format, Parsed, Reader};
 use crate::model::{Dataset, Error, Note, Result, Settings};
+use std::cell::Cell;
 use std::io::{self, BufRead, Read};
 
 /// How far down a table's header may be, and how many lines above it may hold a separator.
@@ -25,9 +26,14 @@ struct Layout {
 }
 
 /// Reads a file of any known format, as a stream. `columns` are the user's choices for the mapper.
-pub fn read(file: &str, bytes: &mut dyn Read, columns: &Settings) -> Result<Parsed> {
+pub fn read(
+    file: &str,
+    bytes: &mut dyn Read,
+    share_read: &Cell<f64>,
+    columns: &Settings,
+) -> Result<Parsed> {
     let (format, mut contents) =
-        read_unnamed(bytes, columns).map_err(|error| error.in_file(file))?;
+        read_unnamed(bytes, share_read, columns).map_err(|error| error.in_file(file))?;
     contents.problems.iter_mut().for_each(|problem| problem.file = Some(file.to_owned()));
     Ok(Parsed { file: file.to_owned(), format, contents })
 }
@@ -36,7 +42,11 @@ fn readers() -> impl Iterator<Item = (&'static Format, &'static Reader)> {
     FORMATS.iter().flat_map(|format| format.readers.iter().map(move |reader| (format, reader)))
 }
 
-fn read_unnamed(bytes: &mut dyn Read, columns: &Settings) -> Result<(&'static Format, Dataset)> {
+fn read_unnamed(
+    bytes: &mut dyn Read,
+    share_read: &Cell<f64>,
+    columns: &Settings,
+) -> Result<(&'static Format, Dataset)> {
     let (head, text) = peek(unpack::text(bytes)?, HEAD_BYTES)?;
     let head = Head::new(&head);
     // The user's mapping comes before any guess, but after the formats that have a name.
@@ -68,7 +78,7 @@ fn read_unnamed(bytes: &mut dyn Read, columns: &Settings) -> Result<(&'static Fo
         ),
         Reader::Json { read, .. } => read(Document::new(&mut text, above)),
         Reader::Lines { read, .. } | Reader::Text { read, .. } => {
-            read(&mut Lines::new(&mut text, above))
+            read(&mut Lines::new(&mut text, above, share_read))
         }
     };
     let mut contents = contents?;

@@ -4,8 +4,8 @@ use super::lines::Lines;
 use super::problems::Problems;
 use super::{Format, Reader, Role};
 use crate::model::{
-    Allocation, Attempt, Clock, Cluster, Dataset, Error, NewJob, Note, Outcome, Provenance, Result,
-    Shape, Span, Time, TraceBuilder, Via, units,
+    Attempt, Clock, Cluster, Dataset, Error, NewJob, Note, Outcome, Provenance, Result, Shape,
+    Span, Time, TraceBuilder, Via, units,
 };
 use std::rc::Rc;
 
@@ -53,11 +53,13 @@ struct Log {
 
 fn read(lines: &mut Lines) -> Result<Dataset> {
     let (mut log, mut problems) = (Log::default(), Problems::default());
+    let share_read = lines.share_read;
     lines.each(&mut problems, |line, number, problems| {
         if line.starts_with(';') {
             log.read_header(line);
             return Ok(());
         }
+        log.trace.foresee(share_read.get());
         log.read_job(line, number, problems)
     })?;
     let mut problems = problems.finish(!log.trace.is_empty(), "jobs")?;
@@ -94,13 +96,13 @@ impl Log {
     }
 
     fn read_job(&mut self, line: &str, number: u64, problems: &mut Problems) -> Result<()> {
-        let mut fields = [""; FIELDS.len()];
-        fields.iter_mut().zip(line.split_ascii_whitespace()).for_each(|(slot, text)| *slot = text);
-        let field =
-            |index: usize| whole_number(fields[index]).ok_or_else(|| bad_field(&fields, index));
-        let [submit, wait, runtime] = [field(1)?, field(2)?, field(3)?].map(Time::seconds);
-        let (allocated, requested, limit) = (field(4)?, field(7)?, Time::seconds(field(8)?));
-        let outcome = match field(10)? {
+        let mut fields = Fields { rest: line, read: 0 };
+        let name = fields.text(0);
+        let [submit, wait, runtime] =
+            [fields.number(1)?, fields.number(2)?, fields.number(3)?].map(Time::seconds);
+        let (allocated, requested) = (fields.number(4)?, fields.number(7)?);
+        let limit = Time::seconds(fields.number(8)?);
+        let outcome = match fields.number(10)? {
             0 => Outcome::Failed,
             5 => Outcome::Cancelled,
             _ => Outcome::Completed,
@@ -127,15 +129,14 @@ impl Log {
                 number,
             );
         }
-        let user = if fields[11] == "-1" { "" } else { fields[11] };
-        let job =
-            NewJob { name: fields[0], user, submit, runtime: runtime.min(estimate), estimate };
+        let user = Some(fields.text(11)).filter(|&user| user != "-1").unwrap_or("");
+        let job = NewJob { name, user, submit, runtime: runtime.min(estimate), estimate };
         let job = self.trace.push(job, Shape::cpu_only(processors * 1000, 0));
         if wait >= Time::ZERO {
             let held = if allocated > 0 { allocated } else { requested };
             let span = Span::new(submit + wait, submit + wait + runtime);
             let attempt = Attempt::new(job, submit, span, outcome, Via::Recorded);
-            self.trace.recorded.push(attempt, &[Allocation::new(0, held * 1000, 0)]);
+            self.trace.recorded.push_pooled(attempt, held * 1000);
         }
         self.widest = self.widest.max(processors);
 
@@ -143,18 +144,40 @@ impl Log {
     }
 }
 
-/// Some logs write decimals; they are cut to whole seconds, as other simulators do.
-fn whole_number(text: &str) -> Option<i64> {
-    let number = text.parse::<i32>().map(f64::from).or_else(|_| text.parse()).ok()?;
-    (number.abs() < 9e9).then_some(number as i64)
+/// A line's fields, to be asked for from left to right. Reading is half of a large run's time.
+struct Fields<'a> {
+    rest: &'a str,
+    read: usize,
 }
 
-#[cold]
-fn bad_field(fields: &[&str], index: usize) -> Error {
-    Error::input(match fields[index] {
-        "" => format!("the line ends before field {} ({})", index + 1, FIELDS[index]),
-        text => {
-            format!("field {} ({}) is \"{text}\", not a usable number", index + 1, FIELDS[index])
+impl<'a> Fields<'a> {
+    /// Empty past the line's end.
+    #[inline(always)]
+    fn text(&mut self, index: usize) -> &'a str {
+        let (bytes, mut from, mut to) = (self.rest.as_bytes(), 0, 0);
+        for _ in self.read..=index {
+            from = to + bytes[to..].iter().take_while(|&&byte| byte <= b' ').count();
+            to = from + bytes[from..].iter().take_while(|&&byte| byte > b' ').count();
         }
-    })
+        let text = &self.rest[from..to];
+        (self.rest, self.read) = (&self.rest[to..], index + 1);
+        text
+    }
+
+    #[inline(always)]
+    fn number(&mut self, index: usize) -> Result<i64> {
+        let text = self.text(index);
+        text.parse::<i32>().map(i64::from).or_else(|_| rare_number(text, index))
+    }
+}
+
+/// Some logs write decimals; they are cut to whole seconds, as other simulators do.
+#[cold]
+fn rare_number(text: &str, index: usize) -> Result<i64> {
+    let field = || format!("field {} ({})", index + 1, FIELDS[index]);
+    match text.parse::<f64>() {
+        Ok(number) if number.abs() < 9e9 => Ok(number as i64),
+        _ if text.is_empty() => Err(Error::input(format!("the line ends before {}", field()))),
+        _ => Err(Error::input(format!("{} is \"{text}\", not a usable number", field()))),
+    }
 }

@@ -52,6 +52,8 @@ pub use run::{Allocation, Annex, Attempt, Fate, Outcome, Replay, Run, Tries, Uns
 pub use series::Series;
 pub use table::{Cell, Change, Table};
 pub use time::{Clock, Span, Time};
+#[cfg(target_arch = "wasm32")]
+pub use trace::TELLING_SHARE;
 pub use trace::{NewJob, Trace, TraceBuilder};
 pub use tracks::{
     Band, Colouring, Mark, Piece, Row, Strip, TILE_HEIGHT, TILE_WIDTH, TileSpec, TrackIx,

@@ -4,6 +4,9 @@ use super::pool::{Amounts, Life};
 use super::sites::Study;
 use super::workflow::Plan;
 use super::{Cluster, JobId, NodeIx, Span, Time, Workload};
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -65,13 +68,13 @@ pub struct Attempt {
     pub end: Time,
     pub outcome: Outcome,
     pub via: Via,
-    /// Where its rows begin in `Run::allocations`; they end where the next attempt's begin.
-    first_allocation: u32,
+    /// Where its rows of `Run::allocations` begin and end.
+    rows: [u32; 2],
 }
 
 impl Attempt {
     pub fn new(job: JobId, queued: Time, span: Span, outcome: Outcome, via: Via) -> Attempt {
-        Attempt { job, queued, start: span.from, end: span.to, outcome, via, first_allocation: 0 }
+        Attempt { job, queued, start: span.from, end: span.to, outcome, via, rows: [0; 2] }
     }
 
     pub fn span(&self) -> Span {
@@ -220,7 +223,10 @@ pub struct Annex {
 pub struct Run {
     /// A simulation lists them in the order they started; a record, in any order.
     pub attempts: Vec<Attempt>,
+    /// Attempts in a pool of processors share their rows.
     pub allocations: Vec<Allocation>,
+    /// By millicores: the shared row.
+    pooled_rows: FxHashMap<i64, u32>,
     pub unstarted: Vec<Unstarted>,
     /// By attempt: how long it moves data before and after it computes. Empty if none does.
     pub stagings: Vec<[Time; 2]>,
@@ -228,18 +234,33 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn with_capacity(attempts: usize, allocations: usize) -> Run {
+        let (attempts, allocations) =
+            (Vec::with_capacity(attempts), Vec::with_capacity(allocations));
+        Run { attempts, allocations, ..Run::default() }
+    }
+
     /// Adds an attempt and returns its position.
     pub fn push(&mut self, attempt: Attempt, allocations: &[Allocation]) -> usize {
-        let first_allocation = self.allocations.len() as u32;
-        self.attempts.push(Attempt { first_allocation, ..attempt });
+        let first = self.allocations.len() as u32;
         self.allocations.extend_from_slice(allocations);
+        self.attempts.push(Attempt { rows: [first, self.allocations.len() as u32], ..attempt });
+        self.attempts.len() - 1
+    }
+
+    /// The same for one that holds only processors of a pool, in about half the memory.
+    pub fn push_pooled(&mut self, attempt: Attempt, cpu_milli: i64) -> usize {
+        let row = *self.pooled_rows.entry(cpu_milli).or_insert_with(|| {
+            self.allocations.push(Allocation::new(0, cpu_milli, 0));
+            self.allocations.len() as u32 - 1
+        });
+        self.attempts.push(Attempt { rows: [row, row + 1], ..attempt });
         self.attempts.len() - 1
     }
 
     fn rows_of(&self, attempt: usize) -> Range<usize> {
-        let next = self.attempts.get(attempt + 1);
-        let end = next.map_or(self.allocations.len(), |next| next.first_allocation as usize);
-        self.attempts[attempt].first_allocation as usize..end
+        let [first, after] = self.attempts[attempt].rows;
+        first as usize..after as usize
     }
 
     pub fn allocations_of(&self, attempt: usize) -> &[Allocation] {
@@ -249,6 +270,11 @@ impl Run {
     pub fn allocations_of_mut(&mut self, attempt: usize) -> &mut [Allocation] {
         let rows = self.rows_of(attempt);
         &mut self.allocations[rows]
+    }
+
+    /// Every allocation of every attempt.
+    pub fn parts(&self) -> impl Iterator<Item = &Allocation> {
+        (0..self.attempts.len()).flat_map(|attempt| self.allocations_of(attempt))
     }
 
     /// Millicores, MiB and thousandths of a GPU that an attempt holds over all its nodes.
@@ -281,21 +307,26 @@ impl Run {
 
     /// Every start and end as (time, whether it is a start, attempt), ends before starts at each
     /// instant. Attempts of no length hold nothing and are left out.
-    pub fn changes(&self) -> impl Iterator<Item = (Time, bool, usize)> + use<> {
-        let sorted = |time: fn(&Attempt) -> Time| {
-            let lasting = self.attempts.iter().zip(0u32..).filter(|(a, _)| a.end > a.start);
-            let mut keys: Vec<(Time, u32)> = lasting.map(|(a, index)| (time(a), index)).collect();
+    pub fn changes(&self) -> impl Iterator<Item = (Time, bool, usize)> {
+        let mut order = Vec::new();
+        if !self.attempts.is_sorted_by_key(|attempt| attempt.start) {
+            order.extend(0..self.attempts.len() as u32);
             // The stable sort is quick on input that is nearly in order, as this is.
-            keys.sort_by_key(|key| key.0);
-            keys.into_iter().peekable()
-        };
-        let (mut starts, mut ends) = (sorted(|a| a.start), sorted(|a| a.end));
+            order.sort_by_key(|&index| self.attempts[index as usize].start);
+        }
+        let mut starts = (0..self.attempts.len())
+            .map(move |rank| order.get(rank).map_or(rank, |&index| index as usize))
+            .map(|index| (index, self.attempts[index].span()))
+            .filter(|(_, span)| span.to > span.from)
+            .peekable();
+        let mut running = BinaryHeap::<Reverse<(Time, usize)>>::new();
         std::iter::from_fn(move || {
-            let next_end = ends.peek()?.0;
-            match starts.next_if(|start| start.0 < next_end) {
-                Some((time, index)) => Some((time, true, index as usize)),
-                None => ends.next().map(|(time, index)| (time, false, index as usize)),
-            }
+            let next_end = running.peek().map_or(Time(i64::MAX), |end| end.0.0);
+            let Some((index, span)) = starts.next_if(|(_, span)| span.from < next_end) else {
+                return running.pop().map(|Reverse((time, index))| (time, false, index));
+            };
+            running.push(Reverse((span.to, index)));
+            Some((span.from, true, index))
         })
     }
 

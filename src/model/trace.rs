@@ -16,6 +16,9 @@ const UNIX_TIMES_FROM: Time = Time::seconds(1_000_000_000);
 /// For formats in which one row can stand for many jobs.
 const MAX_JOBS: usize = 50_000_000;
 
+/// From this share of a file on, its jobs so far tell how many it has.
+pub const TELLING_SHARE: f64 = 0.1;
+
 /// Jobs, and what really happened to them if the source says.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -94,6 +97,19 @@ impl TraceBuilder {
         JobId(row)
     }
 
+    /// Makes room for a long file's remaining jobs at once. Doubling would leave holes as large as
+    /// the tables in WebAssembly's memory, which never shrinks.
+    pub fn foresee(&mut self, share_read: f64) {
+        let count = self.jobs.len();
+        if count < self.jobs.capacity() || !(TELLING_SHARE..1.0).contains(&share_read) {
+            return;
+        }
+        let more = (count as f64 * (1.0 / share_read - 1.0)) as usize + count / 8;
+        self.jobs.reserve_exact(more);
+        let recorded = &mut self.recorded.attempts;
+        recorded.reserve_exact((more as f64 * recorded.len() as f64 / count as f64) as usize);
+    }
+
     /// Gives a job another run time, estimate and shape.
     pub fn revise(&mut self, id: JobId, job: NewJob, shape: Shape) {
         let shape = ShapeId(self.shapes.insert_full(shape).0 as u32);
@@ -170,6 +186,7 @@ impl TraceBuilder {
         self.dependencies.sort_unstable();
         self.dependencies.dedup();
         self.jobs.shrink_to_fit();
+        self.recorded.attempts.shrink_to_fit();
         let workload = Workload {
             jobs: self.jobs,
             shapes: self.shapes.into_iter().collect(),

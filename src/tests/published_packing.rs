@@ -26,8 +26,9 @@ fn the_deterministic_policies_make_the_listed_decisions() {
         table("openb_expected/default_seed42_node_rank"),
     );
     let files = ["openb/openb_pod_list_default", "openb/openb_node_list_gpu_node"];
-    let files = files
-        .map(|name| read_file(name, &mut open(name), &Settings::default(), &mut |_| ()).unwrap());
+    let files = files.map(|name| {
+        read_file(name, &mut open(name), 0, &Settings::default(), &mut |_| ()).unwrap()
+    });
     let dataset = Session::of_files(files.into()).unwrap().dataset;
     let source = dataset.trace.clone().unwrap().workload;
     let by_row: HashMap<i64, JobId> =

@@ -1,7 +1,7 @@
 //! Reads a dropped file a slice at a time, and gives up early on one that will not fit.
 
 use crate::engine::{self, OpenFile};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, TELLING_SHARE};
 use crate::protocol::FileToOpen;
 use js_sys::Uint8Array;
 use std::io::{self, BufReader, Read};
@@ -26,9 +26,8 @@ fn memory() -> f64 {
 
 /// `progress` is told the share that has been read.
 pub fn read(file: File, wanted: &FileToOpen, progress: impl Fn(f64)) -> Result<OpenFile> {
-    let (size, mut reported) = (file.size(), 0.0);
-    let mut report = |bytes: u64| {
-        let done = bytes as f64 / size;
+    let (size, mut reported) = (file.size() as u64, 0.0);
+    let mut report = |done: f64| {
         if done - reported >= 0.02 {
             reported = done;
             progress(done);
@@ -36,7 +35,7 @@ pub fn read(file: File, wanted: &FileToOpen, progress: impl Fn(f64)) -> Result<O
     };
     let slices = Slices { file, position: 0.0, memory_before: memory(), is_too_big: false };
     let mut stream = BufReader::with_capacity(READ_BYTES, slices);
-    let opened = engine::read_file(&wanted.name, &mut stream, &wanted.columns, &mut report);
+    let opened = engine::read_file(&wanted.name, &mut stream, size, &wanted.columns, &mut report);
     if stream.get_ref().is_too_big {
         let cause = "this is more than a browser tab has memory for. Cut it to a shorter time window \
             (for sacct, with -S and -E), or give all of it to the command-line tool";
@@ -49,7 +48,9 @@ impl Read for Slices {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // Judged by memory and not by size, so that it holds for every format and compression.
         let taken = memory() - self.memory_before;
-        let foreseen = self.memory_before + taken * self.file.size() / self.position;
+        // Past its first part, an importer may already have made room for all the rest.
+        let share = Some(self.position / self.file.size()).filter(|&share| share < TELLING_SHARE);
+        let foreseen = self.memory_before + taken / share.unwrap_or(1.0);
         if taken > TELLING_MEMORY && foreseen > MOST_MEMORY {
             self.is_too_big = true;
             return Err(io::ErrorKind::OutOfMemory.into());

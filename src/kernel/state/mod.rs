@@ -106,11 +106,7 @@ impl State {
             watch: None,
             now: Time::ZERO,
             ledger: Ledger::new(&cluster),
-            run: Run {
-                attempts: Vec::with_capacity(jobs),
-                allocations: Vec::with_capacity(jobs),
-                ..Run::default()
-            },
+            run: Run::with_capacity(jobs, if cluster.pooled { 0 } else { jobs }),
             budget: 0,
             fault: None,
             workload,
@@ -223,7 +219,13 @@ impl State {
             self.fault = Some("the simulation ran past the end of its clock, 146,000 years".into());
         }
         let attempt = Attempt::new(job, self.queued_at[job.index()], span, Outcome::Open, via);
-        let attempt = self.past.count + self.run.push(attempt, allocations);
+        let attempt = self.past.count
+            + match *allocations {
+                [part] if self.cluster.pooled && part == Allocation::new(0, part.cpu_milli, 0) => {
+                    self.run.push_pooled(attempt, part.cpu_milli)
+                }
+                _ => self.run.push(attempt, allocations),
+            };
         self.events.push(Reverse((span.to, Event::End(attempt))));
         attempt
     }

@@ -1,6 +1,7 @@
 //! Textbook batch policies. They are exact: no limit on how deep into the queue they look.
 //! The code here counts processors in a pool; `nodes` has the counterparts for real nodes.
 
+mod backlog;
 pub mod conservative;
 pub mod easy;
 pub mod fcfs;

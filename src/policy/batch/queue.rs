@@ -1,10 +1,10 @@
 //! One queue in arrival order, with or without backfilling around its head.
 
+use super::backlog::Backlog;
 use super::{Waiting, free_cpu_milli};
 use crate::kernel::{Pass, Policy, State, Trigger};
 use crate::model::{Cause, Cluster, JobId, Time, Via};
 use crate::policy::nodes::NodeQueue;
-use std::collections::VecDeque;
 
 /// Which jobs are offered the room that the blocked head cannot use.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,11 +43,9 @@ impl Backfill {
 #[derive(Clone)]
 struct QueuePolicy {
     backfill: Backfill,
-    queue: VecDeque<Waiting>,
+    queue: Backlog,
     /// (estimated end, attempt, millicores), sorted.
     running: Vec<(Time, usize, i64)>,
-    /// Scratch space: positions in the queue.
-    candidates: Vec<usize>,
 }
 
 /// The promise made to the head of the queue.
@@ -66,12 +64,7 @@ impl Reservation {
 
 impl QueuePolicy {
     fn new(backfill: Backfill) -> QueuePolicy {
-        QueuePolicy {
-            backfill,
-            queue: VecDeque::new(),
-            running: Vec::new(),
-            candidates: Vec::new(),
-        }
+        QueuePolicy { backfill, queue: Backlog::default(), running: Vec::new() }
     }
 
     fn start(&mut self, job: Waiting, state: &mut State, via: Via) {
@@ -94,39 +87,31 @@ impl QueuePolicy {
         Reservation { time_left: shadow - state.now(), extra_cpu_milli: free - head.cpu_milli }
     }
 
-    fn backfill(&mut self, state: &mut State) {
-        let mut reservation = self.reserve(&self.queue[0], state);
-        let free = free_cpu_milli(state);
-        let mut candidates = std::mem::take(&mut self.candidates);
-        candidates.clear();
-        // Room only shrinks during a pass, so a job that fails now would fail at its turn too.
-        let jobs = self.queue.iter().enumerate();
-        let hopeful = jobs.filter(|(_, job)| job.cpu_milli <= free && reservation.allows(job));
-        hopeful.for_each(|(position, _)| candidates.push(position));
-        if self.backfill == Backfill::ShortestFirst {
-            candidates.sort_by_key(|&position| self.queue[position].estimate);
-        }
-        candidates.retain(|&position| {
-            let job = self.queue[position];
-            let starts = job.cpu_milli <= free_cpu_milli(state) && reservation.allows(&job);
-            if starts {
-                if job.estimate > reservation.time_left {
-                    reservation.extra_cpu_milli -= job.cpu_milli;
-                }
-                self.start(job, state, Via::Backfilled);
+    /// Room only shrinks during a pass, so a job that is passed over stays so.
+    fn backfill(&mut self, head: Waiting, state: &mut State) {
+        let (mut reservation, mut place) = (self.reserve(&head, state), (0, 0));
+        loop {
+            let free = free_cpu_milli(state);
+            let suits = |job: &Waiting| job.cpu_milli <= free && reservation.allows(job);
+            state.spend(self.queue.work());
+            let found = match self.backfill {
+                Backfill::ShortestFirst => self.queue.shortest(suits),
+                _ => self.queue.first(place, suits),
+            };
+            let Some(found) = found else { return };
+            place = found;
+            let job = self.queue.remove(place);
+            if job.estimate > reservation.time_left {
+                reservation.extra_cpu_milli -= job.cpu_milli;
             }
-            starts
-        });
-        candidates.sort_unstable();
-        candidates.iter().rev().for_each(|&position| _ = self.queue.remove(position));
-        state.spend(self.queue.len() / 4);
-        self.candidates = candidates;
+            self.start(job, state, Via::Backfilled);
+        }
     }
 }
 
 impl Policy for QueuePolicy {
     fn arrived(&mut self, job: JobId, state: &State) {
-        self.queue.push_back(Waiting::new(job, state));
+        self.queue.push(Waiting::new(job, state));
     }
 
     fn released(&mut self, attempt: usize, state: &State) {
@@ -139,10 +124,10 @@ impl Policy for QueuePolicy {
 
     fn why_waiting(&self, job: JobId, state: &State) -> Cause {
         let position = self.queue.iter().position(|waiting| waiting.job == job).unwrap_or(0);
-        let promised = || Some(state.now() + self.reserve(&self.queue[0], state).time_left);
+        let promised = || Some(state.now() + self.reserve(self.queue.head()?, state).time_left);
         self.backfill.cause(
             position,
-            self.queue.front().map_or(job, |head| head.job),
+            self.queue.head().map_or(job, |head| head.job),
             state.has_room_for(job),
             promised,
         )
@@ -158,13 +143,14 @@ impl Policy for QueuePolicy {
             Trigger::Instant | Trigger::Completion => false,
         };
         if !skipped {
-            while let Some(head) =
-                self.queue.pop_front_if(|job| job.cpu_milli <= free_cpu_milli(state))
-            {
+            while self.queue.head().is_some_and(|job| job.cpu_milli <= free_cpu_milli(state)) {
+                let head = self.queue.remove((0, 0));
                 self.start(head, state, Via::InOrder);
             }
-            if backfills && self.queue.len() > 1 && free_cpu_milli(state) > 0 {
-                self.backfill(state);
+            if let Some(&head) =
+                self.queue.head().filter(|_| backfills && free_cpu_milli(state) > 0)
+            {
+                self.backfill(head, state);
             }
         }
         Pass::Done

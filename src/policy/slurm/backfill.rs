@@ -113,7 +113,7 @@ impl Backfill {
             {
                 started += 1;
             } else if books.may_reserve(&job, now) {
-                books.forecast.look_ahead(job.shape, state);
+                books.forecast.rank_nodes(job.shape, state);
                 self.find_booking(&job, &plan, books, state)
                     .into_iter()
                     .for_each(|(nodes, span)| plan.book(&nodes, span));
@@ -130,14 +130,17 @@ impl Backfill {
         state: &State,
     ) -> Option<(Vec<NodeIx>, Span)> {
         let (now, count, forecast) = (state.now(), state.demand(job.shape).nodes, &books.forecast);
-        let suitable = forecast.ready_by(job.shape, Time::NEVER - Time(1));
-        let (mut from, mut allowed) = (now, suitable.clone());
+        let mut readiness = forecast.readiness(job.shape);
+        let (suitable, mut from) = (readiness.suitable, now);
+        let (mut allowed, mut usable) = (suitable.clone(), suitable.clone());
         while from <= now + self.window {
-            allowed.clone_from(&suitable);
+            allowed.clone_from(suitable);
             plan.restrict(&mut allowed, Span::new(from, from + job.limit));
-            let later = plan.next_release(&suitable, from);
+            let later = plan.next_release(suitable, from);
+            usable.clone_from(readiness.by(later.unwrap_or(Time::NEVER)));
+            usable.intersect_with(&allowed);
             let is_soon_enough = |start: &Time| later.is_none_or(|later| *start <= later);
-            let needed = forecast.earliest(job.shape, count, allowed.ones()).filter(is_soon_enough);
+            let needed = forecast.earliest(job.shape, count, usable.ones());
             let released = needed.map(|needed| self.release_time(needed, &allowed, forecast));
             let start = released.map(|end| {
                 if end <= now { (end + self.kill_wait).max(now + Time::SECOND) } else { end }
@@ -147,7 +150,9 @@ impl Backfill {
                 from = later?;
                 continue;
             };
-            allowed.intersect_with(&forecast.ready_by(job.shape, released));
+            let ready = forecast.ready(job.shape);
+            allowed.clear();
+            allowed.extend(usable.ones().filter(|&node| ready[node] <= released));
             let free_then = |node: NodeIx| {
                 state.nodes()[node].free_cpu_milli
                     + forecast
@@ -173,12 +178,7 @@ impl Backfill {
     /// Slurm does not try the job after each running job's end, but releases them in ever wider
     /// windows. This is the last end in the window that holds `needed`, so bookings land late.
     fn release_time(&self, needed: Time, nodes: &NodeSet, forecast: &Forecast) -> Time {
-        let first_end = nodes
-            .ones()
-            .filter_map(|node| forecast.tenants(node).first())
-            .map(|tenant| tenant.expected_end)
-            .min();
-        let Some(first_end) = first_end.filter(|&first| first <= needed) else { return needed };
+        let Some(first_end) = forecast.ends_on(nodes, needed).next() else { return needed };
         let (base, mut window) = (self.round_up(first_end + Time(1), FIRST_WINDOW), FIRST_WINDOW);
         if self.window_growth > Time::ZERO {
             window += (needed - base - window).max(Time::ZERO).round_up(self.window_growth);
@@ -186,22 +186,15 @@ impl Backfill {
         while base + window < needed {
             window += window;
         }
-        let last_within = |node| {
-            forecast.tenants(node).iter().rfind(|tenant| tenant.expected_end <= base + window)
-        };
-        nodes
-            .ones()
-            .filter_map(last_within)
-            .map(|tenant| tenant.expected_end)
-            .fold(needed, Time::max)
+        forecast.ends_on(nodes, base + window).next_back().map_or(needed, |last| last.max(needed))
     }
 }
 
 fn could_start(job: &Pending, plan: &Plan, forecast: &mut Forecast, state: &State) -> bool {
     let (fitting, count) = (forecast.fitting(job.shape, state), state.demand(job.shape).nodes);
-    fitting.count_ones(..) >= count && {
+    fitting.ones().nth(count - 1).is_some() && {
         let mut usable = fitting.clone();
         plan.restrict(&mut usable, Span::new(state.now(), state.now() + job.limit));
-        usable.count_ones(..) >= count
+        usable.ones().nth(count - 1).is_some()
     }
 }

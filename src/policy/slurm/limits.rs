@@ -24,6 +24,7 @@ enum Counter {
 pub struct Rule {
     counter: usize,
     caps: Caps,
+    is_capped: bool,
 }
 
 #[derive(Clone)]
@@ -95,13 +96,14 @@ impl Limits {
             let entry = self.used.entry(counter);
             let counter = entry.index();
             entry.or_default();
-            Rule { counter, caps }
+            Rule { counter, caps, is_capped: caps != Caps::default() }
         };
         rules.into_iter().map(&mut rule).collect()
     }
 
     pub fn allows(&self, rules: &[Rule], asked: Use) -> bool {
-        rules.iter().all(|rule| within(rule, self.used[rule.counter], asked))
+        let mut capped = rules.iter().filter(|rule| rule.is_capped);
+        capped.all(|rule| within(rule, self.used[rule.counter], asked))
     }
 
     /// In words.
