@@ -10,7 +10,7 @@ async function dropAndRun(page, log) {
 
 /** Zooms in and out under the pointer, drags, and plays. */
 async function explore(page) {
-  const { x, y, width, height } = await page.locator(".timeline canvas").first().boundingBox();
+  const { x, y, width, height } = await page.locator(".timeline .plot canvas").first().boundingBox();
   await page.mouse.move(x + width / 2, y + Math.min(height / 2, 40));
   const zoom = async (direction) => {
     await page.keyboard.down("Control");

@@ -1,6 +1,7 @@
 //! Opens inputs and runs simulations, for the command line and for the page's worker alike.
 
 mod comparison;
+mod cross_section;
 mod details;
 mod explain;
 mod files;

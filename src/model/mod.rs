@@ -2,6 +2,7 @@
 //!
 //! Time and resources are integers, so that a run is the same on every platform.
 
+mod allocation;
 mod anonymous;
 mod cluster;
 mod dataset;
@@ -31,6 +32,7 @@ pub mod units;
 pub mod workflow;
 mod workload;
 
+pub use allocation::Allocation;
 pub use anonymous::withheld;
 pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outage, Provenance};
 pub use dataset::{Dataset, Family, Record};
@@ -48,7 +50,7 @@ pub use records::{
 };
 pub use report::{Better, Figure, Report};
 pub use results::{Grid, MAX_SWEEP_RUNS, Results, mean};
-pub use run::{Allocation, Annex, Attempt, Fate, Outcome, Replay, Run, Tries, Unstarted, Via};
+pub use run::{Annex, Attempt, Fate, Outcome, Replay, Run, Tries, Unstarted, Via};
 pub use series::Series;
 pub use table::{Cell, Change, Table};
 pub use time::{Clock, Span, Time};

@@ -102,10 +102,13 @@ fn workspace(store: Store) -> AnyView {
             Tab::Size => sizing::view(store),
         })
     };
+    let heading = move || {
+        (store.tab() != Tab::Run).then(|| view! { <h1 class="unseen">{store.tab().label()}</h1> })
+    };
     view! {
         <div class="workspace">
             {scenario_panel::panel(store)}
-            <main class="stage">{tabs::bar(store)}{contents}</main>
+            <main class="stage">{tabs::bar(store)}{heading}{contents}</main>
             {details::panel(store)}
         </div>
         {transport::bar(store)}

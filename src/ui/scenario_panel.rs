@@ -67,11 +67,15 @@ fn runs(store: Store, overview: &Overview) -> AnyView {
         }
     };
     let mark = move |run: Shared<Scene>| {
-        let (own, label) = (run.clone(), format!("Compare with {}", run.label()));
+        let (own, label) = (run.clone(), run.label());
         let is_baseline = Memo::new(move |_| store.baseline().as_ref() == Some(&own));
+        let label = Memo::new(move |_| match is_baseline.get() {
+            true => format!("{label} is the baseline"),
+            false => format!("Compare with {label}"),
+        });
         let is_alone = move || store.compared().len() < 2;
         view! {
-            <button class="mark" title=label.clone() aria-label=label hidden=is_alone aria-pressed=move || is_baseline.get().to_string() on:click=move |_| store.marked.set(Some(run.clone()))>
+            <button class="mark" title=move || label.get() aria-label=move || label.get() hidden=is_alone aria-pressed=move || is_baseline.get().to_string() on:click=move |_| store.marked.set(Some(run.clone()))>
                 {move || if is_baseline.get() { "baseline" } else { "◦" }}
             </button>
         }

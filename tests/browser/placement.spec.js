@@ -69,8 +69,6 @@ test("an unknown table is mapped by hand, and a reload keeps the mapping", async
   expect(await summary(page)).toMatchObject({ jobs: 2, makespan_s: 5400 });
 
   await page.reload();
-  await expect(page.locator(".request")).toBeVisible();
-  await drop(page, info.outputPath("table.csv"));
   expect(await summary(page)).toMatchObject({ jobs: 2, makespan_s: 5400 });
   await drop(page, sample("csv-nodes.csv"));
   expect(await summary(page)).toMatchObject({ nodes: 3, makespan_s: 5400 });

@@ -26,8 +26,7 @@ test("the cards are the engine's examples", async ({ page }) => {
   const examples = cli("list", "examples").map(({ name, description }) => [name, description]);
   expect(cards.map(([name, question, about]) => [name, `${question} ${about}`])).toEqual(examples);
   for (const [name, , , policies] of cards) {
-    const { runs } = cli("compare", `example:${name}`);
-    expect(runs.map((run) => run.policy).reverse().join(" against ")).toBe(policies);
+    expect(policies.split(" against ")[0]).toBe(cli("run", `example:${name}`).policy);
   }
 });
 

@@ -42,3 +42,13 @@ fn released_links_still_give_their_runs() {
         assert_eq!(json(&["run", fragment])["digest"], digest, "{fragment}");
     }
 }
+
+/// The same for links that name the sample log: by its fingerprint, and with a URL too.
+#[test]
+fn released_links_to_a_file_still_give_their_runs() {
+    for line in include_str!("../links-to-a-file.txt").lines() {
+        let (digest, fragment) = line.split_once(' ').unwrap();
+        refuses(&["run", fragment], 1, "the link needs swf.txt");
+        assert_eq!(json(&["run", &sample("swf.txt"), fragment])["digest"], digest, "{fragment}");
+    }
+}

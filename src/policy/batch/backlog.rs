@@ -98,3 +98,37 @@ impl Backlog {
         Some((index, jobs.position(|job| job.estimate == estimate && suits(job))?))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{JobId, Rng};
+
+    #[test]
+    fn it_finds_what_reading_the_whole_queue_would() {
+        let (mut rng, mut backlog, mut plain) = (Rng::new(1, "test"), Backlog::default(), vec![]);
+        let mut draw = |most| rng.below(most) as i64;
+        for round in 0..12_000 {
+            // It grows to many blocks, and then drains.
+            for job in (2 * round..2 * round + 2).filter(|_| round < 2000).map(JobId) {
+                plain.push(Waiting { job, cpu_milli: draw(64), estimate: Time(draw(200)) });
+                backlog.push(plain[plain.len() - 1]);
+            }
+            let (free, extra, time) = (draw(70), draw(8), Time(draw(220)));
+            let suits = |job: &Waiting| {
+                job.cpu_milli <= free && (job.estimate <= time || job.cpu_milli <= extra)
+            };
+            let mut suited = (0..plain.len()).filter(|&position| suits(&plain[position]));
+            let (found, expected) = match round % 2 {
+                0 => (backlog.first((0, 0), suits), suited.next()),
+                _ => (backlog.shortest(suits), suited.min_by_key(|&at| plain[at].estimate)),
+            };
+            assert_eq!(
+                found.map(|place| backlog.remove(place).job),
+                expected.map(|position| plain.remove(position).job)
+            );
+            assert_eq!(backlog.head().map(|head| head.job), plain.first().map(|head| head.job));
+        }
+        assert!(plain.len() < 10);
+    }
+}

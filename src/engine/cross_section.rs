@@ -1,0 +1,81 @@
+//! The cluster at one moment of a run.
+
+use super::stage::Stage;
+use crate::model::{Allocation, Band, Colouring, NodeState, Piece, Replay, Span, Time, palette};
+
+impl Stage {
+    /// What is free on each node.
+    pub fn nodes_at(&self, time: Time) -> Vec<NodeState> {
+        let Replay { cluster, run, .. } = &self.replay;
+        let mut nodes = NodeState::all_empty(cluster);
+        let parts = self.activity.running_at(time).flat_map(|attempt| run.allocations_of(attempt));
+        parts
+            .filter(|part| part.node() != Allocation::UNKNOWN_NODE)
+            .for_each(|part| _ = nodes[part.node()].take(part));
+        cluster
+            .outages
+            .iter()
+            .filter(|outage| outage.span.contains(time))
+            .for_each(|outage| nodes[outage.node].up = false);
+        if !run.annex.lives.is_empty() {
+            nodes.iter_mut().for_each(|node| node.up = false);
+            run.annex
+                .lives
+                .iter()
+                .filter(|life| life.span.contains(time))
+                .for_each(|life| nodes[life.node].up = true);
+        }
+        nodes
+    }
+
+    /// The cluster map: the timeline's cross-section, with memory, baseline load, stranded GPU and outages.
+    pub(super) fn pieces(&self, time: Time, colouring: Colouring) -> Vec<Piece> {
+        let painter = self.painter(colouring);
+        let bars = self
+            .timeline
+            .tracks()
+            .flat_map(|track| self.timeline.bars(track, Span::new(time, time)));
+        let running = bars.filter(|(_, span, _)| span.contains(time));
+        let jobs: Vec<Piece> = running
+            .map(|(attempt, _, band)| Piece { band, colour: painter.colour(attempt) })
+            .collect();
+        if self.timeline.rows.iter().any(|row| row.pooled_units > 0) {
+            return jobs;
+        }
+        let mut pieces = Vec::new();
+        for (node, row) in self.nodes_at(time).iter().zip(&self.timeline.rows) {
+            let hardware = &self.replay.cluster.groups[node.group];
+            let mut add = |track, offset, size, colour| {
+                pieces.push(Piece { band: Band { track, offset, size }, colour })
+            };
+            if node.free_memory_mib < hardware.memory_mib {
+                add(
+                    row.memory_track(),
+                    0.0,
+                    1.0 - node.free_memory_mib as f32 / hardware.memory_mib as f32,
+                    palette::GREY,
+                );
+            }
+            if hardware.baseline_cpu_milli > 0 {
+                let size = hardware.baseline_cpu_milli as f32 / hardware.cpu_milli as f32;
+                add(row.cpu_track, 1.0 - size, size, palette::GREY);
+            }
+            // Jobs are painted over this, which leaves it showing on just the free part.
+            for device in 0..node.gpus.len() {
+                if self
+                    .typical
+                    .as_ref()
+                    .is_some_and(|typical| typical.stranding(node, device).is_some())
+                {
+                    add(row.gpu_track(device), 0.0, 1.0, palette::STRANDED);
+                }
+            }
+            if !node.up {
+                (row.cpu_track..row.gpu_track(row.gpus.into()))
+                    .for_each(|track| add(track, 0.0, 1.0, palette::DOWN));
+            }
+        }
+        pieces.extend(jobs);
+        pieces
+    }
+}
