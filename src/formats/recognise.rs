@@ -132,11 +132,17 @@ impl Head {
                 self.find_header(|header| has_all(header, columns.iter()))
             }
             (Reader::Headerless { columns, matches, .. }, _) => {
-                let layout = self
-                    .any_table()
-                    .filter(|table| table.headerless && table.header.len() == columns.len())?;
+                let is_row = |layout: &&Layout| {
+                    layout.header.iter().filter(|cell| !cell.is_empty()).count() > 2
+                };
+                let layout = self.headers.iter().find(is_row)?;
+                let (cells, rest) = layout.header.split_at_checked(columns.len())?;
                 let header = columns.iter().map(|name| name.to_lowercase()).collect();
-                matches(&self.first_row(&layout)).then_some(Layout { header, ..layout })
+                (rest.iter().all(String::is_empty) && matches(cells)).then(|| Layout {
+                    header,
+                    headerless: true,
+                    ..*layout
+                })
             }
             (Reader::Mapped(kind), Some(chosen)) => {
                 let headerless = self

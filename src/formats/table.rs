@@ -9,6 +9,7 @@ use std::io::{BufRead, Read, Take};
 /// The largest count or amount in a cell; sums of a million of them still fit 64 bits.
 const MAX_AMOUNT: f64 = 1e12;
 const MAX_ROW_BYTES: u64 = 16 << 20;
+const TOTALS: [&str; 4] = ["total", "totals", "total:", "grand total"];
 
 fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
@@ -87,8 +88,8 @@ impl<'a> Table<'a> {
         Column(names.iter().find_map(|name| self.column(name).0))
     }
 
-    /// Visits each row but empty ones and repeats of the header. A row that `visit` refuses is
-    /// counted and skipped.
+    /// Visits each row but empty ones, repeats of the header and a closing row of totals. A row
+    /// that `visit` refuses is counted and skipped.
     pub fn each(
         &mut self,
         problems: &mut Problems,
@@ -97,28 +98,42 @@ impl<'a> Table<'a> {
         let mut record = ByteRecord::new();
         let named =
             self.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        while self.next(&mut record)? {
-            let cells = || record.iter().map(<[u8]>::trim_ascii);
-            let repeats_header =
-                cells().zip(&self.header).all(|(c, name)| c.eq_ignore_ascii_case(name.as_bytes()));
-            if repeats_header || cells().all(<[u8]>::is_empty) {
-                continue;
-            }
-            let line = self.lines_above + record.position().map_or(0, csv::Position::line);
+        let mut take = |table: &Table, record: &ByteRecord, problems: &mut Problems| {
+            let line = table.line_of(record);
             problems.budget.add_row();
-            let row = Row { table: self, record: &record, line };
-            let visited = match record.len() < named
-                || cells().skip(self.header.len()).any(|c| !c.is_empty())
-            {
+            let mut beyond = record.iter().skip(table.header.len());
+            let visited = match record.len() < named || beyond.any(|c| !c.trim_ascii().is_empty()) {
                 true => Err(Error::input(format!(
                     "{} cells where the header has {named}",
                     record.len()
                 ))),
-                false => visit(&row, problems),
+                false => visit(&Row { table, record, line }, problems),
             };
             visited.unwrap_or_else(|error| problems.unreadable(error, line));
+        };
+        let mut totals = None;
+        while self.next(&mut record)? {
+            let cells = || record.iter().map(<[u8]>::trim_ascii);
+            let repeats_header =
+                cells().zip(&self.header).all(|(c, name)| c.eq_ignore_ascii_case(name.as_bytes()));
+            let Some(first) = cells().find(|cell| !cell.is_empty() && !repeats_header) else {
+                continue;
+            };
+            // With a row below it, it was only a job or a node of that name.
+            totals.take().into_iter().for_each(|held| take(self, &held, problems));
+            match TOTALS.iter().any(|word| first.eq_ignore_ascii_case(word.as_bytes())) {
+                true => totals = Some(record.clone()),
+                false => take(self, &record, problems),
+            }
+        }
+        if let Some(totals) = totals {
+            problems.count("row", "at the end skipped: it holds totals", self.line_of(&totals));
         }
         Ok(())
+    }
+
+    fn line_of(&self, record: &ByteRecord) -> u64 {
+        self.lines_above + record.position().map_or(0, csv::Position::line)
     }
 
     fn next(&mut self, record: &mut ByteRecord) -> Result<bool> {

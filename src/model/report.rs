@@ -47,7 +47,10 @@ impl Figure {
             unit if before == 0.0 => unit.format(self.value.abs()),
             _ => {
                 let percent = (100.0 * (self.value / before - 1.0)).abs();
-                format!("{}%", decimals(percent, usize::from(percent < 10.0)))
+                format!(
+                    "{}%",
+                    decimals(percent, usize::from(percent < 10.0) + usize::from(percent < 0.1))
+                )
             }
         };
         let is_better =

@@ -166,12 +166,15 @@ impl Sizing {
     }
 
     /// A cluster that is too small for some jobs drops them, and so seems to do well. It does not count.
-    pub fn meets(&self, size: u64) -> bool {
+    fn counts(&self, size: u64) -> bool {
         let dropped = |size| self.tried.get(&size)?.as_ref()?.value("dropped");
+        dropped(size) <= dropped(self.start)
+    }
+
+    pub fn meets(&self, size: u64) -> bool {
         let value =
             self.tried.get(&size).and_then(|report| self.goal.figure(report.as_ref()?).ok());
-        value.is_some_and(|figure| self.goal.is_met_by(figure.value))
-            && dropped(size) <= dropped(self.start)
+        value.is_some_and(|figure| self.goal.is_met_by(figure.value)) && self.counts(size)
     }
 
     pub fn best(&self) -> Option<u64> {
@@ -214,6 +217,7 @@ impl Sizing {
             .tried
             .keys()
             .copied()
+            .filter(|&size| self.counts(size))
             .filter(|&size| {
                 size == self.start || self.figure(size).is_some_and(|figure| is_near(figure.value))
             })

@@ -2,8 +2,10 @@
 
 use super::cases::{SEEDS, dataset, simulate};
 use crate::analysis::run_charts;
+use crate::engine::Session;
 use crate::model::*;
 use crate::policy;
+use crate::scenario::RunSpec;
 use crate::tiles::{self, Activity, Painter, Timeline};
 
 #[test]
@@ -58,6 +60,26 @@ fn bars_never_overlap() {
                     );
                 }
             }
+        }
+    }
+}
+
+#[test]
+fn a_wide_column_is_the_mean_of_the_narrow_ones_in_it() {
+    let spec =
+        RunSpec { set: Settings::of(&[("jobs", "20000"), ("size", "128")]), ..RunSpec::default() };
+    let replay =
+        Session::of_example("year").unwrap().start(&spec).unwrap().finish().unwrap().replay;
+    let (activity, span) = (Activity::new(replay.run.clone()), replay.run.span());
+    for line in run_charts(&replay).iter().flat_map(|chart| &chart.lines) {
+        let [wide, narrow] = [5, 5000].map(|count| activity.means(&line.source, span, count));
+        for (wide, narrow) in wide.iter().zip(narrow.chunks(1000)) {
+            let mean = narrow.iter().sum::<f32>() / 1000.0;
+            assert!(
+                mean > 0.0 && (wide / mean - 1.0).abs() < 1e-4,
+                "{}: {wide}, {mean}",
+                line.name
+            );
         }
     }
 }

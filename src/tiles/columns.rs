@@ -1,8 +1,11 @@
 //! A chart's values: the exact mean of each line over each column of a window.
 
-use super::index::SpanIndex;
+use super::index::{CHUNK, SpanIndex};
 use crate::model::{Run, Series, Source, Span, Time};
 use std::rc::Rc;
+
+const RUNNING: usize = 3;
+const WAITING: usize = 4;
 
 /// A difference array over columns, so that an interval of any length costs the same.
 struct Columns {
@@ -28,6 +31,12 @@ impl Columns {
             self.changes[column] += change * (1.0 - part);
             self.changes[column + 1] += change * part;
         }
+    }
+
+    fn has_in_one(&self, span: Span) -> bool {
+        let column =
+            |time: Time| ((time - self.window.from).0 as f64 * self.columns_per_micro).floor();
+        column(span.from) == column(span.to)
     }
 
     fn add_series(&mut self, series: &Series) {
@@ -70,13 +79,33 @@ pub fn occupancy(
 pub struct Activity {
     run: Rc<Run>,
     index: SpanIndex,
+    /// By chunk of the index: each kind of `load`, summed over time.
+    totals: Vec<[f64; 5]>,
+}
+
+/// Millicores, MiB, thousandths of a GPU, running and waiting: when an attempt adds to each, and how much.
+fn load(run: &Run, index: usize, kind: usize) -> (Span, f64) {
+    let attempt = &run.attempts[index];
+    match kind {
+        RUNNING => (attempt.span(), 1.0),
+        WAITING => (Span::new(attempt.queued, attempt.start), 1.0),
+        resource => (attempt.span(), run.amounts_of(index)[resource] as f64),
+    }
 }
 
 impl Activity {
     pub fn new(run: Rc<Run>) -> Activity {
         let mut index = SpanIndex::default();
-        run.attempts.iter().for_each(|attempt| index.push(Span::new(attempt.queued, attempt.end)));
-        Activity { run, index }
+        let mut totals = vec![[0.0; 5]; run.attempts.len().div_ceil(CHUNK)];
+        for (position, attempt) in run.attempts.iter().enumerate() {
+            index.push(Span::new(attempt.queued, attempt.end));
+            let [ran, waited] =
+                [attempt.span().length(), attempt.wait()].map(|time| time.0.max(0) as f64);
+            let [cpu, memory, gpu] = run.amounts_of(position).map(|amount| amount as f64 * ran);
+            let sums = totals[position / CHUNK].iter_mut();
+            sums.zip([cpu, memory, gpu, ran, waited]).for_each(|(sum, part)| *sum += part);
+        }
+        Activity { run, index, totals }
     }
 
     /// Attempts that may wait or run at this time; no other does.
@@ -90,23 +119,29 @@ impl Activity {
 
     pub fn means(&self, source: &Source, window: Span, count: usize) -> Vec<f32> {
         let mut columns = Columns::new(window, count);
-        let attempts = self.index.near(window).map(|index| (index, &self.run.attempts[index]));
-        match *source {
-            Source::Sampled(ref series) => columns.add_series(series),
-            Source::Running => attempts.for_each(|(_, attempt)| columns.add(attempt.span(), 1.0)),
-            Source::Waiting => {
-                attempts.for_each(|(_, attempt)| {
-                    columns.add(Span::new(attempt.queued, attempt.start), 1.0)
-                });
-                self.run.unstarted.iter().for_each(|left| columns.add(left.span, 1.0));
+        let (kind, scale, offset) = match *source {
+            Source::Sampled(ref series) => {
+                columns.add_series(series);
+                return columns.means(0.0);
             }
-            Source::Held { resource, scale, offset } => {
-                attempts.for_each(|(index, a)| {
-                    columns.add(a.span(), scale * self.run.amounts_of(index)[resource] as f64)
-                });
-                return columns.means(offset);
+            Source::Running => (RUNNING, 1.0, 0.0),
+            Source::Waiting => (WAITING, 1.0, 0.0),
+            Source::Held { resource, scale, offset } => (resource, scale, offset),
+        };
+        for (span, positions) in self.index.chunks_near(window) {
+            // Zoomed out, most chunks lie within one column, and only their totals matter.
+            if columns.has_in_one(span) {
+                let total = self.totals[positions.start / CHUNK][kind];
+                columns.add(span, scale * total / span.length().0.max(1) as f64);
+                continue;
+            }
+            for (span, amount) in positions.map(|index| load(&self.run, index, kind)) {
+                columns.add(span, scale * amount);
             }
         }
-        columns.means(0.0)
+        if kind == WAITING {
+            self.run.unstarted.iter().for_each(|left| columns.add(left.span, 1.0));
+        }
+        columns.means(offset)
     }
 }

@@ -1,8 +1,9 @@
 //! Finds the items that touch a window, in a list that is roughly in time order.
 
 use crate::model::Span;
+use std::ops::Range;
 
-const CHUNK: usize = 128;
+pub const CHUNK: usize = 128;
 
 /// The time that each chunk of the list covers.
 #[derive(Default)]
@@ -22,7 +23,12 @@ impl SpanIndex {
 
     /// Positions that may touch the window; no other does.
     pub fn near(&self, window: Span) -> impl Iterator<Item = usize> {
-        let chunks = self.chunks.iter().enumerate().filter(move |(_, chunk)| chunk.touches(window));
-        chunks.flat_map(|(chunk, _)| chunk * CHUNK..self.items.min((chunk + 1) * CHUNK))
+        self.chunks_near(window).flat_map(|(_, positions)| positions)
+    }
+
+    /// The same by chunks, each with the time that it covers.
+    pub fn chunks_near(&self, window: Span) -> impl Iterator<Item = (Span, Range<usize>)> {
+        let chunks = self.chunks.iter().enumerate().filter(move |(_, span)| span.touches(window));
+        chunks.map(|(chunk, &span)| (span, chunk * CHUNK..self.items.min((chunk + 1) * CHUNK)))
     }
 }

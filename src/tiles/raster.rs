@@ -23,24 +23,34 @@ impl Coverage {
 
     fn rectangle(&mut self, [left, right]: [f64; 2], [top, bottom]: [f64; 2], colour: Rgb) {
         let [red, green, blue] = colour.channels().map(f64::from);
-        for (x, y, sign) in
-            [(left, top, 1.0), (right, top, -1.0), (left, bottom, -1.0), (right, bottom, 1.0)]
-        {
-            let (x, y) = (x.clamp(0.0, TILE_WIDTH as f64), y.clamp(0.0, TILE_HEIGHT as f64));
-            let (column, row) = (x as usize, y as usize);
-            let (across, down) = (x - column as f64, y - row as f64);
-            for (step, weight) in [
-                (0, (1.0 - across) * (1.0 - down)),
-                (1, across * (1.0 - down)),
-                (STRIDE, (1.0 - across) * down),
-                (STRIDE + 1, across * down),
-            ] {
-                let cell = &mut self.0[row * STRIDE + column + step];
-                cell.iter_mut()
-                    .zip([red, green, blue, 1.0])
-                    .for_each(|(sum, value)| *sum += sign * weight * value);
+        let cut = |at: f64, most: usize| {
+            let at = at.clamp(0.0, most as f64);
+            (at as usize, at - (at as usize) as f64)
+        };
+        let [(first, from), (last, to)] = [left, right].map(|x| cut(x, TILE_WIDTH));
+        let rows = [(cut(top, TILE_HEIGHT), 1.0), (cut(bottom, TILE_HEIGHT), -1.0)];
+        let mut change = |column: usize, share: f64| {
+            for ((row, down), sign) in rows {
+                for (row, part) in [(row, 1.0 - down), (row + 1, down)] {
+                    let (cell, weight) = (&mut self.0[row * STRIDE + column], sign * share * part);
+                    *cell = [
+                        cell[0] + weight * red,
+                        cell[1] + weight * green,
+                        cell[2] + weight * blue,
+                        cell[3] + weight,
+                    ];
+                }
             }
+        };
+        // Zoomed out, nearly every bar lies within one column.
+        if first == last {
+            change(first, to - from);
+            return change(first + 1, from - to);
         }
+        change(first, 1.0 - from);
+        change(first + 1, from);
+        change(last, to - 1.0);
+        change(last + 1, -to);
     }
 
     fn into_rgba(self) -> Vec<u8> {

@@ -6,7 +6,7 @@ use super::lanes::Lanes;
 use crate::model::mig::SLICE_MILLI;
 use crate::model::{Allocation, Band, Cluster, Replay, Rgb, Row, Run, Span, TrackIx, WHOLE_GPU};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -105,6 +105,9 @@ impl Timeline {
                 .into();
         }
         let row = &self.rows[part.node()];
+        if part.devices == 0 {
+            return smallvec![(row.cpu_track, part.cpu_milli)];
+        }
         let devices = part.device_list().take_while(|&device| device < row.gpus.into());
         let gpus = devices.map(|device| (row.gpu_track(device), part.gpu_milli.into()));
         [(row.cpu_track, part.cpu_milli)].into_iter().chain(gpus).collect()

@@ -76,7 +76,7 @@ fn runs(store: Store, overview: &Overview) -> AnyView {
         let is_alone = move || store.compared().len() < 2;
         view! {
             <button class="mark" title=move || label.get() aria-label=move || label.get() hidden=is_alone aria-pressed=move || is_baseline.get().to_string() on:click=move |_| store.marked.set(Some(run.clone()))>
-                {move || if is_baseline.get() { "baseline" } else { "◦" }}
+                {move || if is_baseline.get() { "baseline" } else { "○" }}
             </button>
         }
     };

@@ -39,7 +39,8 @@ fn every_part_of_a_packed_file_is_read() {
         zip(&[("a.gz", &gzip(&log))]),
     ] {
         let report = json(&["inspect", Scratch::new(packed).path()]);
-        has(&report, json!({"jobs": 5, "sum_wait_s": 210, "problems": []}));
+        has(&report, json!({"jobs": 5, "sum_wait_s": 210}));
+        assert_eq!(report["problems"].as_array().unwrap().len(), 1, "only the sample's own");
     }
 }
 

@@ -189,3 +189,36 @@ fn a_bad_row_among_good_ones_is_counted() {
     says(&report, "2 rows skipped as unreadable; the first: gpu is \"-2\"");
     assert_eq!(report["problems"][0]["line"], 3);
 }
+
+#[test]
+fn a_closing_row_of_totals_is_no_node() {
+    let inspect = |rows: &str| {
+        let table = Scratch::new(format!("sn,cpu_milli,memory_mib,gpu,model\n{rows}"));
+        json(&["inspect", table.path()])
+    };
+    let closed = inspect("a,2000,64,0,\nb,1000,64,0,\nTotal,3000,128,0,\n,,,,\n");
+    has(&closed, json!({"nodes": 2, "cpus": 3}));
+    says(&closed, "1 row at the end skipped: it holds totals");
+    has(&inspect("total,2000,64,0,\nb,1000,64,0,\n"), json!({"nodes": 2, "cpus": 3}));
+}
+
+#[test]
+fn a_table_without_a_header_may_have_a_title_and_trailing_separators() {
+    let clean = std::fs::read_to_string(sample("alibaba-2020-tasks.csv")).unwrap();
+    assert_eq!(figures(format!("Tasks,,,,,,,,,,\n{}", clean.replace('\n', ",\n"))), figures(clean));
+}
+
+#[test]
+fn a_spreadsheets_day_numbers_are_pointed_out() {
+    let table = Scratch::new("submit,start,runtime,cpus\n45413.25,45413.5,60,1\n");
+    says(&json(&["inspect", table.path()]), "look like a spreadsheet's day numbers");
+    let days = ["--column", "jobs.submit=submit:d", "--column", "jobs.start=start:d"];
+    has(&json(&[&["inspect", table.path()], &days[..]].concat()), json!({"sum_wait_s": 21600}));
+}
+
+#[test]
+fn a_pod_may_name_its_owner_before_its_own_kind() {
+    let pod = r#"{"metadata": {"ownerReferences": [{"kind": "Node"}], "name": "a", "creationTimestamp": "2025-03-01T10:00:00Z"},
+        "spec": {"containers": [{"resources": {"requests": {"cpu": "2"}}}]}, "status": {"phase": "Running"}, "kind": "Pod"}"#;
+    assert_eq!(figures(format!(r#"{{"items": [{pod}]}}"#))["jobs"], 1);
+}

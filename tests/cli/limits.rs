@@ -58,7 +58,7 @@ fn endless_lines_are_refused() {
 #[test]
 fn deep_nesting_is_refused() {
     let deep = |start: &str, level: &str| format!("{start}{}", level.repeat(100_000));
-    let sacct = r#"{"meta": {"plugin": {}, "slurm": {}}, "jobs": [{"job_id": 1, "tres": "#;
+    let sacct = r#"{"meta": {"plugin": {}, "slurm": {}}, "jobs": [{"job_id": 1, "time": {"submission": 1}, "state": "#;
     file_refused(deep(sacct, "["), "recursion limit");
     file_refused(deep("schedarium = 1\nrun = ", "["), "recurs");
     file_refused(deep("<adag><child ref='a'>", "<parent ref='a'>"), "XML cannot be read");

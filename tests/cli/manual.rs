@@ -47,7 +47,7 @@ fn the_commands_in_the_manual_work_and_print_what_it_shows() {
     let mut count = 0;
     for (page, text) in pages() {
         let (folder, mut printed) = (tempfile::tempdir().unwrap(), String::new());
-        let here = |name| folder.path().join(name);
+        let here = |name: &str| folder.path().join(name);
         FILES.iter().for_each(|(name, from)| _ = std::fs::copy(sample(from), here(name)).unwrap());
         std::fs::write(here("log.csv"), "arrival,runtime,cpus,ram\n0,60,2,512\n").unwrap();
         std::fs::write(here("sbatch"), SBATCH).unwrap();

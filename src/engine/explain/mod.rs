@@ -128,12 +128,14 @@ impl Explaining {
         longest.sort_by(|a, b| length(b).total_cmp(&length(a)));
         longest.truncate(STRETCHES_TOLD);
         longest.sort_by(|a, b| a.from_s.total_cmp(&b.from_s));
+        let mut previous = "";
         sentences.extend(longest.iter().map(|s| {
+            let repeats = std::mem::replace(&mut previous, &s.detail) == s.detail;
             format!(
                 "From {}, for {}: {}",
                 clock.instant(Time::from_seconds(s.from_s)),
                 clock.unit().format(length(s)),
-                s.detail
+                if repeats { "likewise." } else { &s.detail }
             )
         }));
         sentences.extend(

@@ -36,13 +36,15 @@ const MODEL_LABELS: [&str; 4] = [
 ];
 const GPU_RESOURCES: [&str; 2] = ["nvidia.com/gpu", "amd.com/gpu"];
 
-/// The first `kind` that is not a plain list decides: later ones belong to owners and references.
+/// The first `kind` that is not a plain list decides, since later ones belong to owners and
+/// references. With keys in another order those come first, and then containers mark a pod.
 fn lists(head: &str, kind: &str) -> bool {
-    let mut kinds = head.split("\"kind\"").skip(1).filter_map(|rest| rest.split('"').nth(1));
-    head.contains("\"items\"")
-        && kinds
-            .find(|found| *found != "List")
-            .is_some_and(|found| found.trim_end_matches("List") == kind)
+    let kinds = || head.split("\"kind\"").skip(1).filter_map(|rest| rest.split('"').nth(1));
+    let listed = match head.contains("\"containers\"") && kinds().any(|found| found == "Pod") {
+        true => Some("Pod"),
+        false => kinds().find(|found| *found != "List"),
+    };
+    head.contains("\"items\"") && listed.is_some_and(|found| found.trim_end_matches("List") == kind)
 }
 
 #[derive(Default, Deserialize)]

@@ -6,10 +6,13 @@ use crate::formats::pods::{Pod, Pods};
 use crate::formats::problems::Problems;
 use crate::formats::table::Table;
 use crate::model::mig::MigRequest;
-use crate::model::{Dataset, Error, Result, Shape, Time};
+use crate::model::{Dataset, Error, Note, Result, Shape, Time};
 
 /// A job that names no node count is spread over nodes of this many GPUs.
 const USUAL_GPU_MILLI: u64 = 8000;
+
+/// Spreadsheets count days from 1900; these are the years 2000 to 2050.
+const SPREADSHEET_DAYS: std::ops::Range<f64> = 36_526.0..55_153.0;
 
 /// Whether CPUs, memory and GPUs are given for the whole job (scale 0) or for each node.
 const SPREAD: &[Unit] = &[
@@ -133,6 +136,7 @@ fn read(table: &mut Table, mapping: &Bound) -> Result<Dataset> {
         FIELDS.each_ref().map(|field| mapping.column(table, field));
     let (mut pods, mut problems) =
         (Pods::new(mapping.has("start") && mapping.has("submit")), Problems::default());
+    let (mut all_like_days, mut any_fraction) = (submit.scale == 1.0, false);
     table.each(&mut problems, |row, problems| {
         let gpu_milli = row.amount(gpus.column, gpus.scale)? as u64;
         let stated = u64::from(row.count(nodes.column, u16::MAX)?);
@@ -157,6 +161,10 @@ fn read(table: &mut Table, mapping: &Bound) -> Result<Dataset> {
             }
         };
         let (submitted, started) = (submit.instant(row)?, start.instant(row)?);
+        if let Some(seconds) = submitted.map(Time::as_seconds) {
+            all_like_days &= SPREADSHEET_DAYS.contains(&seconds);
+            any_fraction |= seconds.fract() != 0.0;
+        }
         let Some(submit) = submitted
             .or(started)
             .or((!mapping.has("submit") && !mapping.has("start")).then_some(Time::ZERO))
@@ -183,5 +191,11 @@ fn read(table: &mut Table, mapping: &Bound) -> Result<Dataset> {
         );
         pods.add(Pod { user, limit, start, end, ..pod }, row.line, problems)
     })?;
-    pods.finish(problems)
+    let mut dataset = pods.finish(problems)?;
+    dataset.problems.extend((all_like_days && any_fraction).then(|| {
+        Note::new(
+            "the submit times are read as seconds, but look like a spreadsheet's day numbers. If they are, save them as dates, or give their unit as d",
+        )
+    }));
+    Ok(dataset)
 }
