@@ -11,7 +11,7 @@ from accasim.base.simulator_class import Simulator
 machine = {
     "start_time": 0,
     "equivalence": {"processor": {"core": 1}},
-    "groups": {"node": {"core": 1, "mem": 1_000_000}},
+    "groups": {"node": {"core": 1}},
     "resources": {"node": int(sys.argv[2])},
 }
 with tempfile.TemporaryDirectory() as folder:

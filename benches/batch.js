@@ -12,7 +12,7 @@ export default function batch() {
 
   const kth = repeatedLog(1);
   const conservative = runCost([kth, "--policy", "conservative"], 9);
-  const reference = cost(["python3", process.env.REFERENCE_BATCH ?? data("../tools/ref_batch.py"), kth, "conservative"], 1);
+  const reference = cost(["python3", process.env.REFERENCE_BATCH ?? data("../tools/ref_batch.py"), kth, "cons"], 1);
   assert(reference.output.includes(`'sum_wait': ${conservative.figures.sum_wait_s},`), "the two disagree");
   report("conservative on KTH", conservative.seconds, "CPU s");
   report("plain Python, with the same sum of waits / conservative", reference.seconds / conservative.seconds, "×", { least: 30 });

@@ -3,14 +3,17 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 
 
 def measure(command):
-    child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    errors = tempfile.TemporaryFile("w+")
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
     output = child.stdout.read()
     _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
-        sys.exit(f"failed: {' '.join(command)}")
+        errors.seek(0)
+        sys.exit(f"failed: {' '.join(command)}\n{errors.read()}")
     return {"output": output, "seconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024}
 
 

@@ -16,7 +16,7 @@ export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(va
 /** A command's output, with the medians of its CPU seconds (user and system) and its peak MB. */
 export function cost(command, repeats) {
   const meter = path.join(import.meta.dirname, "cost.py");
-  const runs = JSON.parse(execFileSync("python3", [meter, repeats, ...command], { maxBuffer: 2 ** 28 }));
+  const runs = JSON.parse(execFileSync("python3", [meter, repeats, ...command], { maxBuffer: 2 ** 28, encoding: "utf8" }));
   return { output: runs[0].output, seconds: median(runs.map((run) => run.seconds)), megabytes: median(runs.map((run) => run.megabytes)) };
 }
 

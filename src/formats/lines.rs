@@ -2,6 +2,7 @@
 
 use super::problems::Problems;
 use crate::model::{Error, Result};
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::{BufRead, Read};
 
@@ -60,34 +61,34 @@ impl<'a> Lines<'a> {
         problems: &mut Problems,
         mut visit: impl FnMut(&str, u64, &mut Problems) -> Result<()>,
     ) -> Result<()> {
-        let mut spilled = Vec::new();
-        for number in self.lines_above + 1.. {
-            let at_line = |error| Error::from(error).at_line(number);
+        let (mut number, mut spilled) = (self.lines_above, Vec::new());
+        loop {
+            let next = number + 1;
+            let at_line = |error| Error::from(error).at_line(next);
             let buffer = self.text.fill_buf().map_err(at_line)?;
-            // Only a line that runs past the buffer's end is copied.
-            let (mut line, unconsumed) = match memchr::memchr(b'\n', buffer) {
-                _ if buffer.is_empty() => break,
+            // All whole lines of the buffer at once; only one that runs past its end is copied.
+            let (bytes, unconsumed) = match memchr::memrchr(b'\n', buffer) {
+                _ if buffer.is_empty() => return Ok(()),
                 Some(end) => (&buffer[..end], end + 1),
                 None => {
                     spilled.clear();
                     let read = self.text.take(MAX_LINE_BYTES).read_until(b'\n', &mut spilled);
                     if read.map_err(at_line)? as u64 == MAX_LINE_BYTES {
-                        return Err(Error::input("the line is longer than 64 MiB").at_line(number));
+                        return Err(Error::input("the line is longer than 64 MiB").at_line(next));
                     }
-                    (&spilled[..], 0)
+                    (spilled.strip_suffix(b"\n").unwrap_or(&spilled), 0)
                 }
             };
-            while let [rest @ .., b'\r' | b'\n'] = line {
-                line = rest;
+            let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
+            let mut from = 0;
+            for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+                let line = text[from..end].trim_end_matches('\r');
+                (from, number) = (end + 1, number + 1);
+                if !line.trim_ascii_end().is_empty() {
+                    visit(line, number, problems).unwrap_or_else(|error| problems.unreadable(error, number));
+                }
             }
-            let visited = match std::str::from_utf8(line) {
-                _ if line.trim_ascii().is_empty() => Ok(()),
-                Ok(line) => visit(line, number, problems),
-                Err(_) => visit(&String::from_utf8_lossy(line), number, problems),
-            };
-            visited.unwrap_or_else(|error| problems.unreadable(error, number));
             self.text.consume(unconsumed);
         }
-        Ok(())
     }
 }

@@ -32,6 +32,8 @@ const FIELDS: [&str; 12] = [
     "user",
 ];
 const MAX_PROCESSORS: f64 = 1e9;
+/// Of any field; in seconds, 285 years.
+const LARGEST: f64 = 9e9;
 
 fn matches(line: &str) -> bool {
     let numbers = line.split_ascii_whitespace().take_while(|field| field.parse::<f64>().is_ok());
@@ -96,7 +98,7 @@ impl Log {
     }
 
     fn read_job(&mut self, line: &str, number: u64, problems: &mut Problems) -> Result<()> {
-        let mut fields = Fields { rest: line, read: 0 };
+        let mut fields = Fields { line, at: 0, read: 0 };
         let name = fields.text(0);
         let [submit, wait, runtime] =
             [fields.number(1)?, fields.number(2)?, fields.number(3)?].map(Time::seconds);
@@ -146,37 +148,60 @@ impl Log {
 
 /// A line's fields, to be asked for from left to right. Reading is half of a large run's time.
 struct Fields<'a> {
-    rest: &'a str,
+    line: &'a str,
+    at: usize,
     read: usize,
 }
 
 impl<'a> Fields<'a> {
+    fn skip_while(&mut self, mut skips: impl FnMut(u8) -> bool) {
+        while self.line.as_bytes().get(self.at).is_some_and(|&byte| skips(byte)) {
+            self.at += 1;
+        }
+    }
+
+    /// Goes to where the field begins.
+    #[inline(always)]
+    fn seek(&mut self, index: usize) -> usize {
+        for _ in std::mem::replace(&mut self.read, index + 1)..index {
+            self.skip_while(|byte| byte <= b' ');
+            self.skip_while(|byte| byte > b' ');
+        }
+        self.skip_while(|byte| byte <= b' ');
+        self.at
+    }
+
     /// Empty past the line's end.
     #[inline(always)]
     fn text(&mut self, index: usize) -> &'a str {
-        let (bytes, mut from, mut to) = (self.rest.as_bytes(), 0, 0);
-        for _ in self.read..=index {
-            from = to + bytes[to..].iter().take_while(|&&byte| byte <= b' ').count();
-            to = from + bytes[from..].iter().take_while(|&&byte| byte > b' ').count();
-        }
-        let text = &self.rest[from..to];
-        (self.rest, self.read) = (&self.rest[to..], index + 1);
-        text
+        let from = self.seek(index);
+        self.skip_while(|byte| byte > b' ');
+        &self.line[from..self.at]
     }
 
     #[inline(always)]
     fn number(&mut self, index: usize) -> Result<i64> {
-        let text = self.text(index);
-        text.parse::<i32>().map(i64::from).or_else(|_| rare_number(text, index))
+        let (from, mut value, mut is_plain) = (self.seek(index), 0i64, true);
+        self.skip_while(|byte| {
+            if byte > b' ' {
+                is_plain &= byte.is_ascii_digit();
+                value = value.wrapping_mul(10).wrapping_add((byte & 15).into());
+            }
+            byte > b' '
+        });
+        match &self.line.as_bytes()[from..self.at] {
+            digits if is_plain && (1..=10).contains(&digits.len()) && value < LARGEST as i64 => Ok(value),
+            b"-1" => Ok(-1),
+            _ => other_number(&self.line[from..self.at], index),
+        }
     }
 }
 
 /// Some logs write decimals; they are cut to whole seconds, as other simulators do.
-#[cold]
-fn rare_number(text: &str, index: usize) -> Result<i64> {
+fn other_number(text: &str, index: usize) -> Result<i64> {
     let field = || format!("field {} ({})", index + 1, FIELDS[index]);
     match text.parse::<f64>() {
-        Ok(number) if number.abs() < 9e9 => Ok(number as i64),
+        Ok(number) if number.abs() < LARGEST => Ok(number as i64),
         _ if text.is_empty() => Err(Error::input(format!("the line ends before {}", field()))),
         _ => Err(Error::input(format!("{} is \"{text}\", not a usable number", field()))),
     }

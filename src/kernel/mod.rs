@@ -4,6 +4,7 @@
 //! At one instant come completions, then capacity changes, then arrivals, then scheduling.
 
 mod checkpoint;
+mod events;
 mod ledger;
 mod policy;
 mod state;
@@ -16,7 +17,7 @@ pub use state::{State, Stay};
 use crate::model::{
     Cluster, Error, JobId, Outcome, Progress, Result, Run, Settings, Time, Workload,
 };
-use state::Event;
+use events::Event;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -120,8 +121,11 @@ impl Simulation {
 
     /// Moves the clock to the next instant and draws up its agenda; false if there is none.
     fn open_instant(&mut self) -> bool {
-        let next = [self.next_submission(), self.state.next_event_time()];
-        let Some(now) = next.into_iter().flatten().min() else { return false };
+        let now = match (self.next_submission(), self.state.next_event_time()) {
+            (Some(submission), Some(event)) => submission.min(event),
+            (Some(time), None) | (None, Some(time)) => time,
+            (None, None) => return false,
+        };
         self.state.now = now;
         let mut late_ends = Vec::new();
         while let Some(event) = self.state.pop_due_event() {

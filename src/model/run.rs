@@ -237,13 +237,15 @@ impl Run {
             .map(|index| (index, self.attempts[index].span()))
             .filter(|(_, span)| span.to > span.from)
             .peekable();
-        let mut running = BinaryHeap::<Reverse<(Time, usize)>>::new();
+        // An end and its attempt, as one number that compares without a branch.
+        let mut running = BinaryHeap::<Reverse<i128>>::new();
+        let end_of = |key: &Reverse<i128>| (Time((key.0 >> 64) as i64), false, key.0 as usize);
         std::iter::from_fn(move || {
-            let next_end = running.peek().map_or(Time(i64::MAX), |end| end.0.0);
+            let next_end = running.peek().map_or(Time(i64::MAX), |key| end_of(key).0);
             let Some((index, span)) = starts.next_if(|(_, span)| span.from < next_end) else {
-                return running.pop().map(|Reverse((time, index))| (time, false, index));
+                return running.pop().as_ref().map(end_of);
             };
-            running.push(Reverse((span.to, index)));
+            running.push(Reverse(i128::from(span.to.0) << 64 | index as i128));
             Some((span.from, true, index))
         })
     }

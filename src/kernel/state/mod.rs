@@ -7,26 +7,15 @@ mod watch;
 pub use past::Saved;
 
 use super::Ledger;
+use super::events::{Event, Events};
 use crate::model::{
     Allocation, Attempt, Cluster, Demand, Fate, JobId, NodeIx, NodeState, Outcome, Run, ShapeId,
     Span, Time, Unstarted, Via, Workload,
 };
 use past::Past;
 use rustc_hash::FxHashMap;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::rc::Rc;
 use watch::Watch;
-
-/// The order of the variants, and then of their contents, is their order within an instant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Event {
-    End(usize),
-    Up(NodeIx),
-    Down(NodeIx),
-    Eligible(JobId),
-    Wake,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
@@ -60,7 +49,7 @@ pub struct State {
     queued_at: Vec<Time>,
     /// By job; empty when the workload has no dependencies.
     unfinished_parents: Vec<u32>,
-    events: BinaryHeap<Reverse<(Time, Event)>>,
+    events: Events,
     /// By attempt: those that will end badly.
     doomed: FxHashMap<usize, Outcome>,
     /// No job before this one waits.
@@ -90,16 +79,18 @@ impl State {
             vec![0; if workload.dependencies.is_empty() { 0 } else { jobs }];
         workload.dependencies.iter().for_each(|(_, child)| unfinished_parents[child.index()] += 1);
         let outages = cluster.outages.iter().filter(|outage| outage.span.length() > Time::ZERO);
-        let events = outages
+        let mut events = Events::default();
+        outages
             .flat_map(|o| [(o.span.from, Event::Down(o.node)), (o.span.to, Event::Up(o.node))])
-            .filter(|(time, _)| *time < Time::NEVER);
+            .filter(|(time, _)| *time < Time::NEVER)
+            .for_each(|(time, event)| events.push(time, event));
         State {
             possible: demands.iter().map(possible).collect(),
             demands: demands.into(),
             status: vec![Status::Unsubmitted; jobs],
             queued_at: vec![Time::ZERO; jobs],
             unfinished_parents,
-            events: events.map(Reverse).collect(),
+            events,
             doomed: FxHashMap::default(),
             first_waiting: 0,
             past: Past::default(),
@@ -226,7 +217,7 @@ impl State {
                 }
                 _ => self.run.push(attempt, allocations),
             };
-        self.events.push(Reverse((span.to, Event::End(attempt))));
+        self.events.push(span.to, Event::End(attempt));
         attempt
     }
 
@@ -249,12 +240,12 @@ impl State {
     /// Asks for a scheduling pass at a later time.
     pub fn wake_at(&mut self, time: Time) {
         if time > self.now {
-            self.events.push(Reverse((time, Event::Wake)));
+            self.events.push(time, Event::Wake);
         }
     }
 
     pub(super) fn begin_at(&mut self, time: Time) {
-        self.events.push(Reverse((time, Event::Wake)));
+        self.events.push(time, Event::Wake);
     }
 
     fn settle(&mut self, job: JobId, allocations: &[Allocation]) {
@@ -276,12 +267,12 @@ impl State {
     }
 
     pub(super) fn next_event_time(&self) -> Option<Time> {
-        self.events.peek().map(|event| event.0.0)
+        self.events.next_time()
     }
 
     pub(super) fn pop_due_event(&mut self) -> Option<Event> {
         self.has_due_events().then_some(())?;
-        self.events.pop().map(|event| event.0.1)
+        self.events.pop()
     }
 
     /// Notes a submission, and says whether the job is eligible at once.
@@ -293,7 +284,7 @@ impl State {
             self.workload.eligible(job),
         );
         if is_free && eligible > self.now {
-            self.events.push(Reverse((eligible, Event::Eligible(job))));
+            self.events.push(eligible, Event::Eligible(job));
         }
         is_free && eligible == self.now
     }
@@ -323,17 +314,17 @@ impl State {
             .iter()
             .for_each(|part| self.ledger.give_back(part));
         if outcome.is_repeated() {
-            self.events.push(Reverse((self.now, Event::Eligible(job))));
+            self.events.push(self.now, Event::Eligible(job));
             return true;
         }
         for child in self.workload.children(job) {
             self.unfinished_parents[child.index()] -= 1;
             let held = self.status[child.index()] == Status::Held;
             if held && self.unfinished_parents[child.index()] == 0 {
-                self.events.push(Reverse((
+                self.events.push(
                     self.now.max(self.workload.eligible(child)),
                     Event::Eligible(child),
-                )));
+                );
             }
         }
         true
@@ -343,11 +334,7 @@ impl State {
     pub(super) fn running_on(&self, node: NodeIx) -> Vec<usize> {
         let here =
             |attempt: usize| self.allocations(attempt).iter().any(|part| part.node() == node);
-        let ends = self.events.iter().filter_map(|event| match event.0.1 {
-            Event::End(attempt) if here(attempt) => Some(attempt),
-            _ => None,
-        });
-        let mut attempts: Vec<usize> = ends.collect();
+        let mut attempts: Vec<usize> = self.events.ends().filter(|&attempt| here(attempt)).collect();
         attempts.sort_unstable();
         attempts
     }

@@ -1,6 +1,6 @@
 //! Saving a state without its history, and going on from it with the history of the finished run.
 
-use super::{Event, State, Status};
+use super::{State, Status};
 use crate::model::{Allocation, Attempt, JobId, Outcome, Run, Time};
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
@@ -54,9 +54,7 @@ impl State {
             (self.first_waiting..submitted).filter(|&job| self.status[job] != Status::Settled);
         let waiting: Vec<_> =
             waiting.map(|job| (JobId(job as u32), self.status[job], self.queued_at[job])).collect();
-        let ends = self.events.iter().filter_map(|event| {
-            if let Event::End(attempt) = event.0.1 { Some(attempt) } else { None }
-        });
+        let ends = self.events.ends();
         let open: FxHashSet<usize> =
             ends.chain(ending).filter(|&attempt| self.outcome(attempt) == Outcome::Open).collect();
         let by_node = self.cluster.nodes.len() * (200 + 16 * self.demands.len());

@@ -81,7 +81,9 @@ impl Backlog {
         let count = self.0.len();
         (from.0..count).find_map(|index| {
             let (block, skipped) = (&mut self.0[index], if index == from.0 { from.1 } else { 0 });
-            block.witnesses(index + 1 == count).iter().any(&suits).then_some(())?;
+            if index + 1 < count && !block.witnesses(false).iter().any(&suits) {
+                return None;
+            }
             Some((index, skipped + block.jobs[skipped..].iter().position(&suits)?))
         })
     }

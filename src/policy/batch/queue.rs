@@ -57,8 +57,9 @@ struct Reservation {
 }
 
 impl Reservation {
+    /// Without short cuts, which the processor would mostly guess wrong.
     fn allows(&self, job: &Waiting) -> bool {
-        job.estimate <= self.time_left || job.cpu_milli <= self.extra_cpu_milli
+        (job.estimate <= self.time_left) | (job.cpu_milli <= self.extra_cpu_milli)
     }
 }
 
@@ -71,7 +72,7 @@ impl QueuePolicy {
         let attempt = job.start(state, via);
         if self.backfill != Backfill::Never {
             let entry = (state.now() + job.estimate, attempt, job.cpu_milli);
-            let position = self.running.partition_point(|other| *other < entry);
+            let position = self.running.partition_point(|other| other.0 <= entry.0);
             self.running.insert(position, entry);
         }
     }
@@ -92,7 +93,7 @@ impl QueuePolicy {
         let (mut reservation, mut place) = (self.reserve(&head, state), (0, 0));
         loop {
             let free = free_cpu_milli(state);
-            let suits = |job: &Waiting| job.cpu_milli <= free && reservation.allows(job);
+            let suits = |job: &Waiting| (job.cpu_milli <= free) & reservation.allows(job);
             state.spend(self.queue.work());
             let found = match self.backfill {
                 Backfill::ShortestFirst => self.queue.shortest(suits),
@@ -116,9 +117,10 @@ impl Policy for QueuePolicy {
 
     fn released(&mut self, attempt: usize, state: &State) {
         let (job, start) = state.started(attempt);
-        let key = (start + Waiting::new(job, state).estimate, attempt);
-        if let Ok(position) = self.running.binary_search_by_key(&key, |entry| (entry.0, entry.1)) {
-            self.running.remove(position);
+        let end = start + Waiting::new(job, state).estimate;
+        let first = self.running.partition_point(|entry| entry.0 < end);
+        if let Some(later) = self.running[first..].iter().position(|entry| entry.1 == attempt) {
+            self.running.remove(first + later);
         }
     }
 
