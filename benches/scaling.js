@@ -5,23 +5,25 @@ import { TRACES } from "./traces.js";
 
 /** By example: the jobs of a usual run, and the rest of its settings. */
 const WORKLOADS = {
-  year: [50_000, { size: 512, offered_load: 0.8 }],
-  slurm: [20_000, { size: 100, offered_load: 0.7 }],
-  gpus: [20_000, { size: 200 }],
-  layered: [2000, {}],
-  pool: [50_000, { size: 200 }],
+  year: [200_000, { size: 512, offered_load: 0.8 }],
+  slurm: [40_000, { size: 100, offered_load: 0.7 }],
+  gpus: [50_000, { size: 200 }],
+  layered: [10_000, {}],
+  pool: [100_000, { size: 200 }],
 };
 const EXAMPLE_OF_FAMILY = { batch: "year", slurm: "slurm", placement: "gpus", workflow: "layered", pool: "pool" };
 
+/** What a hundredth of the usual size costs is taken off both, or start-up would flatter the larger. */
 function compare(name, measure) {
-  const [usual, large] = [measure(1, 3), measure(10, 1)];
-  report(`${name}: time a job`, large.seconds / usual.seconds / 10, "×", { most: 1.3 });
-  report(`${name}: memory a job`, large.megabytes / usual.megabytes / 10, "×", { most: 1.3 });
+  const [least, usual, large] = [measure(0.01, 3), measure(1, 3), measure(10, 1)];
+  const growth = (cost) => (large[cost] - least[cost]) / 9.99 / ((usual[cost] - least[cost]) / 0.99);
+  report(`${name}: time a job`, growth("seconds"), "×", { most: 1.3 });
+  report(`${name}: memory a job`, growth("megabytes"), "×", { most: 1.3 });
 }
 
 export default function scaling() {
   for (const [format, write] of Object.entries(TRACES)) {
-    compare(format, (scale, repeats) => cost([cliPath, "inspect", scratchFile(`${format}-x${scale}`, () => write(30_000 * scale))], repeats));
+    compare(format, (scale, repeats) => cost([cliPath, "inspect", scratchFile(`${format}-${100_000 * scale}`, () => write(100_000 * scale))], repeats));
   }
   for (const { name, kind } of cli("list", "policies")) {
     const example = EXAMPLE_OF_FAMILY[kind];

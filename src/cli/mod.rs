@@ -19,6 +19,7 @@ use clap::{CommandFactory, Parser};
 use inputs::open;
 use serde_json::json;
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -50,7 +51,8 @@ fn execute(Args { command, json }: &Args) -> Result<()> {
     let json = *json;
     let text = match command {
         Command::Inspect(inputs) => print::report(&open(inputs)?.inspect(), json),
-        Command::Run(run) => single::run(&open(&run.inputs)?, run, json)?,
+        // The process ends next, which is quicker than freeing each table.
+        Command::Run(run) => single::run(&ManuallyDrop::new(open(&run.inputs)?), run, json)?,
         Command::Compare(args) => compare::compare(&open(&args.run.inputs)?, args, json)?,
         Command::Explain { run, job, recorded } => {
             single::explain(&open(&run.inputs)?, run, job, *recorded, json)?

@@ -79,13 +79,15 @@ impl<'a> Lines<'a> {
                     (spilled.strip_suffix(b"\n").unwrap_or(&spilled), 0)
                 }
             };
-            let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
+            let text =
+                str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
             let mut from = 0;
             for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
                 let line = text[from..end].trim_end_matches('\r');
                 (from, number) = (end + 1, number + 1);
                 if !line.trim_ascii_end().is_empty() {
-                    visit(line, number, problems).unwrap_or_else(|error| problems.unreadable(error, number));
+                    visit(line, number, problems)
+                        .unwrap_or_else(|error| problems.unreadable(error, number));
                 }
             }
             self.text.consume(unconsumed);

@@ -138,7 +138,7 @@ impl Head {
                 let layout = self.headers.iter().find(is_row)?;
                 let (cells, rest) = layout.header.split_at_checked(columns.len())?;
                 let header = columns.iter().map(|name| name.to_lowercase()).collect();
-                (rest.iter().all(String::is_empty) && matches(cells)).then(|| Layout {
+                (rest.iter().all(String::is_empty) && matches(cells)).then_some(Layout {
                     header,
                     headerless: true,
                     ..*layout

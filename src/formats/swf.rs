@@ -190,7 +190,9 @@ impl<'a> Fields<'a> {
             byte > b' '
         });
         match &self.line.as_bytes()[from..self.at] {
-            digits if is_plain && (1..=10).contains(&digits.len()) && value < LARGEST as i64 => Ok(value),
+            digits if is_plain && (1..=10).contains(&digits.len()) && value < LARGEST as i64 => {
+                Ok(value)
+            }
             b"-1" => Ok(-1),
             _ => other_number(&self.line[from..self.at], index),
         }

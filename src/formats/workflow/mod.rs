@@ -14,6 +14,7 @@ use super::problems::Problems;
 use crate::model::workflow::{DagBuilder, File, TaskIx, Vm};
 use crate::model::{Clock, Cluster, Dataset, Error, Note, Result};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 const INSTANCE: Role = Role::Workflow("instance");
@@ -66,7 +67,8 @@ struct Uses<'a> {
 fn connect_files(builder: &mut DagBuilder, mut uses: Vec<Uses>) {
     builder.edges.sort_unstable_by_key(|edge| (edge.1, edge.0));
     builder.edges.dedup();
-    let mut written = FxHashMap::<&str, Vec<(TaskIx, usize)>>::default();
+    let mut written = FxHashMap::<&str, SmallVec<[(TaskIx, usize); 1]>>::default();
+    written.reserve(uses.iter().map(|uses| uses.outputs.len()).sum());
     for (task, Uses { outputs, .. }) in uses.iter().enumerate() {
         for &(name, size) in outputs {
             let versions = written.entry(name).or_default();
@@ -81,6 +83,7 @@ fn connect_files(builder: &mut DagBuilder, mut uses: Vec<Uses>) {
             ..edges.partition_point(|edge| edge.1 <= task)];
         inputs.sort_by_key(|input| input.0);
         inputs.dedup_by_key(|input| input.0);
+        dag.tasks[task].inputs.reserve(inputs.len());
         for &(name, size) in inputs.iter() {
             let (read, versions) =
                 (&mut dag.tasks[task].inputs, written.get(name).into_iter().flatten());

@@ -7,7 +7,7 @@ use crate::formats::problems::Problems;
 use crate::formats::{Format, Reader};
 use crate::model::workflow::{self, DagBuilder};
 use crate::model::{Clock, Dataset, Note, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::Deserialize;
 use std::borrow::Cow;
 
@@ -40,7 +40,23 @@ struct Workflow<'a> {
     tasks: Vec<Task<'a>>,
     files: Vec<File<'a>>,
     specification: Option<Box<Workflow<'a>>>,
-    execution: Option<Box<Workflow<'a>>>,
+    execution: Option<Execution<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Execution<'a> {
+    #[serde(borrow, alias = "jobs")]
+    tasks: Vec<Executed<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Executed<'a> {
+    #[serde(borrow)]
+    id: Text<'a>,
+    #[serde(alias = "runtimeInSeconds")]
+    runtime: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -77,7 +93,7 @@ fn read(document: Document) -> Result<Dataset> {
     let (mut builder, mut problems) = (DagBuilder::default(), Problems::default());
     let executed = workflow.execution.iter().flat_map(|execution| &execution.tasks);
     let runtimes: FxHashMap<&str, _> = executed.map(|task| (&*task.id.0, task.runtime)).collect();
-    let mut sizes = FxHashMap::default();
+    let mut sizes = FxHashMap::with_capacity_and_hasher(files.len(), FxBuildHasher);
     for file in files {
         sizes.insert(&*file.id.0, size(file.size_in_bytes.unwrap_or(0.0), &mut problems)?);
     }
@@ -93,9 +109,13 @@ fn read(document: Document) -> Result<Dataset> {
         builder.add_task(name, kind, times)?;
         all_uses.push(uses(task, &sizes, &mut problems)?);
     }
-    for (task, name) in tasks.iter().zip(&names) {
-        task.parents.iter().try_for_each(|parent| builder.link(&parent.0, name).map(drop))?;
-        task.children.iter().try_for_each(|child| builder.link(name, &child.0).map(drop))?;
+    for (own, (task, name)) in tasks.iter().zip(&names).enumerate() {
+        for Text(parent) in &task.parents {
+            builder.edges.push((builder.relative(name, "parent", parent)?, own));
+        }
+        for Text(child) in &task.children {
+            builder.edges.push((own, builder.relative(name, "child", child)?));
+        }
     }
     connect_files(&mut builder, all_uses);
     let mut dataset = instance(builder, Clock::Elapsed, None, problems)?;

@@ -321,10 +321,8 @@ impl State {
             self.unfinished_parents[child.index()] -= 1;
             let held = self.status[child.index()] == Status::Held;
             if held && self.unfinished_parents[child.index()] == 0 {
-                self.events.push(
-                    self.now.max(self.workload.eligible(child)),
-                    Event::Eligible(child),
-                );
+                self.events
+                    .push(self.now.max(self.workload.eligible(child)), Event::Eligible(child));
             }
         }
         true
@@ -334,7 +332,8 @@ impl State {
     pub(super) fn running_on(&self, node: NodeIx) -> Vec<usize> {
         let here =
             |attempt: usize| self.allocations(attempt).iter().any(|part| part.node() == node);
-        let mut attempts: Vec<usize> = self.events.ends().filter(|&attempt| here(attempt)).collect();
+        let mut attempts: Vec<usize> =
+            self.events.ends().filter(|&attempt| here(attempt)).collect();
         attempts.sort_unstable();
         attempts
     }

@@ -72,17 +72,16 @@ impl DagBuilder {
         self.dag.files.len() - 1
     }
 
+    /// The task that `task` names as its parent or child.
+    pub fn relative(&self, task: &str, relation: &str, name: &str) -> Result<TaskIx> {
+        let unknown = || Error::input(format!("task {task} has an unknown {relation}, {name}"));
+        self.names.get_index_of(name).ok_or_else(unknown)
+    }
+
     /// Adds an edge between two tasks named in the input.
     pub fn link(&mut self, parent: &str, child: &str) -> Result<(TaskIx, TaskIx)> {
-        let edge = match (self.names.get_index_of(parent), self.names.get_index_of(child)) {
-            (Some(parent), Some(child)) => (parent, child),
-            (None, _) => {
-                return Err(Error::input(format!("task {child} has an unknown parent, {parent}")));
-            }
-            (_, None) => {
-                return Err(Error::input(format!("task {parent} has an unknown child, {child}")));
-            }
-        };
+        let edge =
+            (self.relative(child, "parent", parent)?, self.relative(parent, "child", child)?);
         self.edges.push(edge);
         Ok(edge)
     }
