@@ -5,7 +5,8 @@ use super::inputs::Opened;
 use super::{parallel, print, save};
 use crate::draw::standalone;
 use crate::model::Result;
-use crate::scenario::sizing::{Goal, Sizing};
+use crate::scenario::Goal;
+use crate::scenario::sizing::Sizing;
 use serde_json::{Value, json};
 
 pub fn plan(opened: &Opened, args: &PlanArgs, json: bool) -> Result<String> {

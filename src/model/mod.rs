@@ -22,6 +22,7 @@ mod report;
 mod results;
 mod run;
 mod series;
+mod shape;
 pub mod sites;
 pub mod slurm;
 mod table;
@@ -52,6 +53,7 @@ pub use report::{Better, Figure, Report};
 pub use results::{Grid, MAX_SWEEP_RUNS, Results, mean};
 pub use run::{Annex, Attempt, Fate, Outcome, Replay, Run, Tries, Unstarted, Via};
 pub use series::Series;
+pub use shape::{Shape, WHOLE_GPU};
 pub use table::{Cell, Change, Table};
 pub use time::{Clock, Span, Time};
 #[cfg(target_arch = "wasm32")]
@@ -60,4 +62,4 @@ pub use trace::{NewJob, Trace, TraceBuilder};
 pub use tracks::{
     Band, Colouring, Mark, Piece, Row, Strip, TILE_HEIGHT, TILE_WIDTH, TileSpec, TrackIx,
 };
-pub use workload::{Job, JobId, Shape, ShapeId, Slowdown, WHOLE_GPU, Workload};
+pub use workload::{Job, JobId, ShapeId, Slowdown, Workload};

@@ -1,6 +1,7 @@
 //! What a user chose: the inputs, and the runs to make of them. Links carry exactly this.
 
 pub mod file;
+mod goal;
 pub mod hardware;
 mod jobs;
 pub mod link;
@@ -13,6 +14,7 @@ pub mod sizing;
 pub mod sweep;
 pub mod workflow;
 
+pub use goal::Goal;
 #[cfg(not(target_arch = "wasm32"))]
 pub use prepare::checked;
 pub use prepare::{Prepared, fitting_policies, prepare};

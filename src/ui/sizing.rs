@@ -3,7 +3,8 @@
 use super::store::Store;
 use super::{figure, widgets};
 use crate::model::Result;
-use crate::scenario::sizing::{Goal, Sizing, group_of};
+use crate::scenario::Goal;
+use crate::scenario::sizing::{Sizing, group_of};
 use leptos::prelude::*;
 
 fn start(store: Store, goal: &str, group: &str) -> Result<()> {

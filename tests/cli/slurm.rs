@@ -225,3 +225,11 @@ fn a_what_if_is_stated_against_the_unchanged_run() {
         json!({"mean_wait_s": json(&unchanged)["mean_wait_s"], "change_pct": -100}),
     );
 }
+
+#[test]
+fn an_unknown_state_is_reported_and_so_is_a_dump_of_steps_alone() {
+    let dump = |rows: &str| Scratch::new(format!("JobID|Submit|Start|End|State|NCPUS\n{rows}"));
+    let states = dump("1|0|1|2|TIMEOUT|1\n2|0|1|2|OUT_OF_ME|1\n3|0|1|2|COMPLETED.|1\n");
+    says(&json(&["inspect", states.path()]), "1 job in an unknown state; counted as failed");
+    refuses(&["inspect", dump("1.0|0|1|2|COMPLETED|1.0\n").path()], 1, "marks a step of a job");
+}

@@ -18,6 +18,8 @@ use std::rc::Rc;
 pub const UNLIMITED: Time = Time::seconds(365 * 86_400);
 /// A dump cuts into a running cluster if this many jobs should have ended before its first end.
 const MISSING_ENDS: f64 = 20.0;
+const FAILURES: [&str; 7] =
+    ["FAILED", "TIMEOUT", "OUT_OF_MEMORY", "DEADLINE", "BOOT_FAIL", "REVOKED", "SPECIAL_EXIT"];
 
 pub struct Record<'a> {
     pub id: Cow<'a, str>,
@@ -211,6 +213,10 @@ impl Log {
             "COMPLETED" | "" => Outcome::Completed,
             _ => Outcome::Failed,
         };
+        // Fixed widths cut a state short.
+        if outcome == Outcome::Failed && !FAILURES.iter().any(|known| known.starts_with(&state)) {
+            problems.count("job", "in an unknown state; counted as failed", line);
+        }
         *self.states.entry(state).or_default() += 1.0;
         if outcome == Outcome::Evicted {
             self.requeued.insert(name.to_owned(), job);

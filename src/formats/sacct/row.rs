@@ -17,6 +17,9 @@ pub struct Dump {
     /// By `Column`.
     positions: [Option<usize>; NAMES.len()],
     truncated: BTreeSet<usize>,
+    /// Whether some row was a step of a job, and whether some was not.
+    has_steps: bool,
+    has_jobs: bool,
     log: Log,
 }
 
@@ -29,7 +32,13 @@ impl Dump {
     /// `names` are in lower case.
     pub fn new(names: &[String]) -> Dump {
         let positions = NAMES.map(|wanted| names.iter().position(|name| name == wanted));
-        Dump { positions, truncated: BTreeSet::new(), log: Log::default() }
+        Dump {
+            positions,
+            truncated: BTreeSet::new(),
+            has_steps: false,
+            has_jobs: false,
+            log: Log::default(),
+        }
     }
 
     fn has(&self, columns: &[Column]) -> bool {
@@ -51,8 +60,10 @@ impl Dump {
         };
         let id = row.first(&[JobId, JobIdRaw]);
         if id.contains('.') || row.cells.iter().all(|cell| cell.is_empty()) {
+            self.has_steps |= id.contains('.');
             return Ok(());
         }
+        self.has_jobs = true;
         if self.has(&[JobId, JobIdRaw]) && !id.starts_with(|c: char| c.is_ascii_digit()) {
             return Err(Error::input(format!("JobID is \"{id}\", not a job's number")));
         }
@@ -75,6 +86,11 @@ impl Dump {
     }
 
     pub fn finish(mut self, problems: Problems) -> Result<Dataset> {
+        if self.has_steps && !self.has_jobs {
+            return Err(Error::input(
+                "every JobID has a point in it, which marks a step of a job. If a program wrote 7 as 7.0, save that column as text",
+            ));
+        }
         let needs: [(&str, &[Column]); 4] = [
             ("Submit", &[Submit, Eligible]),
             ("Start", &[Start]),
