@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = schedarium::fuzz::link(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    schedarium::fuzz::link(bytes);
+});
