@@ -14,7 +14,7 @@ def measure(command):
     if status != 0:
         errors.seek(0)
         sys.exit(f"failed: {' '.join(command)}\n{errors.read()}")
-    return {"output": output, "seconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024}
+    return {"output": output, "seconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss * 1024 / 1e6}
 
 
 print(json.dumps([measure(sys.argv[2:]) for _ in range(int(sys.argv[1]))]))

@@ -111,5 +111,5 @@ export function report(what, value, unit, target) {
 /** The worker's WebAssembly memory in MB. It never shrinks, so this is its peak. */
 export function workerMemory(page) {
   // eslint-disable-next-line no-undef -- a global of the worker's loader
-  return page.workers()[0].evaluate(async () => (await wasm_bindgen()).memory.buffer.byteLength / 2 ** 20);
+  return page.workers()[0].evaluate(async () => (await wasm_bindgen()).memory.buffer.byteLength / 1e6);
 }

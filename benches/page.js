@@ -1,13 +1,12 @@
 // The page beside the command line, and with five million jobs beside 28,000.
-import assert from "node:assert";
-import { drop, reach, summary } from "../tests/browser/harness.js";
+import { drop, reach, run } from "../tests/browser/harness.js";
 import { easyOnAMillion, inChromium, median, repeatedLog, report, watchFrames, workerMemory } from "./measure.js";
 
-/** The page lays out the log's history, simulates it under EASY, and draws that run. */
+/** The page draws the log's history first, which the command line has no need to. */
 async function dropAndRun(page, log) {
   await drop(page, log);
   await reach(page, "ready");
-  assert.equal((await summary(page)).policy, "easy");
+  await run(page, { policy: "easy" });
 }
 
 /** Zooms in and out under the pointer, drags, and plays. */
@@ -44,7 +43,7 @@ const explored = (copies) => inChromium(async (page) => {
 export default async function page() {
   const [log, times] = [repeatedLog(35), []];
   while (times.length < 3) times.push(await inChromium(async (page) => (await watchFrames(page, () => dropAndRun(page, log))).seconds));
-  report("a million jobs: dropped, simulated and drawn", median(times), "s");
+  report("a million jobs: dropped, drawn, simulated and drawn again", median(times), "s");
   report("that / command line", median(times) / easyOnAMillion().seconds, "×", { most: 2 });
 
   const [few, many] = [await explored(1), await explored(176)];

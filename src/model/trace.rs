@@ -106,6 +106,7 @@ impl TraceBuilder {
         }
         let more = (count as f64 * (1.0 / share_read - 1.0)) as usize + count / 8;
         self.jobs.reserve_exact(more);
+        self.names.reserve(more);
         let recorded = &mut self.recorded.attempts;
         recorded.reserve_exact((more as f64 * recorded.len() as f64 / count as f64) as usize);
     }

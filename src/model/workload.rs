@@ -55,6 +55,12 @@ impl Names {
         self.ends.len() as u32 - 1
     }
 
+    /// For names a little longer than those so far.
+    pub fn reserve(&mut self, count: usize) {
+        self.text.reserve_exact(count * (self.text.len() / self.len().max(1) + 2));
+        self.ends.reserve_exact(count);
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }

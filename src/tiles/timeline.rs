@@ -10,6 +10,8 @@ use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use std::rc::Rc;
 
+const MANY_SLICES: usize = 1 << 20;
+
 /// In the track's own units.
 #[derive(Clone, Copy)]
 struct Slice {
@@ -53,6 +55,7 @@ impl Timeline {
             timeline.add_row("GPUs", gpu_milli, false, 0, true);
         }
         timeline.fill();
+        timeline.tracks.iter_mut().for_each(|track| track.slices.shrink_to_fit());
         for (node, row) in timeline.rows.iter_mut().enumerate() {
             let tracks = &mut timeline.tracks
                 [row.cpu_track as usize..row.gpu_track(row.gpus.into()) as usize];
@@ -153,6 +156,12 @@ impl Timeline {
     fn add_slice(&mut self, track: TrackIx, attempt: usize, piece: Range<i64>) {
         let track = &mut self.tracks[track as usize];
         let (offset, size) = (piece.start as f32, (piece.end - piece.start) as f32);
+        // Doubling a long list would leave holes in WebAssembly's memory, which never shrinks.
+        let count = track.slices.len();
+        if count >= MANY_SLICES && count == track.slices.capacity() {
+            let to_come = (self.run.attempts.len() - attempt) as f64 / attempt.max(1) as f64;
+            track.slices.reserve_exact((count as f64 * to_come.min(30.0)) as usize + count / 8);
+        }
         track.slices.push(Slice { attempt: attempt as u32, offset, size });
         track.index.push(self.run.attempts[attempt].span());
         track.extent = track.extent.max(piece.end);
