@@ -29,8 +29,8 @@ export function runCost(args, repeats) {
 export const settings = (values) => Object.entries(values).flatMap(([key, value]) => ["--set", `${key}=${value}`]);
 
 // The two baselines are measured anew beside each figure, since a shared machine's speed drifts.
-export const gawkSeconds = () => cost(["gawk", "{s+=$4}", repeatedLog(35)], 7).seconds;
-export const easyOnAMillion = () => runCost([repeatedLog(35), "--policy", "easy"], 7);
+export const gawkSeconds = (repeats = 7) => cost(["gawk", "{s+=$4}", repeatedLog(35)], repeats).seconds;
+export const easyOnAMillion = (repeats = 7) => runCost([repeatedLog(35), "--policy", "easy"], repeats);
 
 /** The Park–Miller generator: the same inputs on every machine. */
 export function seededRandom() {

@@ -7,7 +7,7 @@ import { data, inChromium, pythonWith, report, runCost, watchFrames, workerMemor
 
 export default async function workflow() {
   const montage = data("workflow/wfformat/montage-chameleon-dss-15d-001.json");
-  const own = runCost([montage], 21);
+  const own = runCost([montage], 101);
   const saga = JSON.parse(execFileSync(pythonWith("anrg-saga==2.0.2"), [path.join(import.meta.dirname, "saga_heft.py"), montage]));
   report("heft on the 2,122-task Montage, reading and audit included", own.seconds, "CPU s");
   report("anrg-saga's HEFT, scheduling only", saga.seconds, "CPU s");

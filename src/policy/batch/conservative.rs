@@ -6,6 +6,7 @@ use crate::kernel::{Pass, Policy, State, Trigger};
 use crate::model::{Allocation, Cause, Family, JobId, Span, Time, Via};
 use crate::policy::Entry;
 use crate::policy::nodes::NodeBookings;
+use smallvec::SmallVec;
 
 pub const ENTRY: Entry = Entry {
     name: "conservative",
@@ -103,6 +104,8 @@ struct Conservative<P: Plan> {
     changes: u64,
     /// Whether a job has ended since the last sweep.
     freed: bool,
+    /// The earliest booking, and the last one that the kernel was told of.
+    soonest: Time,
     alarm: Time,
 }
 
@@ -120,6 +123,7 @@ impl<P: Plan> Conservative<P> {
             cursor: 0,
             changes: 0,
             freed: false,
+            soonest: Time::NEVER,
             alarm: Time::NEVER,
         })
     }
@@ -132,7 +136,7 @@ impl<P: Plan> Conservative<P> {
             self.plan.add(job, place, span, 1, state);
             let span = planned(job, start, state);
             self.plan.add(job, &new_place, span, -1, state);
-            self.changes += 1;
+            (self.changes, self.soonest) = (self.changes + 1, self.soonest.min(start));
             self.bookings[position] =
                 Booking { job, span, place: new_place, changed: self.changes };
         }
@@ -140,19 +144,22 @@ impl<P: Plan> Conservative<P> {
 
     fn start_due_jobs(&mut self, state: &mut State) {
         let now = state.now();
-        let mut due: Vec<_> =
-            self.bookings.extract_if(.., |booking| booking.span.from == now).collect();
-        due.sort_unstable_by_key(|booking| booking.changed);
-        due.iter().for_each(|due| {
-            _ = state.start(due.job, &P::allocations(due.job, &due.place, state), Via::Planned)
-        });
-        self.booked = self.bookings.len();
-        let next = self.bookings.iter().map(|booking| booking.span.from).min();
-        if let Some(next) = next.filter(|&next| next != self.alarm && next < Time::NEVER) {
-            self.alarm = next;
-            state.wake_at(next);
+        if self.soonest <= now {
+            let mut due: SmallVec<[_; 4]> =
+                self.bookings.extract_if(.., |booking| booking.span.from == now).collect();
+            due.sort_unstable_by_key(|booking| booking.changed);
+            due.iter().for_each(|due| {
+                _ = state.start(due.job, &P::allocations(due.job, &due.place, state), Via::Planned)
+            });
+            self.booked = self.bookings.len();
+            let starts = self.bookings.iter().map(|booking| booking.span.from);
+            self.soonest = starts.min().unwrap_or(Time::NEVER);
+            state.spend(self.booked);
         }
-        state.spend(self.booked);
+        if self.soonest != self.alarm && self.soonest < Time::NEVER {
+            self.alarm = self.soonest;
+            state.wake_at(self.alarm);
+        }
     }
 
     /// Takes or gives back what is left of an attempt's estimate.
@@ -187,7 +194,7 @@ impl<P: Plan> Policy for Conservative<P> {
             self.plan.add(booking.job, &std::mem::take(&mut booking.place), booking.span, 1, state);
             booking.span = planned(booking.job, Time::NEVER, state);
         }
-        self.booked = 0;
+        (self.booked, self.soonest) = (0, Time::NEVER);
     }
 
     fn why_waiting(&self, job: JobId, state: &State) -> Cause {

@@ -41,18 +41,24 @@ impl Profile {
     /// The first start, from `from` on, at which the job has room for its whole length. A job that already holds a
     /// booking from `booked` needs room only until then, and gets that time if nothing is earlier.
     pub fn earliest(&self, amount: i64, length: Time, from: Time, booked: Time) -> Time {
-        let mut start = None;
-        for &(time, free) in &self.0[self.step_at(from)..] {
-            if time >= booked || start.is_some_and(|start| time - start >= length) {
-                break;
+        let mut steps = self.0[self.step_at(from)..].iter();
+        while let Some(&(opens, _)) = steps.find(|step| step.1 >= amount || step.0 >= booked) {
+            let start = opens.max(from);
+            let until = booked.min(start + length);
+            let is_cut_short = |step: &(Time, i64)| step.0 < until;
+            if !steps.find(|step| step.1 < amount || step.0 >= until).is_some_and(is_cut_short) {
+                return if opens >= booked { booked } else { start };
             }
-            start = if free < amount { None } else { start.or(Some(time.max(from))) };
         }
-        start.unwrap_or(booked)
+        booked
     }
 
     fn step_at(&self, time: Time) -> usize {
-        self.0.partition_point(|step| step.0 <= time) - 1
+        // Most searches begin at the present, which is the first step.
+        match self.0.get(1) {
+            Some(second) if second.0 <= time => self.0.partition_point(|step| step.0 <= time) - 1,
+            _ => 0,
+        }
     }
 
     /// The position of the step that begins at `time`, made if need be.
