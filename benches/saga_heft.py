@@ -1,4 +1,4 @@
-"""Prints the CPU seconds that anrg-saga's HEFT takes to schedule a WfFormat 1.5 file, reading excluded."""
+"""Prints the CPU seconds that anrg-saga's HEFT takes to read a WfFormat 1.5 file, and to schedule it."""
 import itertools
 import json
 import sys
@@ -7,6 +7,7 @@ import time
 from saga import Network, TaskGraph
 from saga.schedulers import HeftScheduler
 
+opened = time.process_time()
 with open(sys.argv[1], encoding="utf-8") as file:
     workflow = json.load(file)["workflow"]
 tasks = {task["id"]: task for task in workflow["specification"]["tasks"]}
@@ -21,4 +22,4 @@ speeds = {"a": 1, "b": 1.5, "c": 2, "d": 3}
 network = Network.create(speeds.items(), [(*pair, 12.5e6) for pair in itertools.combinations(speeds, 2)])
 began = time.process_time()
 schedule = HeftScheduler().schedule(network, graph)
-print(json.dumps({"seconds": time.process_time() - began, "makespan": schedule.makespan}))
+print(json.dumps({"reading": began - opened, "seconds": time.process_time() - began, "makespan": schedule.makespan}))

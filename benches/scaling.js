@@ -15,7 +15,7 @@ const EXAMPLE_OF_FAMILY = { batch: "year", slurm: "slurm", placement: "gpus", wo
 
 /** What a hundredth of the usual size costs is taken off both, or start-up would flatter the larger. */
 function compare(name, measure) {
-  const [least, usual, large] = [measure(0.01, 3), measure(1, 3), measure(10, 1)];
+  const [least, usual, large] = [measure(0.01, 3), measure(1, 7), measure(10, 3)];
   const growth = (cost) => (large[cost] - least[cost]) / 9.99 / ((usual[cost] - least[cost]) / 0.99);
   report(`${name}: time a job`, growth("seconds"), "×", { most: 1.3 });
   report(`${name}: memory a job`, growth("megabytes"), "×", { most: 1.3 });

@@ -12,6 +12,7 @@ export default async function workflow() {
   report("heft on the 2,122-task Montage, reading and audit included", own.seconds, "CPU s");
   report("anrg-saga's HEFT, scheduling only", saga.seconds, "CPU s");
   report("anrg-saga / heft", saga.seconds / own.seconds, "×", { least: 300 });
+  report("the same, with anrg-saga's own reading counted too", (saga.reading + saga.seconds) / own.seconds, "×");
   report("anrg-saga's makespan / heft's", saga.makespan / own.figures.makespan_s, "×");
 
   const instances = readdirSync(data("workflow/wfgpu")).filter((name) => name.endsWith(".dag"));
