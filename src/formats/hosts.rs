@@ -33,7 +33,7 @@ pub fn place(run: &mut Run, hosts: &[String], cluster: &Cluster) -> Result<Clust
 /// By host: the most of each resource that was held at once.
 pub fn peaks(run: &Run, hosts: usize) -> Vec<[i64; 3]> {
     let (mut held, mut peaks) = (vec![[0; 3]; hosts], vec![[0; 3]; hosts]);
-    for (_, starts, attempt) in run.changes().collect::<Vec<_>>() {
+    for (_, starts, attempt) in run.changes() {
         for part in run.allocations_of(attempt) {
             for (resource, amount) in part.amounts().into_iter().enumerate() {
                 held[part.node()][resource] += if starts { amount } else { -amount };
@@ -55,6 +55,7 @@ pub fn choose_devices(run: &mut Run, cluster: &Cluster) {
     let mut free: Vec<Vec<i64>> = (0..cluster.nodes.len())
         .map(|node| vec![WHOLE_GPU.into(); cluster.hardware(node).gpus.into()])
         .collect();
+    // Listed first, because the loop changes the run.
     for (_, starts, attempt) in run.changes().collect::<Vec<_>>() {
         for part in run.allocations_of_mut(attempt).iter_mut().filter(|part| part.devices != 0) {
             let (free, milli) = (&mut free[part.node()], i64::from(part.gpu_milli));

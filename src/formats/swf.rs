@@ -146,7 +146,7 @@ impl Log {
     }
 }
 
-/// A line's fields, to be asked for from left to right. Reading is half of a large run's time.
+/// A line's fields, to be asked for from left to right. One pass finds and parses them.
 struct Fields<'a> {
     line: &'a str,
     at: usize,
