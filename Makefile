@@ -9,59 +9,86 @@ endif
 PORT ?= 8080
 FUZZ_SECONDS ?= 300
 SITE_ARCHIVE := target/schedarium-site.tar.gz
+# Folders are listed too, so that removing a file counts as a change.
+SITE_SOURCES := $(shell find src www scripts) index.html Trunk.toml Cargo.toml Cargo.lock
 WASM := --target wasm32-unknown-unknown --features web --bin app --bin worker
+TOOLS := $(addprefix tools-,wasm web node browser firefox fuzzer clippy python)
 
-.PHONY: start dist cli test test-engine test-browser test-firefox test-slurm test-install fuzz lint bench screenshot
+.PHONY: start dist cli quick pins fuzz bench screenshot $(TOOLS)
+.PHONY: test test-build test-engine test-browser test-firefox test-slurm test-install
+.PHONY: lint lint-native lint-release lint-web lint-scripts
 
-start:
-	bash scripts/tools.sh web
+start: tools-web
 	bash scripts/site.sh serve --release --port $(PORT) --dist target/serve
 
-dist:
-	bash scripts/tools.sh web
-	bash scripts/site.sh build --release
+dist: dist/index.html
 	mkdir -p $(dir $(SITE_ARCHIVE))
 	tar -czf $(SITE_ARCHIVE) -C dist .
+
+dist/index.html: $(SITE_SOURCES) | tools-web
+	bash scripts/site.sh build --release
 
 cli:
 	cargo build --release --locked
 
+# For use between edits: it leaves out the page and the real traces.
+quick: lint-native
+	env -u SCHEDARIUM_DATA cargo test --locked
+
+pins:
+	SCHEDARIUM_WRITE_PINS=1 cargo test --locked --lib pins
+
 test: test-engine test-browser
 
-test-engine:
+# This also builds the command that the browser tests compare the page with.
+test-build:
+	cargo test --locked --no-run
+
+test-engine: test-build
 	cargo test --locked
 
-test-browser: dist cli
-	bash scripts/tools.sh browser
+test-browser: dist test-build tools-browser
 	npx playwright test
 
-test-firefox: dist cli
-	bash scripts/tools.sh firefox
+test-firefox: dist test-build tools-firefox
 	node --test tests/browser/firefox.js
 
 test-slurm: cli
 	bash tests/slurm-array.sh
 
-test-install: dist
-	bash scripts/tools.sh browser
+test-install: dist tools-browser
 	bash tests/install/run.sh $(SITE_ARCHIVE)
 
-fuzz:
-	bash scripts/tools.sh fuzzer
+fuzz: tools-fuzzer
 	bash fuzz/run.sh $(FUZZ_SECONDS) $(ONLY)
 
-lint:
-	bash scripts/tools.sh web linters
-	cargo fmt --check
-	cargo check --locked
-	cargo clippy --locked --all-targets --all-features -- -D warnings
-	cargo clippy --locked $(WASM) -- -D warnings
-	npx eslint .
+lint: lint-native lint-scripts lint-release lint-web
 
-bench: dist cli
-	bash scripts/tools.sh browser
+lint-native: tools-clippy
+	cargo fmt --check
+	cargo clippy --locked --all-targets --all-features -- -D warnings
+
+# The command as users build it: in the release profile, and without the tests' dependencies.
+lint-release:
+	cargo check --locked --release
+
+# In the site's profile, so that the two share their compiled macros and build scripts.
+lint-web: tools-clippy tools-wasm
+	cargo clippy --locked --profile web $(WASM) -- -D warnings
+
+lint-scripts: tools-node tools-python
+	npx eslint .
+	ruff check .
+	mypy --check-untyped-defs --ignore-missing-imports benches
+
+bench: dist cli tools-browser
 	node benches/run.js $(ONLY)
 
-screenshot: dist
-	bash scripts/tools.sh browser
+screenshot: dist tools-browser
 	node scripts/screenshot.js
+
+$(TOOLS): tools-%:
+	bash scripts/tools.sh $*
+
+tools-web: tools-wasm
+tools-browser tools-firefox: tools-node

@@ -1,5 +1,5 @@
 // Each importer of jobs and each policy, at its usual size and at ten times that.
-import { cli, cliPath } from "../tests/browser/harness.js";
+import { cliPath } from "../tests/browser/harness.js";
 import { cost, report, runCost, scratchFile, settings } from "./measure.js";
 import { TRACES } from "./traces.js";
 
@@ -25,7 +25,7 @@ export default function scaling() {
   for (const [format, write] of Object.entries(TRACES)) {
     compare(format, (scale, repeats) => cost([cliPath, "inspect", scratchFile(`${format}-${100_000 * scale}`, () => write(100_000 * scale))], repeats));
   }
-  for (const { name, kind } of cli("list", "policies")) {
+  for (const { name, kind } of JSON.parse(cost([cliPath, "list", "policies", "--json"], 1).output)) {
     const example = EXAMPLE_OF_FAMILY[kind];
     // A study of sites has no list of jobs to lengthen.
     if (!example) continue;

@@ -5,6 +5,8 @@ set -euo pipefail
 
 TRUNK_VERSION=0.21.14
 BINARYEN_VERSION=121
+RUFF_VERSION=0.17.8
+MYPY_VERSION=2.5.0
 WASM_BINDGEN_VERSION=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
 tools=${SCHEDARIUM_TOOLS:?run this through make}
 mkdir -p "$tools/bin"
@@ -18,13 +20,17 @@ from_conda() {
     ln -sf "$tools/conda-$1/bin/$1" "$tools/bin/$1"
 }
 
-# These tools run for seconds, so an unoptimised build saves more time than it costs.
+# These tools run for seconds, so an unoptimised build saves more time than it costs. It stays out
+# of the project's build folder, which it would lock.
 from_cargo() {
-  CARGO_PROFILE_DEV_DEBUG=false cargo install --debug --locked --force --root "$tools" "$@"
+  env -u CARGO_BUILD_BUILD_DIR CARGO_PROFILE_DEV_DEBUG=false cargo install --debug --locked --force --root "$tools" "$@"
 }
 
-web() {
+install_wasm() {
   [ -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ] || rustup target add wasm32-unknown-unknown
+}
+
+install_web() {
   has_version trunk "$TRUNK_VERSION" || from_conda trunk "trunk=$TRUNK_VERSION" ||
     from_cargo "trunk@$TRUNK_VERSION" --no-default-features --features rustls
   has_version wasm-bindgen "$WASM_BINDGEN_VERSION" || from_cargo "wasm-bindgen-cli@$WASM_BINDGEN_VERSION"
@@ -39,15 +45,14 @@ apt_install() {
   $sudo apt-get update -qq && $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qqy "$@"
 }
 
-node_packages() {
+install_node() {
   if ! has npm; then
     from_conda node "nodejs>=20" && ln -sf "$tools"/conda-node/bin/{npm,npx} "$tools/bin/" || apt_install nodejs npm
   fi
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
 }
 
-browser() {
-  node_packages
+install_browser() {
   [ -n "${CHROMIUM:-}" ] || has chromium || has chromium-browser || has google-chrome && return
   if [ "$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then
     apt_install chromium
@@ -56,18 +61,23 @@ browser() {
   fi
 }
 
-fuzzer() {
+install_fuzzer() {
   has cargo-fuzz || from_cargo cargo-fuzz
 }
 
-firefox() {
-  node_packages
+install_firefox() {
   [ -n "${FIREFOX:-}" ] || has firefox || has firefox-esr || apt_install firefox-esr
 }
 
-linters() {
+install_clippy() {
   cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 || rustup component add clippy rustfmt
-  node_packages
 }
 
-for tool in "$@"; do "$tool"; done
+install_python() {
+  has_version ruff "$RUFF_VERSION" && has_version mypy "$MYPY_VERSION" && return
+  python3 -m venv "$tools/python" || { apt_install python3-venv && python3 -m venv "$tools/python"; }
+  "$tools/python/bin/pip" install --quiet "ruff==$RUFF_VERSION" "mypy==$MYPY_VERSION"
+  ln -sf "$tools"/python/bin/{ruff,mypy} "$tools/bin/"
+}
+
+for tool in "$@"; do "install_$tool"; done

@@ -6,7 +6,9 @@ import path from "node:path";
 import sirv from "sirv";
 
 export const root = path.resolve(import.meta.dirname, "../..");
-export const cliPath = path.join(process.env.CARGO_TARGET_DIR ?? path.join(root, "target"), "release/schedarium");
+const built = (profile) => path.join(process.env.CARGO_TARGET_DIR ?? path.join(root, "target"), profile, "schedarium");
+/** The optimised command, which the benchmarks time. */
+export const cliPath = built("release");
 
 export function onPath(names) {
   const folders = process.env.PATH.split(path.delimiter);
@@ -32,9 +34,9 @@ export async function serve(folder = path.join(root, "dist")) {
   return { url: `http://127.0.0.1:${server.address().port}${prefix}/`, close };
 }
 
-/** The JSON that the native command prints. */
+/** The JSON that the native command prints, as `cargo test` built it. */
 export function cli(...args) {
-  return JSON.parse(execFileSync(cliPath, [...args, "--json"], { encoding: "utf8" }));
+  return JSON.parse(execFileSync(built("debug"), [...args, "--json"], { encoding: "utf8" }));
 }
 
 /** A real drop, from outside the browser. */
