@@ -7,5 +7,6 @@ mod mutations;
 mod naive_batch;
 mod naive_placement;
 mod pictures;
+mod pins;
 mod properties;
 mod published_packing;
