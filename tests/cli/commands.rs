@@ -2,30 +2,13 @@ use crate::support::*;
 use serde_json::json;
 
 #[test]
-fn batch_policies_give_the_schedules_worked_out_by_hand() {
-    // Job 2 needs the whole machine at 100. Jobs 3 and 5 end before that; job 4 would not.
-    for (policy, starts) in [
-        ("fcfs", ["0", "100", "150", "150", "150"]),
-        ("easy", ["0", "100", "20", "150", "60"]),
-        ("sjbf", ["0", "100", "20", "150", "60"]),
-        ("conservative", ["0", "100", "20", "150", "60"]),
-    ] {
-        let (report, jobs) = run_with_jobs(&[&sample("swf.txt"), "--policy", policy]);
-        assert_eq!(column(&jobs, "start_s"), starts, "{policy}");
-        has(
-            &report,
-            json!({"policy": policy, "jobs": 5, "finished": 5, "makespan_s": 350, "violations": 0}),
-        );
-    }
-}
-
-#[test]
 fn the_figures_follow_their_definitions() {
     let report = json(&["run", &sample("swf.txt")]);
     has(
         &report,
         json!({"policy": "easy", "sum_wait_s": 210, "mean_wait_s": 42, "p95_wait_s": 120}),
     );
+    has(&report, json!({"jobs": 5, "finished": 5, "makespan_s": 350, "violations": 0}));
     assert!((report["mean_bounded_slowdown"].as_f64().unwrap() - 7.4 / 5.0).abs() < 1e-12);
     assert_eq!(report["utilization"], json!({"cpu": 100.0 * 1480.0 / 2800.0}));
     has(&report["backtest"], json!({"recorded_mean_wait_s": 42, "error_pct": 0, "correlation": 1}));
@@ -43,15 +26,6 @@ fn two_part_free_gpus_do_not_make_a_whole() {
         &json(&["run", &nodes, &pods, "--set", "unplaced=drop"]),
         json!({"finished": 4, "dropped": 2}),
     );
-}
-
-#[test]
-fn placement_policies_choose_different_nodes() {
-    let (pods, nodes) = (sample("openb-pods.csv"), sample("openb-nodes.csv"));
-    for (policy, node) in [("first-fit", "big"), ("best-fit", "small"), ("lrr", "plain")] {
-        let (_, jobs) = run_with_jobs(&[&pods, &nodes, "--policy", policy]);
-        assert_eq!(jobs[4]["nodes"], node, "{policy}");
-    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests of the command, as scripts use it.
 
 mod answers;
+mod claims;
 mod commands;
 mod compressed;
 mod formats;
@@ -12,6 +13,7 @@ mod manual;
 mod names;
 mod placement;
 mod placement_inputs;
+mod policies;
 mod pool;
 mod real_batch;
 mod real_founding;

@@ -1,4 +1,4 @@
-//! Placement policies and models, on cases worked out by hand.
+//! Placement settings and models, on cases worked out by hand.
 
 use crate::support::*;
 use serde_json::json;
@@ -22,32 +22,6 @@ fn choices(nodes: &[&str], pods: &[&str], options: &str) -> Vec<String> {
     ];
     args.extend(words.flat_map(|setting| ["--set", setting]));
     run_with_jobs(&args).1.iter().map(|job| job["nodes"].clone()).collect()
-}
-
-#[test]
-fn each_score_prefers_what_it_says() {
-    let (small_last, gpus) = (["32,64,0", "8,64,0"], ["32,64,2", "32,64,2"]);
-    assert_eq!(choices(&["8,64,0", "16,16,0"], &["4,4,0"], "bra"), ["b"]);
-    assert_eq!(choices(&small_last, &["4,4,0"], "dot-product"), ["b"]);
-    assert_eq!(choices(&small_last, &["4,4,0"], "pgcs4ei"), ["b"]);
-    assert_eq!(choices(&gpus, &["4,4,0", "4,4,0"], "dics"), ["a", "a"]);
-    assert_eq!(choices(&gpus, &["1,1,0.5", "1,1,1", "1,1,0.5"], "gpu-clustering"), ["a", "b", "a"]);
-    assert_eq!(
-        choices(&["32,64,4", "32,64,1"], &["1,1,0.5", "1,1,0.4", "1,1,1"], "gpu-packing"),
-        ["b", "b", "a"]
-    );
-    assert_eq!(
-        choices(&["64,64,1", "16,64,1"], &["40,1,0", "1,1,0.5", "1,1,0.5"], "pwr"),
-        ["a", "a", "a"]
-    );
-}
-
-#[test]
-fn fgd_and_foresight_keep_cpu_beside_free_gpus() {
-    let (nodes, pods) = (["8,64,1", "8,64,0"], ["6,1,0", "6,1,1"]);
-    assert_eq!(choices(&nodes, &pods, "first-fit"), ["a", ""]);
-    assert_eq!(choices(&nodes, &pods, "fgd"), ["b", "a"]);
-    assert_eq!(choices(&nodes, &pods, "foresight"), ["b", "a"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Against pyss, job for job, and against published figures.
 
+use crate::claims::stated;
 use crate::support::*;
 use serde_json::json;
 use std::collections::HashMap;
@@ -47,6 +48,7 @@ fn sums_of_waits_and_slowdowns_match_the_references() {
             "{args:?}"
         );
     }
+    stated("sum to 194,720,954 s and its mean bounded slowdown is 92.5765");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Against the edge scheduler's own output, and the published table of the FGD benchmark.
 
+use crate::claims::{grouped, stated};
 use crate::support::*;
 use serde_json::json;
 
@@ -10,10 +11,10 @@ fn the_edge_policies_decide_as_the_original_does() {
     // The original's clock is a sum of floats, so the two part at the first tie that it rounds differently.
     // Its bra compares cluster totals, which makes it first fit.
     for (policy, original, agreeing, finished) in [
-        ("lrr", "lrr", 14_000, 16_492.0),
+        ("lrr", "lrr", 14_580, 16_492.0),
         ("dics", "dics", 36_275, 16_155.0),
-        ("pgcs4ei", "pgcs4ei", 17_000, 14_825.0),
-        ("first-fit", "bra", 5000, 16_039.0),
+        ("pgcs4ei", "pgcs4ei", 17_238, 14_825.0),
+        ("first-fit", "bra", 17_931, 16_039.0),
     ] {
         let (report, jobs) = run_with_jobs(&[
             &format!("{folder}/nodes.csv"),
@@ -27,9 +28,15 @@ fn the_edge_policies_decide_as_the_original_does() {
             .zip(column(&expected, original))
             .take_while(|(ours, theirs)| ours == theirs)
             .count();
-        assert!(same >= agreeing, "{policy}: {same}");
-        assert!((report["finished"].as_f64().unwrap() / finished - 1.0).abs() < 0.01, "{policy}");
+        assert_eq!(same, agreeing, "{policy}");
+        let ours = report["finished"].as_f64().unwrap();
+        assert!((ours / finished - 1.0).abs() < 0.01, "{policy}");
+        if policy == "lrr" {
+            stated(&format!("`lrr` finishes {} tasks against 16,492", grouped(ours)));
+        }
     }
+    stated("`dics` makes all 36,275 of the original's decisions, `pgcs4ei` the first 17,238 and");
+    stated("`lrr` the first 14,580");
 }
 
 #[test]
@@ -132,33 +139,42 @@ fn packing(folder: &str, trace: &str, policy: &str) -> [f64; 2] {
 }
 
 #[test]
-fn ten_seed_means_match_the_published_table() {
+fn the_noisier_policies_are_within_a_point_of_the_published_table() {
     let Some(folder) = real("placement/openb") else { return };
-    for (policy, tolerance, published) in [
-        ("random", 1.0, [87.47, 91.24, 80.42, 86.00, 79.44, 87.43, 86.46, 88.69, 90.27]),
-        ("dot-product", 1.0, [90.85, 93.27, 83.81, 89.56, 82.42, 90.39, 89.14, 92.06, 94.85]),
-        ("gpu-clustering", 1.0, [91.88, 93.79, 87.99, 90.02, 82.65, 92.18, 92.12, 93.56, 95.81]),
-        ("gpu-packing", 1.0, [92.00, 93.72, 88.28, 90.03, 82.57, 92.46, 93.22, 93.71, 96.18]),
-        ("best-fit", 0.5, [93.08, 93.79, 91.45, 91.69, 85.01, 93.30, 93.09, 93.93, 95.74]),
-        ("fgd", 0.5, [95.39, 95.21, 93.41, 94.15, 86.90, 94.95, 94.55, 95.65, 97.18]),
+    for (policy, published) in [
+        ("random", [87.47, 91.24, 80.42, 86.00, 79.44, 87.43, 86.46, 88.69, 90.27]),
+        ("dot-product", [90.85, 93.27, 83.81, 89.56, 82.42, 90.39, 89.14, 92.06, 94.85]),
+        ("gpu-clustering", [91.88, 93.79, 87.99, 90.02, 82.65, 92.18, 92.12, 93.56, 95.81]),
+        ("gpu-packing", [92.00, 93.72, 88.28, 90.03, 82.57, 92.46, 93.22, 93.71, 96.18]),
     ] {
         for (trace, published) in TRACES.into_iter().zip(published) {
             let [ours, _] = packing(&folder, trace, policy);
-            assert!((ours - published).abs() <= tolerance, "{policy} on {trace}: {ours}");
+            assert!((ours - published).abs() <= 1.0, "{policy} on {trace}: {ours}");
         }
     }
+    stated("four other policies are within one point of their published figures");
 }
 
 #[test]
-fn foresight_beats_fgd_on_every_trace() {
+fn best_fit_and_fgd_match_the_published_table_and_foresight_beats_it() {
     let Some(folder) = real("placement/openb") else { return };
-    for trace in TRACES {
-        let ([ours, our_drops], [fgd, fgd_drops]) =
-            (packing(&folder, trace, "foresight"), packing(&folder, trace, "fgd"));
-        assert!(
-            ours > fgd && our_drops <= fgd_drops,
-            "{trace}: {ours} and {our_drops}, against {fgd} and {fgd_drops}"
-        );
-        assert!(trace != "default" || ours >= 96.0, "{ours}");
+    let published_best_fit = [93.08, 93.79, 91.45, 91.69, 85.01, 93.30, 93.09, 93.93, 95.74];
+    let published_fgd = [95.39, 95.21, 93.41, 94.15, 86.90, 94.95, 94.55, 95.65, 97.18];
+    let mut table = Vec::new();
+    for (row, trace) in TRACES.into_iter().enumerate() {
+        let [[best_fit, _], [fgd, fgd_drops], [foresight, foresight_drops]] =
+            ["best-fit", "fgd", "foresight"].map(|policy| packing(&folder, trace, policy));
+        let cells = [
+            format!("{best_fit:.2} | {:.2}", published_best_fit[row]),
+            format!("{fgd:.2} ({}) | {:.2}", grouped(fgd_drops), published_fgd[row]),
+            format!("{foresight:.2} ({})", grouped(foresight_drops)),
+        ];
+        let line = format!("| {trace} | {} |", cells.join(" | "));
+        assert!((best_fit - published_best_fit[row]).abs() <= 0.5, "{line}");
+        assert!((fgd - published_fgd[row]).abs() <= 0.5, "{line}");
+        assert!(foresight > fgd && foresight_drops <= fgd_drops, "{line}");
+        assert!(trace != "default" || foresight >= 96.0, "{line}");
+        table.push(line);
     }
+    stated(&table.join("\n"));
 }

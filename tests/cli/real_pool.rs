@@ -1,5 +1,6 @@
 //! Runs of the real Work Queue and TaskVine.
 
+use crate::claims::{signed_percent, stated};
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -21,8 +22,8 @@ fn tables(folder: &str) -> [String; 3] {
     ["tasks.csv", "workers.csv", "settings.json"].map(|name| format!("{folder}/{name}"))
 }
 
-/// How far the median makespan of fifteen seeds is from the real one.
-fn error(folder: &str, files: &[&str]) -> f64 {
+/// Over fifteen seeds.
+fn median_makespan(files: &[&str]) -> f64 {
     let makespan = |seed: u32| {
         json(&[&["run", "--seed", &seed.to_string()], files].concat())["makespan_s"]
             .as_f64()
@@ -30,7 +31,7 @@ fn error(folder: &str, files: &[&str]) -> f64 {
     };
     let mut makespans: Vec<f64> = (0..15).map(makespan).collect();
     makespans.sort_by(f64::total_cmp);
-    (makespans[7] / expected(folder)["makespan_s"].as_f64().unwrap() - 1.0).abs()
+    makespans[7]
 }
 
 #[test]
@@ -96,21 +97,37 @@ fn every_file_of_the_real_programs_opens_with_its_counts() {
 }
 
 #[test]
-fn a_log_replays_within_a_tenth_of_its_makespan() {
-    // A log holds neither the abort multiplier nor `wait-for-workers`.
-    for name in RUNS.into_iter().filter(|name| !["wq-fast-abort", "wq-worst-order"].contains(name))
-    {
+fn logs_and_tables_give_makespans_near_the_real_ones() {
+    // The largest errors allowed, from the log and from the tables. A log holds neither the abort
+    // multiplier nor `wait-for-workers`.
+    for (name, label, most) in [
+        ("wq-mixed-gpu", "mixed GPU", [0.1, 0.05]),
+        ("wq-late-idle", "late workers", [0.1, 0.05]),
+        ("wq-factory", "factory", [0.1, 0.05]),
+        ("vine-evict", "evictions", [0.1, 0.05]),
+        ("wq-fast-abort-inert", "unused fast abort", [0.1, 0.1]),
+        ("wq-fast-abort", "fast abort", [0.4, 0.05]),
+        ("wq-worst-order", "worst fit", [0.15, 0.1]),
+    ] {
         let Some(folder) = real(&format!("pool/runs/{name}")) else { return };
-        assert!(error(&folder, &[&format!("{folder}/transactions.log")]) < 0.1, "{name}");
+        let real = expected(&folder)["makespan_s"].as_f64().unwrap();
+        let makespans = [
+            median_makespan(&[&format!("{folder}/transactions.log")]),
+            median_makespan(&tables(&folder).each_ref().map(String::as_str)),
+        ];
+        for (makespan, most) in makespans.into_iter().zip(most) {
+            assert!((makespan / real - 1.0).abs() < most, "{name}: {makespan} against {real}");
+        }
+        let errors = makespans.map(|makespan| signed_percent(makespan, real));
+        stated(&format!("| {label} | {} |", errors.join(" | ")));
     }
 }
 
 #[test]
-fn the_tables_give_the_real_makespans() {
-    for name in ["wq-mixed-gpu", "wq-late-idle", "wq-fast-abort", "vine-evict", "wq-factory"] {
-        let Some(folder) = real(&format!("pool/runs/{name}")) else { return };
-        assert!(error(&folder, &tables(&folder).each_ref().map(String::as_str)) < 0.05, "{name}");
-    }
+fn a_public_log_replays_as_short_as_the_manual_warns() {
+    let Some(log) = real("pool/public/vine-2023-early-blast.transactions.log") else { return };
+    let real = json(&["inspect", &log])["makespan_s"].as_f64().unwrap();
+    stated(&format!("| public BLAST | {} |", signed_percent(median_makespan(&[&log]), real)));
 }
 
 /// Each real dispatch is repeated on that worker alone, since real ties are broken arbitrarily.
@@ -151,6 +168,7 @@ fn every_allocation_is_the_real_one() {
         }
     }
     assert_eq!(compared, 295 + 57);
+    stated(&format!("all {compared} allocations"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Real Slurm's dumps, and the model held against what real Slurm did.
 
+use crate::claims::{signed_percent, stated};
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -65,31 +66,65 @@ fn four_forms_of_one_dump_give_the_same_run() {
     refuses(&["run", &format!("{folder}/sacct-fixed.txt"), &conf], 1, "truncated");
 }
 
-/// The mean wait and the correlation, each averaged over eight seeds.
-fn eight_seeds(dump: &str, conf: &str) -> [f64; 2] {
+/// The mean wait under each of eight seeds, and the waits' correlation with the dump's.
+fn eight_seeds(dump: &str, conf: &str) -> [Vec<f64>; 2] {
     let runs: Vec<Value> =
         (0..8).map(|seed| json(&["run", dump, conf, "--seed", &seed.to_string()])).collect();
-    ["/mean_wait_s", "/backtest/correlation"].map(|key| {
-        runs.iter().map(|run| run.pointer(key).unwrap().as_f64().unwrap()).sum::<f64>() / 8.0
+    ["/mean_wait_s", "/backtest/correlation"]
+        .map(|key| runs.iter().map(|run| run.pointer(key).unwrap().as_f64().unwrap()).collect())
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn correlation(a: &[f64], b: &[f64]) -> f64 {
+    let covariance = |a: &[f64], b: &[f64]| {
+        mean(&Vec::from_iter(a.iter().zip(b).map(|(a, b)| a * b))) - mean(a) * mean(b)
+    };
+    covariance(a, b) / (covariance(a, a) * covariance(b, b)).sqrt()
+}
+
+/// The waits in both real runs of a configuration. Job ids differ between runs, so the order is
+/// that of the workload's own keys.
+fn real_waits(folder: &str) -> [Vec<f64>; 2] {
+    ["", "-repeat"].map(|run| {
+        let jobs = exported(&[&format!("{folder}{run}/sacct.psv"), "--to", "jobs"]);
+        let mut keys = read_csv(&format!("{folder}{run}/jobmap.csv"));
+        keys.sort_by_key(|row| row["key"].clone());
+        let wait = |id| jobs.iter().find(|job| job["id"] == id).unwrap()["wait_s"].parse().unwrap();
+        column(&keys, "JobID").into_iter().map(wait).collect()
     })
 }
 
 #[test]
 fn one_dump_predicts_what_real_slurm_did_under_three_configurations() {
     let Some(folder) = real("slurm") else { return };
-    let predict = |name| {
-        eight_seeds(
-            &format!("{folder}/w1-baseline/sacct.psv"),
-            &format!("{folder}/{name}/slurm.conf"),
-        )
+    let dump = format!("{folder}/w1-baseline/sacct.psv");
+    let compare = |name: &str, label: &str| {
+        let [waits, correlations] = eight_seeds(&dump, &format!("{folder}/{name}/slurm.conf"));
+        let (model, real) = (mean(&waits), mean(&real_waits(&format!("{folder}/{name}")).concat()));
+        assert!((model / real - 1.0).abs() <= 0.2, "{name}: {model} against {real}");
+        stated(&format!(
+            "| {label} | {real:.1} s | {model:.1} s | {} |",
+            signed_percent(model, real)
+        ));
+        (model, real, mean(&correlations))
     };
-    let predicted = ["w1-baseline", "w1-gpu-plus1", "w1-no-backfill"].map(predict);
-    for ([wait, _], real_wait) in predicted.into_iter().zip([48.7, 34.0, 267.0]) {
-        assert!((wait / real_wait - 1.0).abs() <= 0.2, "{wait} against {real_wait}");
-    }
-    let [[baseline, correlation], [more_gpus, _], _] = predicted;
-    assert!(correlation >= 0.75, "{correlation}");
-    assert!((more_gpus / baseline - 0.7).abs() <= 0.1, "{more_gpus} against {baseline}");
+    let (baseline, real_baseline, with_real) = compare("w1-baseline", "baseline");
+    let (more_gpus, real_more_gpus, _) = compare("w1-gpu-plus1", "one more GPU node");
+    compare("w1-no-backfill", "no backfill");
+
+    assert!((more_gpus / baseline - real_more_gpus / real_baseline).abs() <= 0.1);
+    stated(&format!(
+        "mean wait by {} in the model, and by {} on real Slurm",
+        signed_percent(more_gpus, baseline),
+        signed_percent(real_more_gpus, real_baseline)
+    ));
+    assert!(with_real >= 0.75, "{with_real}");
+    let [first, repeat] = real_waits(&format!("{folder}/w1-baseline"));
+    let between_real = correlation(&first, &repeat);
+    stated(&format!("real ones at {with_real:.2}, and two real runs at {between_real:.2}"));
 }
 
 #[test]
@@ -121,10 +156,17 @@ fn a_cluster_with_features_and_gpus_is_replayed() {
             request["Constraint"]
         );
     }
-    let [wait, correlation] =
-        eight_seeds(Scratch::new(joined).path(), &format!("{folder}/slurm.conf"));
-    assert!((wait / (6_150_677.0 / 500.0) - 1.0).abs() <= 0.1, "{wait}");
-    assert!(correlation > 0.7, "{correlation}");
+    let range = |mut values: Vec<f64>| {
+        values.sort_by(f64::total_cmp);
+        [values[0], values[7]]
+    };
+    let [waits, [least, most]] =
+        eight_seeds(Scratch::new(joined).path(), &format!("{folder}/slurm.conf")).map(range);
+    let real = 6_150_677.0 / 500.0;
+    assert!(waits.iter().all(|wait| (wait / real - 1.0).abs() <= 0.05), "{waits:?}");
+    assert!(least > 0.75, "{least}");
+    let [low, high] = waits.map(|wait| signed_percent(wait, real));
+    stated(&format!("is {low} to {high}, and the correlation {least:.2} to {most:.2}"));
 }
 
 #[test]

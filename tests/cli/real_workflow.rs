@@ -1,5 +1,6 @@
 //! Published workflows and schedules.
 
+use crate::claims::stated;
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -23,8 +24,11 @@ fn the_founding_schedule_recomputes_and_can_be_beaten() {
     has(&json(&["inspect", &schedule, &instance]), expected);
     has(&json(&["run", &instance]), json!({"makespan_s": 15_471, "cost": 2_366_065}));
     let searched = json(&["run", &instance, "--policy", "grasp", "--set", "time_weight=1"]);
-    assert!((13_966.0..=14_600.0).contains(&number(&searched, "makespan_s")));
+    assert!((13_966.0..=1.02 * 13_900.0).contains(&number(&searched, "makespan_s")));
     has(&searched["lower_bound"], json!({"makespan_s": 13_900, "cost": 1_985_690}));
+    stated("All 155 task durations");
+    stated("its makespan of 21,056 and its cost of 3,060,675. `heft` ends at 15,471");
+    stated("`grasp` ends within 2% of 13,900");
 }
 
 #[test]
@@ -87,7 +91,10 @@ fn the_ten_task_example_gives_the_schedules_of_the_paper() {
 #[test]
 fn list_planners_give_the_reference_makespans() {
     let Some(folder) = real("workflow") else { return };
-    for row in read_csv(&format!("{folder}/reference/wfformat-makespans.csv")) {
+    let rows = read_csv(&format!("{folder}/reference/wfformat-makespans.csv"));
+    stated(&format!("On {} workflows from WfInstances", rows.len()));
+    stated("within 0.001% of an independent");
+    for row in rows {
         for policy in ["heft", "cpop", "min-min", "max-min"] {
             let report =
                 json(&["run", &format!("{folder}/wfformat/{}", row["file"]), "--policy", policy]);

@@ -1,5 +1,6 @@
 //! The sites' queues against queueing theory, and pilots against arithmetic.
 
+use crate::claims::stated;
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -47,6 +48,7 @@ fn one_node_jobs_wait_as_erlang_c_and_littles_law_say() {
             0.005,
         );
     }
+    stated("Erlang C within 6%, Little's law within 0.5%");
 }
 
 #[test]
@@ -62,10 +64,11 @@ fn one_node_waits_as_pollaczek_and_khinchine_say() {
             0.03,
         );
     }
+    stated("the Pollaczek-Khinchine formula within 3%");
 }
 
 #[test]
-fn each_policy_binds_the_bag_as_it_says() {
+fn pilots_are_charged_until_the_bag_is_done() {
     // 16 rounds of 900 s from 100 s on; with the second pilot from 5,000 s on, 11 and 5 rounds.
     let waits = sample("site-waits.csv");
     has(
@@ -76,7 +79,6 @@ fn each_policy_binds_the_bag_as_it_says() {
         &run(&[&waits], "late-binding", &[]),
         json!({"makespan_s": 10_000, "core_hours_charged": 256}),
     );
-    has(&run(&[&waits], "least-completion", &["group.south.count=4"]), json!({"makespan_s": 8600}));
     has(
         &run(&[&waits], "late-binding", &["tasks=65"]),
         json!({"makespan_s": 1900, "core_hours_idle": 15.75}),
@@ -111,6 +113,8 @@ fn the_measured_waits_give_the_known_means() {
     near(&everywhere["mean_first_start_s"], 56.7, 0.02);
     near(&everywhere["mean_last_start_s"], 6820.0, 0.02);
     near(&means("random-site")["mean_first_start_s"], 2502.8, 0.02);
+    stated("56.7 s for the first of several pilots, and 2,502.8 s for one at a random site");
+    stated("Simulated means are within 2% of both");
 }
 
 #[test]

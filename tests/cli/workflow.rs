@@ -38,22 +38,6 @@ fn in_the_classic_model_transfers_overlap() {
 }
 
 #[test]
-fn each_planner_follows_its_rule() {
-    // On two equal machines, longest first reaches 4; shortest first ends with 1 + 4.
-    let table = Scratch::new("task,parents,x,y\na,,1,1\nb,,2,2\nc,,4,4\n");
-    for (policy, makespan) in
-        [("min-min", 5), ("max-min", 4), ("heft", 4), ("cpop", 4), ("grasp", 4)]
-    {
-        has(&json(&["run", table.path(), "--policy", policy]), json!({"makespan_s": makespan}));
-    }
-    // CPoP keeps the chain on one machine, where HEFT moves each task to its best.
-    let chain = Scratch::new("task,parents,x,y\na,,1,9\nb,a:1,5,1\n");
-    for (policy, makespan) in [("heft", 3), ("cpop", 6)] {
-        has(&json(&["run", chain.path(), "--policy", policy]), json!({"makespan_s": makespan}));
-    }
-}
-
-#[test]
 fn vms_can_be_edited_copied_and_added() {
     let run = |set: &str| json(&["run", &sample("wf-gpu-dag.txt"), "--set", set]);
     has(&run("group.vm1.gpu_speed=0"), json!({"makespan_s": 64, "gpus": 0}));
