@@ -3,27 +3,30 @@
 //! The library holds the code of the three binaries and exports only their entry points. Programs
 //! use the `schedarium` command and its JSON, or `window.schedarium` in the page.
 
-// Much of the shared code serves only the page. The WebAssembly build is the one that finds dead code.
-#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
-
 mod analysis;
 mod draw;
 mod engine;
 mod export;
-mod formats;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod generate;
 mod kernel;
+mod kinds;
 mod model;
-mod policy;
+mod parts;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod protocol;
+mod read;
+mod report;
 mod scenario;
 #[cfg(test)]
 mod tests;
 mod tiles;
+#[cfg(any(test, target_arch = "wasm32"))]
+#[cfg_attr(test, allow(dead_code, unused_imports))]
 mod view;
+mod what_if;
 
 #[cfg(target_arch = "wasm32")]
 mod ui;
@@ -33,7 +36,6 @@ mod wire;
 mod worker;
 
 #[cfg(not(any(target_arch = "wasm32", fuzzing)))]
-#[warn(dead_code, unused_imports)]
 mod cli;
 
 #[cfg(not(any(target_arch = "wasm32", fuzzing)))]

@@ -1,10 +1,11 @@
 //! How far a simulation is from what really happened to the same jobs.
 
 use super::figures::first_attempts;
-use super::metric::{Metric, metric};
-use crate::model::Better::{Higher, Neither};
 use crate::model::units::{self, Unit};
-use crate::model::{Note, Outcome, Replay, Report, Run, Workload};
+use crate::model::{Note, RunData};
+use crate::report::Better::{Higher, Neither};
+use crate::report::Report;
+use crate::report::metric::{Metric, metric};
 
 const RECORDED: Metric = metric(
     "backtest.recorded_mean_wait_s",
@@ -13,7 +14,7 @@ const RECORDED: Metric = metric(
     Neither,
     "What the log says, over the jobs that started both there and here.",
 );
-const ERROR: Metric = metric(
+pub const ERROR: Metric = metric(
     "backtest.error_pct",
     "Error against the log",
     Unit::Percent,
@@ -27,41 +28,13 @@ const CORRELATION: Metric = metric(
     Higher,
     "Pearson's, between each job's simulated and recorded wait.",
 );
-const MAKESPAN_ERROR: Metric = metric(
-    "backtest.makespan_error_pct",
-    "Makespan against the log",
-    Unit::Percent,
-    Neither,
-    "How far the simulated makespan is above or below the recorded one.",
-);
 
-pub const OPENING_WORDS: &str = "Backtest: the log's mean wait is";
-
-/// A pool is judged by its makespan.
-pub fn compare_pool(simulated: &Replay, log: &Replay, report: &mut Report) {
-    compare(simulated, &log.workload, &log.run, report);
-    report.findings.retain(|note| !note.message.starts_with(OPENING_WORDS));
-    let end = |replay: &Replay| {
-        replay.run.attempts.iter().map(|attempt| attempt.end).max().unwrap_or_default().as_seconds()
-    };
-    let (real, own) = (end(log), end(simulated));
-    let is_whole = log.run.unstarted.is_empty()
-        && log.run.attempts.iter().all(|attempt| attempt.outcome != Outcome::Open);
-    if is_whole && real > 0.0 {
-        let error = 100.0 * (own / real - 1.0);
-        MAKESPAN_ERROR.add(report, error);
-        let message = format!(
-            "The log's makespan is {}; this run gives {} ({}).",
-            units::duration(real),
-            units::duration(own),
-            units::signed_percent(error)
-        );
-        report.findings.insert(0, Note::new(message));
-    }
-}
+/// Of its finding.
+pub const CODE: &str = "backtest";
 
 /// Jobs are matched by their row in the source.
-pub fn compare(simulated: &Replay, workload: &Workload, recorded: &Run, report: &mut Report) {
+pub fn compare(simulated: &RunData, log: &RunData, report: &mut Report) {
+    let (workload, recorded) = (&log.workload, &log.run);
     let mut real = vec![f64::NAN; workload.jobs.len()];
     for attempt in first_attempts(workload, recorded) {
         real[workload[attempt.job].row as usize] = attempt.wait().as_seconds();
@@ -88,11 +61,11 @@ pub fn compare(simulated: &Replay, workload: &Workload, recorded: &Run, report: 
             String::new()
         };
         let message = format!(
-            "{OPENING_WORDS} {}; this run gives {} ({}){agreement}. Compare a what-if with this simulation, not with the log.",
+            "Backtest: the log's mean wait is {}; this run gives {} ({}){agreement}. Compare a what-if with this simulation, not with the log.",
             units::duration(x),
             units::duration(y),
             units::signed_percent(error),
         );
-        report.findings.insert(0, Note::new(message));
+        report.findings.insert(0, Note::new(CODE, message));
     }
 }

@@ -2,31 +2,25 @@
 
 use super::waste;
 use crate::model::units::Unit;
-use crate::model::{CAUSES, Chart, Clock, Line, Replay, Rgb, Series, Source, Time, palette};
+use crate::model::{CAUSES, RunData, Series, Time};
+use crate::report::{Chart, Line, Rgb, Source, palette};
 
 pub const RESOURCES: [(&str, Rgb); 3] =
     [("CPU", palette::BLUE), ("Memory", palette::GREEN), ("GPU", palette::ORANGE)];
 
-pub fn run_charts(replay: &Replay) -> Vec<Chart> {
-    let mut charts = match replay.run.is_placed() {
-        _ if replay.workload.pool.is_some() => super::pool::charts(replay),
-        true => vec![utilization(replay)],
-        false => amounts(replay),
-    };
-    let is_packing = replay.workload.clock == Clock::Load;
-    let fragmentation = waste::applies(replay).then(|| fragmentation(replay));
-    charts.extend(jobs(replay));
-    // It is the point of a packing test, and an aside to a timed run.
-    fragmentation.into_iter().for_each(|chart| {
-        charts.insert(
-            if is_packing { 1 } else { charts.len() },
-            Chart { folded: !is_packing, ..chart },
-        )
-    });
-    charts
+/// The id of the chart of running and waiting jobs.
+pub const QUEUE: &str = "queue";
+/// The ids of the charts of what is allocated, by resource.
+pub const ALLOCATED: [&str; 3] = ["cpus", "memory", "gpus"];
+
+/// What is allocated, and the queue.
+pub fn of_run(replay: &RunData) -> Vec<Chart> {
+    let allocated =
+        if replay.run.is_placed() { vec![utilization(replay)] } else { amounts(replay) };
+    [allocated, jobs(replay)].concat()
 }
 
-fn utilization(replay: &Replay) -> Chart {
+fn utilization(replay: &RunData) -> Chart {
     let (capacity, baseline) = (replay.cluster.capacity(), replay.cluster.baseline());
     let line = |resource: usize| {
         let scale = 100.0 / capacity[resource] as f64;
@@ -35,6 +29,7 @@ fn utilization(replay: &Replay) -> Chart {
     };
     let lines = (0..3).filter(|&resource| capacity[resource] > 0).map(line).collect();
     Chart::new(
+        "utilization",
         "Utilization",
         "The share of the cluster that is allocated to jobs, busy or not.",
         Unit::Percent,
@@ -42,23 +37,24 @@ fn utilization(replay: &Replay) -> Chart {
     )
 }
 
-fn fragmentation(replay: &Replay) -> Chart {
+pub fn fragmentation(replay: &RunData) -> Chart {
     const SAMPLES: u32 = 500;
     let colours = [palette::ORANGE, palette::BLUE, palette::INDIGO, palette::PINK, palette::GREY];
     let causes = CAUSES.into_iter().zip(colours).zip(waste::series_by_cause(replay, SAMPLES));
     let lines = causes
         .filter(|(_, series)| series.peak() > 0.0)
         .map(|((name, colour), series)| Line::sampled(name, colour, series));
-    let help = "The share of all GPU that is free and that a usual pod could not use, by cause.";
-    Chart::new("Fragmentation", help, Unit::Percent, lines.collect()).stacked()
+    let help = "The share of all GPU that is free and that a usual job could not use, by cause.";
+    Chart::new("fragmentation", "Fragmentation", help, Unit::Percent, lines.collect()).stacked()
 }
 
 /// Without nodes there is no capacity to divide by.
-fn amounts(replay: &Replay) -> Vec<Chart> {
+fn amounts(replay: &RunData) -> Vec<Chart> {
     let chart = |resource: usize| {
         let (name, colour) = RESOURCES[resource];
         let line = Line::new(name, colour, Source::Held { resource, scale: 0.001, offset: 0.0 });
         Chart::new(
+            ALLOCATED[resource],
             &format!("{name}s allocated"),
             "What the running jobs asked for.",
             Unit::Count,
@@ -72,16 +68,20 @@ fn amounts(replay: &Replay) -> Vec<Chart> {
         .collect()
 }
 
-fn jobs(Replay { workload, run, .. }: &Replay) -> Vec<Chart> {
+pub fn jobs(RunData { workload, run, .. }: &RunData) -> Vec<Chart> {
     let mut lines = vec![Line::new("Running", palette::BLUE, Source::Running)];
     if workload.has_waits() {
         lines.push(Line::new("Waiting", palette::PINK, Source::Waiting));
     }
     let help = "How many jobs run and wait.";
-    let mut charts =
-        vec![Chart::new(if lines.len() > 1 { "Queue" } else { "Jobs" }, help, Unit::Count, lines)];
-    // On VMs it only repeats the utilization.
-    charts[0].folded = workload.workflow.is_some();
+    let mut charts = vec![Chart::new(
+        QUEUE,
+        if lines.len() > 1 { "Queue" } else { "Jobs" },
+        help,
+        Unit::Count,
+        lines,
+    )];
+
     if !run.unstarted.is_empty() {
         let mut times: Vec<Time> = run.unstarted.iter().map(|left| left.span.to).collect();
         times.sort_unstable();
@@ -89,8 +89,9 @@ fn jobs(Replay { workload, run, .. }: &Replay) -> Vec<Chart> {
         let points = [(run.span().from - Time(1), 0.0)].into_iter().chain(counts).collect();
         let line = Line::sampled("Dropped so far", palette::RED, Series { points });
         // A total that dwarfs the queue would flatten it, so it gets a chart of its own.
-        match run.unstarted.len() > 50 && workload.clock != Clock::Load {
+        match run.unstarted.len() > 50 && workload.clock.is_time() {
             true => charts.push(Chart::new(
+                "dropped",
                 "Dropped",
                 "Jobs that left the queue without running.",
                 Unit::Count,

@@ -2,10 +2,11 @@
 
 use super::figures::first_attempts;
 use crate::model::units::{counted, number};
-use crate::model::{Attempt, Better, Cell, Clock, Figure, JobId, Replay, Report, Table, Time};
+use crate::model::{Attempt, JobId, RunData, Time, percentile};
+use crate::report::{Better, Cell, Figure, Report, Table};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Of the users, groups or jobs that gain most, and as many that lose most.
 const LISTED: usize = 5;
@@ -49,34 +50,26 @@ pub fn metrics_table(runs: &[(&str, &Report)], baseline: usize) -> Table {
 }
 
 /// Seconds, at `PERCENTILES`; empty if nothing started, or waits mean nothing here.
-pub fn wait_distribution(Replay { workload, run, .. }: &Replay) -> Vec<f64> {
+pub fn wait_distribution(RunData { workload, run, .. }: &RunData) -> Vec<f64> {
     let mut waits: Vec<Time> = first_attempts(workload, run)
         .filter(|_| workload.has_waits())
         .map(|attempt| attempt.wait())
         .collect();
-    let count = waits.len();
     PERCENTILES
         .iter()
-        .filter_map(|percent| {
-            Some(
-                waits
-                    .select_nth_unstable((count * percent).div_ceil(100).checked_sub(1)?)
-                    .1
-                    .as_seconds(),
-            )
-        })
+        .filter_map(|&percent| Some(percentile(&mut waits, percent)?.as_seconds()))
         .collect()
 }
 
 /// The jobs of `after` that started in both, with their waits before and after. Where waits mean
 /// nothing, as in a workflow, their starts stand in.
-fn pairs(before: &Replay, after: &Replay) -> Vec<(JobId, [f64; 2])> {
+fn pairs(before: &RunData, after: &RunData) -> Vec<(JobId, [f64; 2])> {
     let seconds = |attempt: &Attempt| {
         if after.workload.has_waits() { attempt.wait() } else { attempt.start }.as_seconds()
     };
     let earlier = first_attempts(&before.workload, &before.run);
     let later = first_attempts(&after.workload, &after.run);
-    if Rc::ptr_eq(&before.workload.names, &after.workload.names) {
+    if Arc::ptr_eq(&before.workload.names, &after.workload.names) {
         let mut by_row = vec![None; before.workload.names.len()];
         earlier.for_each(|attempt| {
             by_row[before.workload[attempt.job].row as usize] = Some(seconds(attempt))
@@ -103,7 +96,10 @@ fn extremes<T>(mut items: Vec<T>, change: impl Fn(&T) -> f64) -> Vec<T> {
     items
 }
 
-pub fn winners_and_losers<'a>(before: &Replay, after: &'a Replay) -> Vec<Table> {
+pub fn winners_and_losers<'a>(before: &RunData, after: &'a RunData) -> Vec<Table> {
+    if !after.workload.clock.is_time() {
+        return Vec::new();
+    }
     let (workload, pairs) = (&after.workload, pairs(before, after));
     let (unit, what) = (workload.clock.unit(), if workload.has_waits() { "wait" } else { "start" });
     let waits = |[before, after]: [f64; 2]| {
@@ -176,6 +172,5 @@ pub fn winners_and_losers<'a>(before: &Replay, after: &'a Replay) -> Vec<Table> 
         header: ["Job", "Before", "After"].map(String::from).into(),
         rows,
     }));
-    tables.retain(|_| workload.clock != Clock::Load);
     tables
 }

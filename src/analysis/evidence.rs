@@ -2,9 +2,9 @@
 //! in force are not in a log.
 
 use crate::model::units::{counted, number, share};
-use crate::model::{Explanation, JobId, Replay, Series, Span, Time};
+use crate::model::{Explanation, JobId, RunData, Series, Span, Time};
 
-pub fn evidence(Replay { workload, cluster, run }: &Replay, job: JobId) -> Explanation {
+pub fn evidence(RunData { workload, cluster, run }: &RunData, job: JobId) -> Explanation {
     let first = run
         .attempts
         .iter()
@@ -43,7 +43,7 @@ pub fn evidence(Replay { workload, cluster, run }: &Replay, job: JobId) -> Expla
     for (resource, noun, asked) in
         [(0, "CPU", shape.cpu_milli * i64::from(shape.nodes)), (2, "GPU", shape.total_gpu_milli())]
     {
-        if asked == 0 || capacity[resource] == 0 || workload.pool.is_some() {
+        if asked == 0 || capacity[resource] == 0 || !run.lives().is_empty() {
             continue;
         }
         let during = others().filter(|(_, attempt)| attempt.span().overlap(wait) > Time::ZERO);

@@ -1,7 +1,8 @@
 //! The figures of a workload, a cluster and a run.
 
-use super::metric::*;
-use crate::model::{Attempt, Cluster, Figure, Outcome, Replay, Report, Run, Span, Time, Workload};
+use crate::model::{Attempt, Cluster, Outcome, Run, RunData, Span, Time, Workload, percentile};
+use crate::report::metric::*;
+use crate::report::{Figure, Report};
 
 /// Run times below this count as this in the bounded slowdown (Feitelson's usual bound).
 const SLOWDOWN_FLOOR: Time = Time::seconds(10);
@@ -28,16 +29,17 @@ pub fn of_workload(workload: &Workload, report: &mut Report) {
 }
 
 pub fn of_cluster(cluster: &Cluster, headline: bool, report: &mut Report) {
-    let nodes = if cluster.pooled { cluster.pool_nodes } else { Some(cluster.nodes.len() as i64) };
+    let nodes =
+        if cluster.count_only { cluster.pool_nodes } else { Some(cluster.nodes.len() as i64) };
     NODES.headline_if(headline).add(report, nodes.map(|nodes| nodes as f64));
-    let partitions = cluster.accounting.partitions.len();
+    let partitions = cluster.partition_names().len();
     PARTITIONS.headline_if(headline).add(report, (partitions > 0).then_some(partitions as f64));
     CPUS.headline_if(headline).add(report, cluster.capacity()[0] as f64 / 1000.0);
-    GPUS.headline_if(headline).add(report, (!cluster.pooled).then(|| cluster.gpus() as f64));
+    GPUS.headline_if(headline).add(report, (!cluster.count_only).then(|| cluster.gpus() as f64));
 }
 
-pub fn of_history(replay: &Replay, report: &mut Report) {
-    let Replay { workload, run, .. } = replay;
+pub fn of_history(replay: &RunData, report: &mut Report) {
+    let RunData { workload, run, .. } = replay;
     counts(replay, report);
     if workload.has_waits() {
         let since_submission =
@@ -50,22 +52,16 @@ pub fn of_history(replay: &Replay, report: &mut Report) {
     makespan_and_utilization(replay, report);
 }
 
-pub fn of_simulation(replay: &Replay, report: &mut Report) {
-    let Replay { workload, run, .. } = replay;
+pub fn of_simulation(replay: &RunData, report: &mut Report) {
+    let RunData { workload, run, .. } = replay;
     counts(replay, report);
     DROPPED.headline_if(!run.unstarted.is_empty()).add(report, run.unstarted.len() as f64);
     SUM_WAIT.add(report, sum_seconds(first_attempts(workload, run).map(Attempt::wait)));
-    let known = report.figures.len();
     waits(replay, report);
-    // In a workflow a task's wait harms nobody.
-    report.figures[known..].iter_mut().for_each(|figure| {
-        figure.headline &=
-            workload.workflow.is_none() && (workload.pool.is_none() || figure.key == "mean_wait_s")
-    });
     makespan_and_utilization(replay, report);
 }
 
-fn counts(Replay { workload, run, .. }: &Replay, report: &mut Report) {
+fn counts(RunData { workload, run, .. }: &RunData, report: &mut Report) {
     STARTED.add(report, first_attempts(workload, run).count() as f64);
     FINISHED.add(report, run.attempts.iter().filter(|a| a.outcome.is_final()).count() as f64);
     ATTEMPTS.add(report, run.attempts.len() as f64);
@@ -73,7 +69,7 @@ fn counts(Replay { workload, run, .. }: &Replay, report: &mut Report) {
     FAILED.add(report, (failed > 0).then_some(failed as f64));
 }
 
-fn waits(Replay { workload, run, cluster }: &Replay, report: &mut Report) {
+fn waits(RunData { workload, run, cluster }: &RunData, report: &mut Report) {
     let (mut waits, mut slowdowns) = (Vec::with_capacity(run.attempts.len()), 0.0);
     for attempt in first_attempts(workload, run) {
         let ran = if attempt.outcome.is_final() {
@@ -86,29 +82,23 @@ fn waits(Replay { workload, run, cluster }: &Replay, report: &mut Report) {
     }
     let started = waits.len() as f64;
     wait_distribution(waits, report);
-    SLOWDOWN.headline_if(cluster.pooled).add(report, slowdowns / started);
-}
-
-/// By nearest rank.
-pub fn p95(waits: &mut [Time]) -> Option<Time> {
-    let rank = (waits.len() * 95).div_ceil(100).checked_sub(1)?;
-    Some(*waits.select_nth_unstable(rank).1)
+    SLOWDOWN.headline_if(cluster.count_only).add(report, slowdowns / started);
 }
 
 fn wait_distribution(mut waits: Vec<Time>, report: &mut Report) {
     let Some(longest) = waits.iter().copied().max() else { return };
     MEAN_WAIT.add(report, sum_seconds(waits.iter().copied()) / waits.len() as f64);
-    P95_WAIT.add(report, p95(&mut waits).map(Time::as_seconds));
+    P95_WAIT.add(report, percentile(&mut waits, 95).map(Time::as_seconds));
     MAX_WAIT.add(report, longest.as_seconds());
 }
 
-fn makespan_and_utilization(replay: &Replay, report: &mut Report) {
-    // A pool counts from its manager's start.
+fn makespan_and_utilization(replay: &RunData, report: &mut Report) {
+    // Where nodes come and go, they may have idled from time zero on.
     let first = replay
         .workload
         .jobs
         .first()
-        .map(|job| if replay.workload.pool.is_some() { Time::ZERO } else { job.submit });
+        .map(|job| if replay.run.lives().is_empty() { job.submit } else { Time::ZERO });
     let last = replay.run.attempts.iter().map(|attempt| attempt.end).max();
     if let Some(span) = first.zip(last).map(|(first, last)| Span::new(first, last)) {
         MAKESPAN.in_unit(replay.workload.clock.unit()).add(report, span.length().as_seconds());
@@ -117,8 +107,8 @@ fn makespan_and_utilization(replay: &Replay, report: &mut Report) {
 }
 
 /// Allocated resource-time over capacity, for each resource that the cluster has.
-fn utilization(replay: &Replay, span: Span, report: &mut Report) {
-    let Replay { workload, cluster, run } = replay;
+fn utilization(replay: &RunData, span: Span, report: &mut Report) {
+    let RunData { cluster, run, .. } = replay;
     let length = i128::from(span.length().0);
     let mut held = cluster.baseline().map(|amount| i128::from(amount) * length);
     for (index, attempt) in run.attempts.iter().enumerate() {
@@ -127,9 +117,9 @@ fn utilization(replay: &Replay, span: Span, report: &mut Report) {
             .zip(run.amounts_of(index))
             .for_each(|(sum, amount)| *sum += i128::from(amount) * overlap);
     }
-    let offered = match workload.pool {
-        Some(_) => super::pool::connected(replay, span),
-        None => cluster.capacity().map(|amount| i128::from(amount) * length),
+    let offered = match run.lives() {
+        [_, ..] => connected(replay, span),
+        [] => cluster.capacity().map(|amount| i128::from(amount) * length),
     };
     for ((metric, held), offered) in UTILIZATION.into_iter().zip(held).zip(offered) {
         metric.add(report, 100.0 * held as f64 / offered as f64);
@@ -137,7 +127,7 @@ fn utilization(replay: &Replay, span: Span, report: &mut Report) {
 }
 
 /// The figures of a stretch of a run: the jobs that started in it, and what was allocated.
-pub fn range_figures(replay: &Replay, span: Span) -> Vec<Figure> {
+pub fn range_figures(replay: &RunData, span: Span) -> Vec<Figure> {
     let mut report = Report::default();
     let started = first_attempts(&replay.workload, &replay.run).filter(|a| span.contains(a.start));
     let waits: Vec<Time> = started.map(Attempt::wait).collect();
@@ -149,4 +139,13 @@ pub fn range_figures(replay: &Replay, span: Span) -> Vec<Figure> {
     }
     utilization(replay, span, &mut report);
     report.figures
+}
+
+/// Millicores, MiB and thousandths of a GPU, each times the microseconds connected within a span.
+pub fn connected(RunData { cluster, run, .. }: &RunData, span: Span) -> [i128; 3] {
+    run.lives().iter().fold([0; 3], |sum, life| {
+        let (amounts, length) =
+            (cluster.hardware(life.node).amounts(), i128::from(life.span.overlap(span).0));
+        std::array::from_fn(|resource| sum[resource] + i128::from(amounts[resource]) * length)
+    })
 }

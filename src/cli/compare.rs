@@ -4,8 +4,9 @@ use super::args::{CompareArgs, RunArgs};
 use super::inputs::Opened;
 use super::single::simulate;
 use super::{parallel, print, save};
-use crate::engine::{Comparison, Stage};
-use crate::model::{Error, Result, Results};
+use crate::engine::{Comparison, RunView};
+use crate::model::{Error, Result};
+use crate::report::Results;
 use crate::scenario::sweep::{Sweep, usual_jitter};
 use crate::scenario::{self, RunSpec};
 use serde_json::{Value, json};
@@ -20,7 +21,8 @@ fn specs(opened: &Opened, args: &RunArgs) -> Result<Vec<RunSpec>> {
         .iter()
         .map(|entry| entry.name)
         .collect();
-    fitting.sort_by_key(|&name| Some(name) != opened.session.dataset.policy);
+    let usual = opened.session.dataset.simulable()?.policy;
+    fitting.sort_by_key(|&name| name != usual);
     let names = if args.policy.is_empty() {
         fitting
     } else {
@@ -36,14 +38,14 @@ fn specs(opened: &Opened, args: &RunArgs) -> Result<Vec<RunSpec>> {
     Ok(specs)
 }
 
-fn stages(opened: &Opened, specs: &[RunSpec], recorded: bool) -> Result<Vec<Stage>> {
+fn views(opened: &Opened, specs: &[RunSpec], recorded: bool) -> Result<Vec<RunView>> {
     if recorded && opened.session.dataset.recorded().is_none() {
         return Err(Error::input("the input records no history"));
     }
     let simulated = specs.iter().map(|spec| {
-        Ok(opened.session.stage(simulate(opened, spec, false)?.anonymised_if(opened.is_anonymous)))
+        Ok(opened.session.view(simulate(opened, spec, false)?.anonymised_if(opened.is_anonymous)))
     });
-    recorded.then(|| Ok(opened.input_stage())).into_iter().chain(simulated).collect()
+    recorded.then(|| Ok(opened.input_view())).into_iter().chain(simulated).collect()
 }
 
 /// The link's baseline: 0 for the recorded history, or a run counting from 1.
@@ -53,11 +55,11 @@ fn saved_baseline(opened: &Opened, args: &RunArgs) -> Option<usize> {
 
 pub fn report(opened: &Opened, args: &RunArgs) -> Result<String> {
     let baseline = saved_baseline(opened, args).unwrap_or(1);
-    let stages = stages(opened, &specs(opened, args)?, baseline == 0)?;
+    let views = views(opened, &specs(opened, args)?, baseline == 0)?;
     let comparison = Comparison {
         baseline: baseline.saturating_sub(1),
-        shown: stages.len() - 1,
-        runs: stages.iter().collect(),
+        shown: views.len() - 1,
+        runs: views.iter().collect(),
     };
     Ok(comparison.report(&opened.title(), None))
 }
@@ -79,20 +81,15 @@ pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String
         )));
     }
     let extra = usize::from(args.recorded || wanted == 0);
-    let stages = stages(opened, &specs, extra == 1)?;
+    let views = views(opened, &specs, extra == 1)?;
     let comparison = Comparison {
         baseline: wanted + extra - 1,
-        shown: stages.len() - 1,
-        runs: stages.iter().collect(),
+        shown: views.len() - 1,
+        runs: views.iter().collect(),
     };
     let repeat = |seeds| {
         let sweep = Sweep::repeats(&specs, seeds, usual_jitter(&opened.session.dataset))?;
-        parallel::sweep(
-            &args.run.inputs,
-            opened,
-            &sweep,
-            &(0..sweep.runs.len()).collect::<Vec<_>>(),
-        )
+        parallel::sweep(opened, &sweep, &(0..sweep.runs.len()).collect::<Vec<_>>())
     };
     let (repeats, repeated_baseline) =
         (args.seeds.map(repeat).transpose()?, wanted.saturating_sub(1));
@@ -101,11 +98,11 @@ pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String
         save(path, comparison.report(&opened.title(), noise.as_ref()).as_bytes())?;
     }
     if json {
-        let run = |(position, stage): (usize, &Stage)| {
+        let run = |(position, view): (usize, &RunView)| {
             let cell = position.checked_sub(extra);
             let mut run = cell.map_or_else(
-                || stage.report.to_json(),
-                |cell| stage.report.to_json_with(&specs[cell].set, specs[cell].seed),
+                || view.report.to_json(),
+                |cell| view.report.to_json_with(&specs[cell].set, specs[cell].seed),
             );
             repeats.iter().zip(cell).for_each(|(repeats, cell)| {
                 run["repeats"] = noise_json(repeats, cell, repeated_baseline)
@@ -114,12 +111,12 @@ pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String
         };
         return Ok(format!(
             "{:#}",
-            json!({ "runs": stages.iter().enumerate().map(run).collect::<Vec<_>>(), "baseline": comparison.baseline })
+            json!({ "runs": views.iter().enumerate().map(run).collect::<Vec<_>>(), "baseline": comparison.baseline })
         ));
     }
     let mut text: String =
         [&comparison.metrics()].into_iter().chain(&noise).map(print::grid).collect();
-    if stages.len() == 2 {
+    if views.len() == 2 {
         text.extend(comparison.winners_and_losers(1 - comparison.baseline).iter().map(print::grid));
     }
     Ok(text)

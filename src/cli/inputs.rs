@@ -2,8 +2,10 @@
 
 use super::args::Inputs;
 use super::progress::Bar;
-use crate::engine::{self, OpenFile, Session, Stage};
-use crate::model::{Error, Report, Result, Settings, withheld};
+use crate::analysis::withheld;
+use crate::engine::{self, OpenFile, RunView, Session};
+use crate::model::{Error, Result, Settings};
+use crate::report::Report;
 use crate::scenario::link::Link;
 use crate::scenario::{self, FileRef, RunSpec};
 use std::fs::File;
@@ -30,9 +32,9 @@ impl Opened {
         }
     }
 
-    pub fn input_stage(&self) -> Stage {
-        let stage = self.session.input_stage();
-        if self.is_anonymous { stage.anonymised() } else { stage }
+    pub fn input_view(&self) -> RunView {
+        let view = self.session.input_view();
+        if self.is_anonymous { view.anonymised() } else { view }
     }
 
     pub fn title(&self) -> String {
@@ -69,7 +71,7 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
     by_size.sort_by_key(|(_, path)| path.metadata().map_or(0, |file| file.len()));
     for (position, path) in by_size {
         let file = read(path, &columns(&links))?;
-        match &file.parsed.contents.scenario {
+        match file.parsed.contents.scenario() {
             Some(text) => {
                 links.push(
                     scenario::file::read(text)

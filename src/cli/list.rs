@@ -3,10 +3,9 @@
 use super::args::Listing;
 use super::print;
 use crate::engine::outputs;
-use crate::formats::FORMATS;
-use crate::generate::{self, EXAMPLES};
-use crate::model::{Family, Param, ParamKind, Settings};
-use crate::policy::POLICIES;
+use crate::generate;
+use crate::kinds::registry;
+use crate::model::{Param, ParamKind, Settings};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -14,7 +13,7 @@ struct Item {
     name: &'static str,
     description: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    kind: Option<Family>,
+    kind: Option<&'static str>,
     parameters: Vec<Parameter>,
 }
 
@@ -53,26 +52,22 @@ fn items(what: Listing) -> Vec<Item> {
         parameters,
     };
     match what {
-        Listing::Policies => POLICIES
+        Listing::Policies => registry::KINDS
             .iter()
-            .map(|p| {
-                item(
-                    p.name,
-                    p.about,
-                    Some(p.family),
-                    parameters(p.all_params(), &Settings::default()),
-                )
+            .flat_map(|kind| kind.about().policies.iter().map(|policy| (kind.about().name, policy)))
+            .map(|(kind, p)| {
+                item(p.name, p.about, Some(kind), parameters(p.all_params(), &Settings::default()))
             })
             .collect(),
-        Listing::Formats => {
-            FORMATS.iter().map(|format| item(format.name, format.about, None, Vec::new())).collect()
-        }
+        Listing::Formats => registry::FORMATS
+            .iter()
+            .map(|format| item(format.name, format.about, None, Vec::new()))
+            .collect(),
         Listing::Exports => {
             outputs().map(|[name, about, _]| item(name, about, None, Vec::new())).collect()
         }
-        Listing::Examples => EXAMPLES
-            .iter()
-            .map(|e| {
+        Listing::Examples => registry::examples()
+            .map(|(_, e)| {
                 item(
                     e.name,
                     &format!("{} {}", e.question, e.about),

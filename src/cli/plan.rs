@@ -19,7 +19,7 @@ pub fn plan(opened: &Opened, args: &PlanArgs, json: bool) -> Result<String> {
     )?;
     while let sizes @ [_, ..] = &sizing.next()[..] {
         let specs: Vec<_> = sizes.iter().map(|&size| sizing.spec(size)).collect();
-        let reports = parallel::measure(&args.run.inputs, opened, &specs);
+        let reports = parallel::measure(opened, &specs);
         sizes.iter().zip(reports).try_for_each(|(&size, report)| sizing.record(size, report))?;
     }
     if let Some((path, (plot, _))) = args.svg.as_ref().zip(sizing.plot(args.price)) {
@@ -37,7 +37,11 @@ pub fn plan(opened: &Opened, args: &PlanArgs, json: bool) -> Result<String> {
     });
     let (size, findings): (_, Value) = (
         sizing.best(),
-        sizing.verdict().into_iter().map(|message| json!({ "message": message })).collect(),
+        sizing
+            .verdict()
+            .into_iter()
+            .map(|message| json!({ "code": "sizing", "message": message }))
+            .collect(),
     );
     let cost = size.zip(args.price).map(|(size, price)| size as f64 * price);
     let document = json!({ "goal": args.goal, "setting": sizing.key, "met": size.is_some(), "size": size, "cost": cost, "findings": findings, "runs": runs.collect::<Value>() });

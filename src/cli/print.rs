@@ -1,6 +1,6 @@
 //! Reports as tables for people.
 
-use crate::model::{Cell, Report, Table};
+use crate::report::{Cell, Report, Table};
 
 /// Names come from files, and must not be able to drive the terminal.
 pub fn plain(text: &str) -> String {

@@ -3,17 +3,19 @@
 use super::args::RunArgs;
 use super::inputs::Opened;
 use super::{compare, png, print, progress, save};
-use crate::engine::{self, Explaining, Finished, Stage};
+use crate::analysis;
+use crate::engine::{self, Explaining, Finished, RunView};
+use crate::kinds::registry;
 use crate::model::{Error, Result};
+use crate::report::metric::VIOLATIONS;
 use crate::scenario::link::Link;
 use crate::scenario::{self, RunSpec, Scenario};
-use crate::{analysis, export};
 
 pub fn simulate(opened: &Opened, spec: &RunSpec, explains: bool) -> Result<Finished> {
     let mut running = opened.session.start(spec)?.keeping_checkpoints(explains);
     let bar = progress::Bar::new("simulating");
     while !running.advance() {
-        bar.follow(running.progress()).then(|| running.settle());
+        bar.follow(running.progress()).then(|| running.take_best());
     }
     running.finish()
 }
@@ -22,9 +24,7 @@ fn simulate_and_save(opened: &Opened, args: &RunArgs) -> Result<Finished> {
     let finished = simulate(opened, &args.spec(opened.saved_run())?, false)?
         .anonymised_if(opened.is_anonymous);
     if let Some(path) = &args.jobs {
-        let mut file = Vec::new();
-        export::write("jobs", &finished.replay, &mut file)?;
-        save(path, &file)?;
+        save(path, &engine::write_table(finished.prepared.kind, "jobs", &finished.replay)?)?;
     }
     Ok(finished)
 }
@@ -32,7 +32,7 @@ fn simulate_and_save(opened: &Opened, args: &RunArgs) -> Result<Finished> {
 pub fn run(opened: &Opened, args: &RunArgs, json: bool) -> Result<String> {
     let report = simulate_and_save(opened, args)?.report;
     let text = print::report(&report, json);
-    if report.value("violations") > Some(0.0) {
+    if report.of(VIOLATIONS) > Some(0.0) {
         super::emit(text.as_bytes())?;
         return Err(Error::input("the run failed its audit; this is a fault in Schedarium"));
     }
@@ -42,7 +42,7 @@ pub fn run(opened: &Opened, args: &RunArgs, json: bool) -> Result<String> {
 /// Whether the input itself is meant, and no simulation of it.
 fn means_input(opened: &Opened, args: &RunArgs) -> Result<bool> {
     let dataset = &opened.session.dataset;
-    let has_own = dataset.recorded().is_some() || dataset.policy.is_none();
+    let has_own = dataset.recorded().is_some() || dataset.simulable().is_err();
     Ok(has_own && args.spec(opened.saved_run())? == RunSpec::default())
 }
 
@@ -99,30 +99,30 @@ pub fn link(opened: &Opened, args: &RunArgs, embeds: bool) -> Result<Link> {
             ..saved.clone()
         });
     }
-    let only_shown = is_plain && (dataset.policy.is_none() || dataset.record.is_some());
+    let only_shown = is_plain && (dataset.simulable().is_err() || dataset.record().is_some());
     let runs =
         if only_shown { Vec::new() } else { vec![simulate_and_save(opened, args)?.prepared.spec] };
     Ok(Link { shown: runs.len(), scenario: Scenario { inputs, runs, baseline: None }, view: None })
 }
 
 pub fn export(opened: &Opened, args: &RunArgs, name: &str) -> Result<Vec<u8>> {
-    let (name, mut file) = (engine::find_output(name)?, Vec::new());
-    let is_table = export::EXPORTS.iter().any(|export| export.name == name);
-    let stage: Stage = match name {
+    let name = engine::find_output(name)?;
+    let is_table = registry::exports().any(|export| export.name == name);
+    let view: RunView = match name {
         "scenario" => {
             let mut files = opened.link.iter().flat_map(|link| link.scenario.files());
             let embeds = files.any(|file| file.contents.is_some()) && !opened.is_anonymous;
             return Ok(scenario::file::write(&link(opened, args, embeds)?)?.into());
         }
         "report" => return Ok(compare::report(opened, args)?.into()),
-        _ if means_input(opened, args)? => opened.input_stage(),
+        _ if means_input(opened, args)? => opened.input_view(),
         // A table needs no timeline, which takes as long to lay out as the run does.
         _ if is_table => {
-            return export::write(name, &simulate_and_save(opened, args)?.replay, &mut file)
-                .map(|()| file);
+            let Finished { prepared, replay, .. } = simulate_and_save(opened, args)?;
+            return engine::write_table(prepared.kind, name, &replay);
         }
-        _ => opened.session.stage(simulate_and_save(opened, args)?),
+        _ => opened.session.view(simulate_and_save(opened, args)?),
     };
-    let file = stage.output(name, None)?;
+    let file = view.output(name, None)?;
     if name.ends_with("png") { png::render(&file) } else { Ok(file) }
 }

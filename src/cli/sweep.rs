@@ -4,7 +4,8 @@ use super::args::{Drawing, SweepArgs};
 use super::inputs::Opened;
 use super::{parallel, print, save};
 use crate::draw::{self, standalone};
-use crate::model::{Error, Record, Result, Results, unknown_name};
+use crate::model::{Error, Result, unknown_name};
+use crate::report::Results;
 use crate::scenario::sweep::{self, Sweep};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -45,7 +46,7 @@ pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
             finished
         }
         None => {
-            let results = parallel::sweep(&args.run.inputs, opened, &sweep, &positions)?;
+            let results = parallel::sweep(opened, &sweep, &positions)?;
             path.into_iter().try_for_each(|path| keep(&results, path))?;
             results
         }
@@ -62,7 +63,7 @@ fn keep(results: &Results, path: PathBuf) -> Result<()> {
 }
 
 pub fn merge(opened: &Opened, drawing: &Drawing, json: bool) -> Result<String> {
-    let Some(Record::Sweep(results)) = &opened.session.dataset.record else {
+    let Some(results) = opened.session.dataset.record().and_then(|record| record.results()) else {
         return Err(Error::input("these are not the results of a sweep"));
     };
     opened

@@ -31,7 +31,7 @@ const CLOCK_STEPS: [i64; 20] = [
 
 /// The least of 1, 2 or 5 times a power of ten that is not below `value`.
 pub fn round_up(value: f64) -> f64 {
-    let power = 10f64.powf(value.max(1e-9).log10().floor());
+    let power = libm::pow(10.0, libm::log10(value.max(1e-9)).floor());
     [1.0, 2.0, 5.0]
         .into_iter()
         .map(|step| step * power)

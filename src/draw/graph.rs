@@ -1,9 +1,9 @@
 //! A workflow's graph at one moment.
 
 use super::svg::{Anchor, Svg, clipped};
-use crate::model::palette::{BLUE, CRITICAL, GREY, ORANGE};
 use crate::model::units::number;
-use crate::model::{Graph, Rgb};
+use crate::report::palette::{BLUE, CRITICAL, GREY, ORANGE};
+use crate::report::{Graph, Rgb};
 
 pub const LEGEND: [(&str, Rgb); 4] =
     [("to do", GREY), ("running", ORANGE), ("done", BLUE), ("critical path", CRITICAL)];

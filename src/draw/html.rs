@@ -2,7 +2,7 @@
 
 use super::plot::Plot;
 use super::svg::escaped;
-use crate::model::{Cell, Table};
+use crate::report::{Cell, Table};
 
 const STYLE: &str = "body{max-width:1120px;margin:32px auto;padding:0 16px;color:#171d27;font:14px/1.45 Inter,system-ui,sans-serif}\
 h1{font-size:22px}h2{margin:28px 0 6px;font-size:15px}svg{max-width:100%;height:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums}\

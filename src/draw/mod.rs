@@ -1,6 +1,7 @@
 //! Axes, and pictures as SVG text. The page shows the same SVG that the exports write.
 
 pub mod axis;
+#[cfg(target_arch = "wasm32")]
 pub mod graph;
 pub mod html;
 pub mod plot;

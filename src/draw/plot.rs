@@ -3,7 +3,8 @@
 use super::axis;
 use super::svg::{Anchor, LETTER_WIDTH, Svg, clipped};
 use crate::model::units::{Unit, number};
-use crate::model::{Clock, Rgb, Span, Time};
+use crate::model::{Clock, Span, Time};
+use crate::report::Rgb;
 use serde::{Deserialize, Serialize};
 
 const FAINT: f64 = 0.7;
@@ -98,6 +99,7 @@ impl Plot {
         self.curves.iter().flat_map(|curve| curve.points.iter().map(move |point| (curve, point)))
     }
 
+    #[cfg(target_arch = "wasm32")]
     pub fn svg(&self, size: [f64; 2]) -> String {
         self.draw(Svg::new(size, &self.title), size)
     }
@@ -175,14 +177,14 @@ impl Plot {
                 up.format(point.at[1])
             );
             svg.item(number, &tooltip, |svg| {
-                point.spread.into_iter().for_each(|ends| {
+                if let Some(ends) = point.spread {
                     svg.line(
                         ends.map(|end| [x(point.at[0]), y(end)]),
                         Some(curve.colour),
                         3.0,
                         0.45,
-                    )
-                });
+                    );
+                }
                 svg.dot(
                     [x(point.at[0]), y(point.at[1])],
                     if point.marked { 6.0 } else { 4.0 },

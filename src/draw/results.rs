@@ -3,7 +3,7 @@
 use super::plot::{Axis, Curve, Plot, Point};
 use super::svg::{Anchor, Svg, clipped};
 use crate::model::units::Unit;
-use crate::model::{Figure, Results, Rgb, mean, palette};
+use crate::report::{Figure, Results, Rgb, mean, palette};
 
 /// The key that goes across: the last that is not the policy, if there is one.
 fn across(results: &Results) -> Option<usize> {

@@ -3,7 +3,8 @@
 use super::axis;
 use super::svg::{Anchor, LETTER_WIDTH, Svg, clipped};
 use crate::model::units::Unit;
-use crate::model::{Clock, Rgb, Span, Time};
+use crate::model::{Clock, Span, Time};
+use crate::report::Rgb;
 use serde::{Deserialize, Serialize};
 
 const HEADING: f64 = 26.0;

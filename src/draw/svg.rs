@@ -1,6 +1,6 @@
 //! Writes SVG. Lines and text take the colour of the page around them, and all text is escaped.
 
-use crate::model::Rgb;
+use crate::report::Rgb;
 use quick_xml::escape::escape;
 
 /// Pixels, at the one font size.

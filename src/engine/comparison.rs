@@ -1,40 +1,37 @@
 //! Several runs against a baseline, as tables, as one sheet, and as a report.
 
 use super::lanes;
-use super::stage::Stage;
+use super::run_view::RunView;
 use crate::analysis::compare;
 use crate::draw::html::Page;
 use crate::draw::plot::Plot;
 use crate::draw::results;
 use crate::draw::sheet::Frame;
-use crate::model::{Rgb, Span, Table, palette};
+use crate::model::Span;
+use crate::report::{Rgb, Table, palette};
 
 const TIMELINE_HEIGHT: f64 = 130.0;
 /// The baseline's, the shown run's, and then others'.
 const TIMELINES: usize = 4;
 
 pub struct Comparison<'a> {
-    pub runs: Vec<&'a Stage>,
+    pub runs: Vec<&'a RunView>,
     /// Positions among the runs. Winners and losers are those of `shown`.
     pub baseline: usize,
     pub shown: usize,
 }
 
 impl Comparison<'_> {
-    fn coloured(&self) -> impl Iterator<Item = (&str, Rgb, &Stage)> {
+    fn coloured(&self) -> impl Iterator<Item = (&str, Rgb, &RunView)> {
         self.runs
             .iter()
             .zip(palette::CATEGORIES.into_iter().cycle())
-            .map(|(&stage, colour)| (stage.label.as_str(), colour, stage))
+            .map(|(&view, colour)| (view.label.as_str(), colour, view))
     }
 
     pub fn metrics(&self) -> Table {
         compare::metrics_table(
-            &self
-                .runs
-                .iter()
-                .map(|stage| (stage.label.as_str(), &stage.report))
-                .collect::<Vec<_>>(),
+            &self.runs.iter().map(|view| (view.label.as_str(), &view.report)).collect::<Vec<_>>(),
             self.baseline,
         )
     }
@@ -48,8 +45,8 @@ impl Comparison<'_> {
     }
 
     pub fn waits(&self) -> Option<Plot> {
-        let waits = self.coloured().map(|(label, colour, stage)| {
-            (label.to_owned(), colour, compare::wait_distribution(&stage.replay))
+        let waits = self.coloured().map(|(label, colour, view)| {
+            (label.to_owned(), colour, compare::wait_distribution(&view.replay))
         });
         results::distributions(&compare::PERCENTILES, waits)
     }
@@ -71,17 +68,20 @@ impl Comparison<'_> {
     pub fn report(&self, title: &str, noise: Option<&Table>) -> String {
         let mut page = Page::new(title);
         [&self.metrics()].into_iter().chain(noise).for_each(|table| page.table(table));
-        if let Some(window) = self.runs.iter().filter_map(|stage| stage.span()).reduce(Span::union)
-        {
+        if let Some(window) = self.runs.iter().filter_map(|view| view.span()).reduce(Span::union) {
             page.heading("Over time");
             page.picture(&self.sheet(Frame { window, gutter: 110.0, width: 1000.0 }));
         }
-        self.waits().into_iter().for_each(|plot| page.plot(&plot));
-        for (run, stage) in self.runs.iter().enumerate() {
-            page.heading(&stage.report.digest.as_ref().map_or(stage.label.clone(), |digest| {
-                format!("{} (digest {digest})", stage.label)
-            }));
-            page.list(stage.report.findings.iter().map(|note| note.message.as_str()));
+        if let Some(plot) = self.waits() {
+            page.plot(&plot);
+        }
+        for (run, view) in self.runs.iter().enumerate() {
+            page.heading(
+                &view.report.digest.as_ref().map_or(view.label.clone(), |digest| {
+                    format!("{} (digest {digest})", view.label)
+                }),
+            );
+            page.list(view.report.findings.iter().map(|note| note.message.as_str()));
             self.winners_and_losers(run).iter().for_each(|table| page.table(table));
         }
         page.finish()

@@ -1,12 +1,13 @@
 //! The cluster at one moment of a run.
 
-use super::stage::Stage;
-use crate::model::{Allocation, Band, Colouring, NodeState, Piece, Replay, Span, Time, palette};
+use super::run_view::RunView;
+use crate::model::{Allocation, NodeState, RunData, Span, Time};
+use crate::report::{Band, Colouring, Piece, palette};
 
-impl Stage {
+impl RunView {
     /// What is free on each node.
     pub fn nodes_at(&self, time: Time) -> Vec<NodeState> {
-        let Replay { cluster, run, .. } = &self.replay;
+        let RunData { cluster, run, .. } = &self.replay;
         let mut nodes = NodeState::all_empty(cluster);
         let parts = self.activity.running_at(time).flat_map(|attempt| run.allocations_of(attempt));
         parts
@@ -17,10 +18,9 @@ impl Stage {
             .iter()
             .filter(|outage| outage.span.contains(time))
             .for_each(|outage| nodes[outage.node].up = false);
-        if !run.annex.lives.is_empty() {
+        if !run.lives().is_empty() {
             nodes.iter_mut().for_each(|node| node.up = false);
-            run.annex
-                .lives
+            run.lives()
                 .iter()
                 .filter(|life| life.span.contains(time))
                 .for_each(|life| nodes[life.node].up = true);
@@ -39,7 +39,7 @@ impl Stage {
         let jobs: Vec<Piece> = running
             .map(|(attempt, _, band)| Piece { band, colour: painter.colour(attempt) })
             .collect();
-        if self.timeline.rows.iter().any(|row| row.pooled_units > 0) {
+        if self.timeline.rows.iter().any(|row| row.counted_units > 0) {
             return jobs;
         }
         let mut pieces = Vec::new();
@@ -63,6 +63,7 @@ impl Stage {
             // Jobs are painted over this, which leaves it showing on just the free part.
             for device in 0..node.gpus.len() {
                 if self
+                    .panels
                     .typical
                     .as_ref()
                     .is_some_and(|typical| typical.stranding(node, device).is_some())

@@ -1,11 +1,12 @@
 //! Cards: the facts about one job, node or range.
 
-use super::stage::Stage;
-use crate::analysis::{self, workflow::Schedule};
-use crate::model::pool::Request;
-use crate::model::units::{self, counted};
-use crate::model::{Clock, JobId, Mark, Replay, Span, Time, TrackIx, Via};
+use super::run_view::RunView;
+use crate::analysis::figures;
+use crate::model::columns::{self, Values};
+use crate::model::units::{self, capitalised, counted};
+use crate::model::{JobColumn, JobId, RunData, Span, Time, Via};
 use crate::protocol::{Card, Selection};
+use crate::report::{Mark, TrackIx};
 use std::collections::BTreeMap;
 
 /// The most nodes, jobs or attempts that a card lists.
@@ -13,38 +14,50 @@ const LISTED: usize = 6;
 
 type Facts = Vec<(String, String)>;
 
-pub fn describe(stage: &Stage, selection: Selection, time: Time) -> Option<Card> {
+pub fn describe(view: &RunView, selection: Selection, time: Time) -> Option<Card> {
     match selection {
-        Selection::Job(job) => job_card(stage, job),
-        Selection::Node(node) => node_card(stage, node as usize, time),
-        Selection::Range(span) => Some(range_card(&stage.replay, span)),
+        Selection::Job(job) => job_card(view, job),
+        Selection::Node(node) => node_card(view, node as usize, time),
+        Selection::Range(span) => Some(range_card(&view.replay, span)),
     }
 }
 
 /// The job whose bar is nearest to the middle of `near`, or else the node.
-pub fn probe(stage: &Stage, track: TrackIx, near: Span, at: f32) -> Option<Card> {
+pub fn probe(view: &RunView, track: TrackIx, near: Span, at: f32) -> Option<Card> {
     let time = near.from + near.length().scaled(0.5);
-    let bars = stage
+    let bars = view
         .timeline
         .bars(track, near)
         .filter(|(_, _, band)| (band.offset..=band.offset + band.size).contains(&at));
     let distance = |span: &Span| (span.from - time).max(time - span.to + Time(1)).max(Time::ZERO);
     match bars.min_by_key(|(_, span, _)| distance(span)) {
-        Some((attempt, ..)) => job_card(stage, stage.replay.run.attempts[attempt].job),
-        None => node_card(stage, stage.timeline.row_of(track)?, time),
+        Some((attempt, ..)) => job_card(view, view.replay.run.attempts[attempt].job),
+        None => node_card(view, view.timeline.row_of(track)?, time),
     }
 }
 
-/// The job of that name, or else the first whose name or user contains it.
-pub fn find(stage: &Stage, text: &str) -> Option<Card> {
-    let (workload, text) = (&stage.replay.workload, text.trim());
-    let exact = workload.ids().find(|&job| workload.name(job).eq_ignore_ascii_case(text));
+/// The job of that name, or else the first whose name, user or other category contains it.
+pub fn find(view: &RunView, text: &str) -> Option<Card> {
+    let (data, text) = (&view.replay, text.trim());
+    let exact = data.workload.ids().find(|&job| data.workload.name(job).eq_ignore_ascii_case(text));
     let partial = || {
-        workload
+        let names = categories(data);
+        let holds = |job, column: &JobColumn| {
+            column.text(data.request_row(job)).is_some_and(|name| name.contains(text))
+        };
+        data.workload
             .ids()
-            .find(|&job| workload.name(job).contains(text) || workload.user(job).contains(text))
+            .find(|&job| holds(job, &columns::ID) || names.iter().any(|column| holds(job, column)))
     };
-    job_card(stage, exact.or_else(partial)?)
+    job_card(view, exact.or_else(partial)?)
+}
+
+/// The user, and the other names that a job is submitted under.
+fn categories(data: &RunData) -> Vec<JobColumn> {
+    let is_name = |column: &JobColumn| {
+        matches!(column.values, Values::Category(_)) && column.key != columns::OUTCOME.key
+    };
+    data.workload.columns().into_iter().filter(is_name).collect()
 }
 
 fn listed(mut items: Vec<String>) -> String {
@@ -55,26 +68,25 @@ fn listed(mut items: Vec<String>) -> String {
     items.join(", ")
 }
 
-fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
-    let Replay { workload, run, cluster } = &stage.replay;
+fn job_card(view: &RunView, job: JobId) -> Option<Card> {
+    let RunData { workload, run, cluster } = &view.replay;
     let (details, clock) = (workload.jobs.get(job.index())?, workload.clock);
     let mut facts = Facts::new();
     let mut add = |label: &str, value: String| {
         facts.extend((!value.is_empty()).then(|| (label.to_owned(), value)))
     };
-    add(workload.user_label, workload.user(job).to_owned());
-    let dag = workload.workflow.as_ref().map(|workflow| &workflow.dag);
-    let [parents, children] =
-        dag.map_or([&[][..]; 2], |dag| [&dag.parents[job.index()], &dag.children[job.index()]]);
-    let names = |edges: &[(usize, f64)]| {
-        listed(edges.iter().map(|edge| workload.name(JobId(edge.0 as u32)).to_owned()).collect())
-    };
-    add("Parents", names(parents));
-    add("Children", names(children));
-    if dag.is_none() {
-        add("Asks for", workload.describe_request(job));
+    let row = view.replay.request_row(job);
+    for column in categories(&view.replay).iter().chain(&workload.column(columns::ASKS.key)) {
+        add(&capitalised(column.label), column.describe(row));
     }
-    if stage.critical.get(job.index()) == Some(&true) {
+    let parents: Vec<JobId> =
+        workload.dependencies.iter().filter(|edge| edge.1 == job).map(|edge| edge.0).collect();
+    let children: Vec<JobId> = workload.children(job).collect();
+    let names =
+        |jobs: &[JobId]| listed(jobs.iter().map(|&job| workload.name(job).to_owned()).collect());
+    add("Parents", names(&parents));
+    add("Children", names(&children));
+    if view.panels.critical.get(job.index()) == Some(&true) {
         add("Critical", "any delay here delays the end".into());
     }
     if details.estimate > details.runtime {
@@ -90,7 +102,7 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
         if workload.has_waits() {
             add("Waited", clock.length(attempt.wait()));
         }
-        if clock != Clock::Load {
+        if clock.is_time() {
             let how = match attempt.via {
                 Via::Backfilled => ", ahead of an earlier job",
                 Via::Planned => ", as booked",
@@ -106,26 +118,18 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
                 ),
             );
         }
-        if workload.pool.is_some() {
-            add(
-                "Given",
-                Request {
-                    asks: run.allocations_of(index)[0].pool_amounts().map(Some),
-                    ..Request::default()
-                }
-                .describe(),
-            );
-        }
+
         let [read, compute, write] = run.phases_of(index).map(|phase| phase.length());
         if read + write > Time::ZERO {
-            [("Reading", read), ("Computing", compute), ("Writing", write)]
-                .into_iter()
-                .for_each(|(label, time)| add(label, clock.length(time)));
-            let store = run.annex.stores.get(job.index());
-            add("Outputs on", store.map(|&vm| cluster.nodes[vm].name.clone()).unwrap_or_default());
+            for (label, time) in [("Reading", read), ("Computing", compute), ("Writing", write)] {
+                add(label, clock.length(time));
+            }
+        }
+        for (label, value) in view.kind.facts(&view.replay, index) {
+            add(label, value);
         }
         let places =
-            run.allocations_of(index).iter().filter(|_| !cluster.pooled).filter_map(|part| {
+            run.allocations_of(index).iter().filter(|_| !cluster.count_only).filter_map(|part| {
                 let devices: Vec<String> =
                     part.device_list().map(|device| device.to_string()).collect();
                 let slices = match part.slices {
@@ -145,28 +149,24 @@ fn job_card(stage: &Stage, job: JobId) -> Option<Card> {
     if let Some(left) = left {
         add("Never started", left.fate.describe().to_owned());
     }
-    let bars = attempts.iter().flat_map(|&index| marks(stage, index));
+    let bars = attempts.iter().flat_map(|&index| marks(view, index));
     let spans = attempts
         .iter()
         .map(|&index| Span::new(run.attempts[index].queued, run.attempts[index].end));
     let span = spans.chain(left.map(|left| left.span)).reduce(Span::union);
     Some(Card {
         selection: Selection::Job(job),
-        title: format!(
-            "{} {}",
-            if dag.is_some() || workload.pool.is_some() { "Task" } else { "Job" },
-            workload.name(job)
-        ),
-        arrows: arrows(stage, job, parents, children),
+        title: format!("{} {}", capitalised(workload.job_noun), workload.name(job)),
+        arrows: arrows(view, job, &parents, &children),
         facts,
         span,
         marks: bars.collect(),
     })
 }
 
-fn marks(stage: &Stage, attempt: usize) -> impl Iterator<Item = Mark> {
-    let span = stage.replay.run.attempts[attempt].span();
-    stage.timeline.bands_of(attempt).into_iter().map(move |band| Mark {
+fn marks(view: &RunView, attempt: usize) -> impl Iterator<Item = Mark> {
+    let span = view.replay.run.attempts[attempt].span();
+    view.timeline.bands_of(attempt).into_iter().map(move |band| Mark {
         band,
         span,
         text: String::new(),
@@ -174,25 +174,10 @@ fn marks(stage: &Stage, attempt: usize) -> impl Iterator<Item = Mark> {
     })
 }
 
-/// From a task's parents to it, and on to its children.
-fn arrows(
-    stage: &Stage,
-    job: JobId,
-    parents: &[(usize, f64)],
-    children: &[(usize, f64)],
-) -> Vec<[Mark; 2]> {
-    const MOST_ARROWS: usize = 100;
-    let Some(schedule) = Schedule::of(&stage.replay) else { return Vec::new() };
-    let bar = |task| marks(stage, schedule.attempt_of(task)?).next();
-    let into = parents.iter().take(MOST_ARROWS).map(|parent| (parent.0, job.index()));
-    let out = children.iter().take(MOST_ARROWS).map(|child| (job.index(), child.0));
-    into.chain(out).filter_map(|(from, to)| Some([bar(from)?, bar(to)?])).collect()
-}
-
-fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
-    let Replay { workload, run, cluster } = &stage.replay;
-    let row = stage.timeline.rows.get(node).filter(|row| row.pooled_units == 0)?;
-    let free = &stage.nodes_at(time)[node];
+fn node_card(view: &RunView, node: usize, time: Time) -> Option<Card> {
+    let RunData { workload, run, cluster } = &view.replay;
+    let row = view.timeline.rows.get(node).filter(|row| row.counted_units == 0)?;
+    let free = &view.nodes_at(time)[node];
     let mut room = vec![counted(free.free_cpu_milli as f64 / 1000.0, "CPU")];
     room.extend(row.has_memory.then(|| units::mebibytes(free.free_memory_mib as f64)));
     room.extend((row.gpus > 0).then(|| {
@@ -204,7 +189,7 @@ fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
     }));
     let is_here =
         |&attempt: &usize| run.allocations_of(attempt).iter().any(|part| part.node() == node);
-    let jobs: Vec<String> = stage
+    let jobs: Vec<String> = view
         .activity
         .running_at(time)
         .filter(is_here)
@@ -212,16 +197,17 @@ fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
         .collect();
     let mut stranded = BTreeMap::<&str, Vec<String>>::new();
     for device in 0..free.gpus.len() {
-        let reason = stage.typical.as_ref().and_then(|typical| typical.stranding(free, device));
-        reason
-            .into_iter()
-            .for_each(|reason| stranded.entry(reason).or_default().push(device.to_string()));
+        let reason =
+            view.panels.typical.as_ref().and_then(|typical| typical.stranding(free, device));
+        if let Some(reason) = reason {
+            stranded.entry(reason).or_default().push(device.to_string());
+        }
     }
     let stranded: Vec<String> = stranded
         .iter()
         .map(|(reason, devices)| format!("GPU {}: {reason}", devices.join(" ")))
         .collect();
-    let lives = run.annex.lives.iter().filter(|life| life.node == node);
+    let lives = run.lives().iter().filter(|life| life.node == node);
     let life = lives.clone().rfind(|life| life.queued <= time).or(lives.clone().next());
     let waited = life.map(|life| life.span.from - life.queued).filter(|&wait| wait > Time::ZERO);
     let facts = [
@@ -258,13 +244,13 @@ fn node_card(stage: &Stage, node: usize, time: Time) -> Option<Card> {
     })
 }
 
-fn range_card(replay: &Replay, span: Span) -> Card {
+fn range_card(replay: &RunData, span: Span) -> Card {
     let clock = replay.workload.clock;
     let mut facts =
         vec![("From".into(), clock.instant(span.from)), ("To".into(), clock.instant(span.to))];
     if !replay.run.attempts.is_empty() {
         facts.extend(
-            analysis::range_figures(replay, span)
+            figures::range_figures(replay, span)
                 .into_iter()
                 .map(|figure| (figure.label, figure.unit.format(figure.value))),
         );
@@ -278,4 +264,17 @@ fn range_card(replay: &Replay, span: Span) -> Card {
         marks: Vec::new(),
         arrows: Vec::new(),
     }
+}
+
+/// From a job's parents to it, and on to its children.
+fn arrows(view: &RunView, job: JobId, parents: &[JobId], children: &[JobId]) -> Vec<[Mark; 2]> {
+    const MOST_ARROWS: usize = 100;
+    if parents.is_empty() && children.is_empty() {
+        return Vec::new();
+    }
+    let tries = view.replay.tries();
+    let bar = |job: JobId| marks(view, tries[job.index()].last?).next();
+    let into = parents.iter().take(MOST_ARROWS).map(|&parent| (parent, job));
+    let out = children.iter().take(MOST_ARROWS).map(|&child| (job, child));
+    into.chain(out).filter_map(|(from, to)| Some([bar(from)?, bar(to)?])).collect()
 }

@@ -1,7 +1,8 @@
 //! Reads a file once, for its contents, its fingerprint and a progress bar.
 
-use crate::formats::{self, Parsed};
+use crate::kinds::registry;
 use crate::model::{Error, Mapping, Result, Settings};
+use crate::read::{self, Parsed};
 use crate::scenario::{FileRef, MAX_EMBEDDED_BYTES};
 use std::cell::Cell;
 use std::io::{self, Read};
@@ -31,7 +32,9 @@ impl Read for Tap<'_> {
         self.hasher.update(&buffer[..count]);
         self.bytes += count as u64;
         self.copy.take_if(|_| self.bytes > MAX_EMBEDDED_BYTES);
-        self.copy.iter_mut().for_each(|copy| copy.extend(&buffer[..count]));
+        if let Some(copy) = &mut self.copy {
+            copy.extend(&buffer[..count]);
+        }
         self.share.set(self.bytes as f64 / self.size.max(self.bytes).max(1) as f64);
         (self.progress)(self.share.get());
         Ok(count)
@@ -48,8 +51,8 @@ pub fn read_file(
 ) -> Result<OpenFile> {
     let (share, copy) = (&Cell::new(0.0), Some(Vec::new()));
     let mut tap = Tap { source, hasher: Xxh3::new(), bytes: 0, copy, size, share, progress };
-    let parsed = formats::read(name, &mut tap, share, columns)?;
-    let columns = parsed.contents.mappings.first().map(Mapping::to_settings).unwrap_or_default();
+    let parsed = read::read(&registry::FORMATS, name, &mut tap, share, columns)?;
+    let columns = parsed.contents.mapping.as_ref().map(Mapping::to_settings).unwrap_or_default();
     // A reader may stop early; the fingerprint is of the whole file.
     io::copy(&mut tap, &mut io::sink()).map_err(|error| Error::from(error).in_file(name))?;
     let fingerprint = format!("{:016x}", tap.hasher.digest());

@@ -1,61 +1,68 @@
 //! The job table. The order of a million rows is worked out once, and the page asks for a screenful.
 
-use crate::model::{JobId, Replay, Time, Tries};
+use crate::model::columns::{self, Values};
+use crate::model::{JobColumn, JobId, JobRow, RunData, Tries, Workload};
 use crate::protocol::{JobOrder, JobRows};
 
 pub struct JobTable {
+    columns: Vec<JobColumn>,
     tries: Vec<Tries>,
     order: Option<JobOrder>,
     jobs: Vec<JobId>,
 }
 
 impl JobTable {
-    pub fn new(replay: &Replay) -> JobTable {
-        JobTable { tries: replay.tries(), order: None, jobs: Vec::new() }
+    pub fn new(data: &RunData) -> JobTable {
+        JobTable {
+            columns: JobTable::columns(&data.workload),
+            tries: data.tries(),
+            order: None,
+            jobs: Vec::new(),
+        }
     }
 
-    fn node<'a>(&self, Replay { cluster, run, .. }: &'a Replay, job: JobId) -> &'a str {
-        let part =
-            self.tries[job.index()].last.and_then(|attempt| run.allocations_of(attempt).first());
-        part.and_then(|part| cluster.nodes.get(part.node())).map_or("", |node| &node.name)
+    pub fn columns(workload: &Workload) -> Vec<JobColumn> {
+        workload.columns().into_iter().filter(|column| column.is_listed).collect()
     }
 
-    fn arrange(&mut self, replay: &Replay, order: &JobOrder) {
-        let (Replay { workload, run, .. }, text) = (replay, order.filter.trim().to_lowercase());
+    fn row<'a>(&self, data: &'a RunData, job: JobId) -> JobRow<'a> {
+        JobRow { data, job, tries: self.tries[job.index()] }
+    }
+
+    fn arrange(&mut self, data: &RunData, order: &JobOrder) {
+        let (text, row) = (order.filter.trim().as_bytes(), |job| self.row(data, job));
         let holds = |cell: &str| {
-            cell.as_bytes()
-                .windows(text.len())
-                .any(|part| part.eq_ignore_ascii_case(text.as_bytes()))
+            cell.as_bytes().windows(text.len()).any(|part| part.eq_ignore_ascii_case(text))
         };
-        let texts = |job: JobId| {
-            [
-                workload.name(job),
-                workload.user(job),
-                self.node(replay, job),
-                self.tries[job.index()].outcome(run),
-            ]
+        let passes = |&job: &JobId| {
+            text.is_empty()
+                || self
+                    .columns
+                    .iter()
+                    .any(|column| column.text(row(job)).is_some_and(|cell| holds(&cell)))
         };
-        let mut jobs: Vec<JobId> = workload
-            .ids()
-            .filter(|&job| text.is_empty() || texts(job).into_iter().any(holds))
-            .collect();
-        let ran = |job: JobId| {
-            self.tries[job.index()].last.map(|attempt| run.attempts[attempt].span().length())
-        };
-        match order.column {
+        let mut jobs: Vec<JobId> = data.workload.ids().filter(passes).collect();
+        // Jobs are in order of submission already.
+        let column = self
+            .columns
+            .iter()
+            .find(|column| column.key == order.column && column.key != columns::SUBMIT.key);
+        match column.map(|column| column.values) {
+            Some(Values::Category(read)) => jobs.sort_by_cached_key(|&job| read(row(job))),
             // Shorter first, so that numbers come in their order.
-            0 => jobs.sort_by_key(|&job| (workload.name(job).len(), workload.name(job))),
-            1 => jobs.sort_by_cached_key(|&job| workload.user(job)),
-            2 => jobs.sort_by_cached_key(|&job| {
-                (
-                    workload.shape(job).total_gpu_milli(),
-                    workload.shape(job).cpu_milli * i64::from(workload.shape(job).nodes),
-                )
+            Some(Values::Text(read)) => jobs.sort_by_cached_key(|&job| {
+                let text = read(row(job));
+                (text.len(), text)
             }),
-            4 => jobs.sort_by_cached_key(|&job| self.tries[job.index()].wait),
-            5 => jobs.sort_by_cached_key(|&job| ran(job)),
-            6 | 7 => jobs.sort_by_cached_key(|&job| texts(job)[order.column - 4]),
-            _ => {}
+            Some(Values::Summary { rank, .. }) => jobs.sort_by_cached_key(|&job| rank(row(job))),
+            Some(Values::Instant(read) | Values::Length(read)) => {
+                jobs.sort_by_cached_key(|&job| read(row(job)))
+            }
+            Some(Values::Number(_, read)) => {
+                let value = |job| read(row(job)).unwrap_or(f64::MIN);
+                jobs.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
+            }
+            None => {}
         }
         if order.descending {
             jobs.reverse();
@@ -63,37 +70,23 @@ impl JobTable {
         (self.jobs, self.order) = (jobs, Some(order.clone()));
     }
 
-    /// In the order of `JobOrder::COLUMNS`.
+    /// Their cells are in the order of `columns`.
     pub fn rows(
         &mut self,
-        replay: &Replay,
+        data: &RunData,
         order: &JobOrder,
         first: usize,
         count: usize,
     ) -> JobRows {
         if self.order.as_ref() != Some(order) {
-            self.arrange(replay, order);
+            self.arrange(data, order);
         }
-        let Replay { workload, run, .. } = replay;
-        let length =
-            |time: Option<Time>| time.map(|time| workload.clock.length(time)).unwrap_or_default();
-        let row = |&job: &JobId| {
-            let tries = self.tries[job.index()];
-            let cells = [
-                workload.name(job).into(),
-                workload.user(job).into(),
-                workload.describe_request(job),
-                workload.clock.instant(workload[job].submit),
-                length(tries.wait),
-                length(tries.last.map(|attempt| run.attempts[attempt].span().length())),
-                self.node(replay, job).into(),
-                tries.outcome(run).into(),
-            ];
-            (job, cells.into())
+        let cells = |&job: &JobId| {
+            (job, self.columns.iter().map(|column| column.describe(self.row(data, job))).collect())
         };
         JobRows {
             total: self.jobs.len(),
-            rows: self.jobs.iter().skip(first).take(count).map(row).collect(),
+            rows: self.jobs.iter().skip(first).take(count).map(cells).collect(),
         }
     }
 }

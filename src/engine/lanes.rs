@@ -1,15 +1,16 @@
 //! A run's charts and timeline as lanes of a sheet, for exports and comparisons.
 
-use super::stage::Stage;
+use super::run_view::RunView;
 use crate::draw::sheet::{Bar, Contents, Frame, Lane, Row};
-use crate::model::{Chart, Line, Rgb, Source, Span, palette};
+use crate::model::Span;
+use crate::report::{Chart, Line, Rgb, Source, palette};
 use crate::tiles::{self, Stretch};
 
 /// Beyond these, a timeline shows how full each row is, and several nodes share a row.
 const MOST_BARS: usize = 12_000;
 const LOWEST_ROW: f64 = 3.0;
 
-impl Stage {
+impl RunView {
     pub fn chart_lanes(&self, frame: Frame) -> Vec<Lane> {
         let lane = |chart: &Chart| Lane {
             title: chart.title.clone(),
@@ -19,7 +20,7 @@ impl Stage {
                 chart.lines.iter().map(|line| self.means(&line.source, frame)).collect(),
             ),
         };
-        self.charts.iter().map(lane).collect()
+        self.panels.charts.iter().map(lane).collect()
     }
 
     fn means(&self, source: &Source, frame: Frame) -> Vec<f32> {
@@ -69,14 +70,14 @@ impl Stage {
                 );
                 return Row { name, bars: Vec::new(), occupancy: Some((palette::BLUE, shares)) };
             }
-            let backdrop = self
+            let presence = self
                 .timeline
-                .backdrop
+                .presence
                 .get(nodes[0])
                 .into_iter()
                 .flatten()
                 .filter(|stretch| stretch.span.touches(frame.window));
-            let backdrop = backdrop.take(MOST_BARS).map(|&Stretch { span, look }| Bar {
+            let presence = presence.take(MOST_BARS).map(|&Stretch { span, look }| Bar {
                 span,
                 band: [0.0, 1.0],
                 colour: look.1,
@@ -103,10 +104,10 @@ impl Stage {
                     self.replay.workload.name(self.replay.run.attempts[attempt].job),
                 )])
             });
-            Row { name, bars: backdrop.chain(bars).collect(), occupancy: None }
+            Row { name, bars: presence.chain(bars).collect(), occupancy: None }
         };
         let rows: Vec<Row> = nodes.chunks(together.max(1)).map(row).collect();
-        let height = if self.timeline.rows.first()?.pooled_units > 0 {
+        let height = if self.timeline.rows.first()?.counted_units > 0 {
             most_height.min(400.0)
         } else {
             most_height.min(32.0 * rows.len() as f64)
@@ -124,8 +125,9 @@ impl Stage {
 }
 
 /// One chart for each of the baseline's main lines, with that line of every run.
-pub fn overlaid(runs: &[(&str, Rgb, &Stage)], baseline: &Stage, frame: Frame) -> Vec<Lane> {
+pub fn overlaid(runs: &[(&str, Rgb, &RunView)], baseline: &RunView, frame: Frame) -> Vec<Lane> {
     let lines = baseline
+        .panels
         .charts
         .iter()
         .filter(|chart| !chart.folded)
@@ -134,15 +136,16 @@ pub fn overlaid(runs: &[(&str, Rgb, &Stage)], baseline: &Stage, frame: Frame) ->
         matches!(line.source, Source::Waiting | Source::Held { resource: 0 | 2, .. })
     });
     let lane = |(chart, line): (&Chart, &Line)| {
-        let found = runs.iter().filter_map(|&(label, colour, stage)| {
-            let own = stage
+        let found = runs.iter().filter_map(|&(label, colour, view)| {
+            let own = view
+                .panels
                 .charts
                 .iter()
-                .find(|own| own.title == chart.title)?
+                .find(|own| own.id == chart.id)?
                 .lines
                 .iter()
-                .find(|own| own.name == line.name)?;
-            Some(((label.to_owned(), colour), stage.means(&own.source, frame)))
+                .find(|own| own.source.counts_the_same(&line.source))?;
+            Some(((label.to_owned(), colour), view.means(&own.source, frame)))
         });
         let (legend, values) = found.unzip();
         Lane {

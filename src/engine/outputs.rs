@@ -1,15 +1,16 @@
 //! Everything that a run can be saved as: the files of `export`, and its figures and pictures.
 
-use super::stage::Stage;
+use super::run_view::RunView;
 use crate::draw::sheet::Frame;
 use crate::draw::standalone;
-use crate::export::{self, EXPORTS};
-use crate::model::{Error, Result, Span};
+use crate::export::{self, Export};
+use crate::kinds::{Kind, registry};
+use crate::model::{Error, Result, RunData, Span};
 
 const FRAME_WIDTH: f64 = 1200.0;
 const TIMELINE_HEIGHT: f64 = 900.0;
 
-/// Their names, what they are, and their extensions. For a PNG, `Stage::output` gives the SVG, which
+/// Their names, what they are, and their extensions. For a PNG, `RunView::output` gives the SVG, which
 /// the caller renders with the fonts that it has. The last two are of all runs, and the caller's to make.
 const OTHERS: [[&str; 3]; 8] = [
     ["metrics", "Every figure", "csv"],
@@ -23,7 +24,7 @@ const OTHERS: [[&str; 3]; 8] = [
 ];
 
 pub fn outputs() -> impl Iterator<Item = [&'static str; 3]> {
-    EXPORTS.iter().map(|export| [export.name, export.about, export.extension]).chain(OTHERS)
+    registry::exports().map(|export| [export.name, export.about, export.extension]).chain(OTHERS)
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -34,11 +35,14 @@ pub fn find_output(name: &str) -> Result<&'static str> {
         .ok_or_else(|| crate::model::unknown_name("export format", name, names()))
 }
 
-impl Stage {
+impl RunView {
     pub fn offers(&self, name: &str) -> bool {
-        match EXPORTS.iter().find(|export| export.name == name) {
-            Some(export) => (export.applies)(&self.replay),
-            None if name.starts_with("charts") => !self.charts.is_empty(),
+        match registry::exports().find(|export| export.name == name) {
+            Some(export) => {
+                registry::exports_of(self.kind).any(|own| own.name == name)
+                    && (export.applies)(&self.replay)
+            }
+            None if name.starts_with("charts") => !self.panels.charts.is_empty(),
             None if name.starts_with("timeline") => !self.replay.run.attempts.is_empty(),
             None => true,
         }
@@ -67,8 +71,18 @@ impl Stage {
                     self.timeline_lane(&self.label, frame(), TIMELINE_HEIGHT).into_iter().collect(),
                 )
             }
-            _ => export::write(name, &self.replay, &mut bytes)?,
+            _ => bytes = write_table(self.kind, name, &self.replay)?,
         }
         Ok(bytes)
+    }
+}
+
+/// One of the exports that need nothing but the run.
+pub fn write_table(kind: &dyn Kind, name: &str, replay: &RunData) -> Result<Vec<u8>> {
+    let is_named = |export: &&Export| export.name == name;
+    match (registry::exports_of(kind).find(is_named), registry::exports().find(is_named)) {
+        (Some(export), _) => export.of(replay),
+        (None, Some(foreign)) => Err(foreign.refusal()),
+        (None, None) => Err(Error::usage(format!("{name} is not a table of one run"))),
     }
 }

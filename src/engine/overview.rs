@@ -1,11 +1,12 @@
 //! What the page is told about an open session: its files, policies and forms.
 
 use super::Session;
-use crate::formats;
-use crate::model::{Cluster, Mapping, NodeGroup, Provenance, Record};
-use crate::policy::Entry;
+use crate::kinds::{Kind, Simulable, registry};
+use crate::model::{Cluster, Mapping, NodeGroup, Provenance};
+use crate::parts::Entry;
 use crate::protocol::{Field, GroupForm, OpenInput, Overview, PolicyForm, Scene};
-use crate::scenario::{self, Input, RunSpec, hardware};
+use crate::scenario::{self, Input, RunSpec};
+use crate::what_if::hardware;
 
 /// `positions` says where each file stood in the request.
 pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Overview {
@@ -13,7 +14,7 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
         let about = session
             .example
             .map(|example| example.about)
-            .or(formats::find(format).map(|format| format.about));
+            .or(registry::format(format).map(|format| format.about));
         let is_own = |mapping: &&Mapping| matches!(input, Input::File(file) if file.columns == mapping.to_settings());
         let mapping = session.dataset.mappings.iter().find(is_own).cloned();
         let position = positions.get(index).copied().unwrap_or(0);
@@ -27,75 +28,67 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
     };
     let fitting = scenario::fitting_policies(&session.dataset);
     let hint = fitting.as_ref().err().map(ToString::to_string);
-    let default_policy = session.dataset.policy.filter(|_| hint.is_none());
+    let (dataset, input) = (&session.dataset, session.dataset.simulable().ok());
+    let default_policy = input.map(|input| input.policy);
     let has_placed_history = session
         .dataset
         .recorded()
-        .is_some_and(|replay| replay.run.is_placed() || replay.workload.slurm.is_some());
-    let first_runs =
-        session.example.and_then(|example| example.baseline).into_iter().chain(
-            default_policy.filter(|_| !has_placed_history && session.dataset.record.is_none()),
-        );
+        .is_some_and(|replay| replay.run.is_placed() || dataset.kind.about().is_twin);
+    let mut first_runs = Vec::from_iter(session.example.and_then(|example| example.baseline));
+    if !has_placed_history && dataset.record().is_none() {
+        first_runs.extend(default_policy);
+    }
     Overview {
-        shows_input: recorded.span.is_some() || session.dataset.record.is_some(),
+        shows_input: recorded.span.is_some() || dataset.record().is_some(),
         inputs: session.inputs.iter().zip(&session.formats).enumerate().map(describe).collect(),
         recorded,
         sizes: session.sizes(),
         jitter: scenario::sweep::usual_jitter(&session.dataset),
-        results: if let Some(Record::Sweep(results)) = &session.dataset.record {
-            serde_json::to_string(results).ok()
-        } else {
-            None
-        },
+        results: dataset.record().and_then(|record| serde_json::to_string(record.results()?).ok()),
         embedded: session.embedded_inputs().ok(),
         policies: fitting
             .unwrap_or_default()
             .into_iter()
-            .map(|entry| policy_form(session, entry))
+            .filter_map(|entry| Some(policy_form(session, input?, entry)))
             .collect(),
         default_policy: default_policy.map(String::from),
         hint,
-        cluster_is_assumed: session
-            .dataset
-            .cluster
-            .as_ref()
+        cluster_is_assumed: dataset
+            .cluster()
             .is_some_and(|cluster| cluster.provenance == Provenance::Assumed),
-        first_runs: first_runs.map(RunSpec::of_policy).collect(),
+        first_runs: first_runs.into_iter().map(RunSpec::of_policy).collect(),
         title: session.title(),
     }
 }
 
-fn policy_form(session: &Session, entry: &Entry) -> PolicyForm {
-    let mut defaults = session.dataset.defaults.clone();
-    if let Some(cluster) = session.dataset.cluster.as_ref().filter(|_| session.example.is_none()) {
-        defaults.set(hardware::PROCESSORS.key, cluster.capacity()[0] / 1000);
+fn policy_form(session: &Session, input: &Simulable, entry: &Entry) -> PolicyForm {
+    let offer = scenario::offered(session.dataset.kind, input, session.example.is_some(), entry);
+    let mut defaults = session.dataset.defaults.overlaid(&offer.values);
+    if session.example.is_none() {
+        defaults.set(hardware::PROCESSORS.key, input.cluster.capacity()[0] / 1000);
     }
-    if let Some(workflow) =
-        session.dataset.trace.as_ref().and_then(|trace| trace.workload.workflow.as_ref())
-    {
-        defaults.set(
-            scenario::workflow::MODEL.key,
-            if workflow.blocking { "wf-gpu" } else { "classic" },
-        );
-    }
-    let offered = scenario::offered(&session.dataset, session.example.is_some(), entry);
-    let fields = offered
+    let fields = offer
+        .settings
         .into_iter()
         .map(|(section, param)| (section, Field::new(param, &defaults)))
         .collect();
     PolicyForm { name: entry.name.into(), about: entry.about.into(), fields }
 }
 
-pub fn group_forms(cluster: &Cluster) -> Vec<GroupForm> {
+pub fn group_forms(kind: &dyn Kind, cluster: &Cluster) -> Vec<GroupForm> {
+    if cluster.count_only {
+        return Vec::new();
+    }
+    let editor = kind.about().groups;
     let form = |(group, count): (&NodeGroup, usize)| {
-        let values = hardware::group_settings(group, count);
-        let params =
-            hardware::group_params(cluster).filter(|param| values.0.contains_key(param.key));
+        let mut values = (editor.values)(group);
+        values.set(hardware::COUNT.key, count);
+        let params = editor.params.iter().filter(|param| values.0.contains_key(param.key));
         let fields = params.map(|param| Field {
             key: hardware::group_key(&group.name, param),
             ..Field::new(param, &values)
         });
         GroupForm { name: group.name.clone(), summary: group.describe(), fields: fields.collect() }
     };
-    cluster.groups.iter().zip(cluster.group_sizes()).filter(|_| !cluster.pooled).map(form).collect()
+    cluster.groups.iter().zip(cluster.group_sizes()).map(form).collect()
 }

@@ -1,11 +1,13 @@
 //! A simulation in progress, and what it leaves.
 
-use super::memory::Memory;
-use crate::kernel::{Checkpoints, Simulation, Ties};
-use crate::model::{Dataset, Note, Progress, Replay, Report, Result, withheld};
+use super::run_cache::RunCache;
+use crate::analysis::{self, withheld};
+use crate::kernel::{Checkpoints, Simulation};
+use crate::kinds::{self, Dataset, Kind};
+use crate::model::{Note, Progress, Result, RunData};
+use crate::report::Report;
 use crate::scenario::Prepared;
-use crate::{analysis, policy};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Kernel work between two looks at the clock or the progress bar: a millisecond or two.
 const SLICE_OF_WORK: i64 = 200_000;
@@ -15,30 +17,26 @@ pub struct Running {
     prepared: Prepared,
     simulation: Simulation,
     baseline: Option<Box<Running>>,
-    baseline_report: Option<Report>,
+    baseline_report: Option<Result<Report>>,
     /// The share of the work that was the baseline's.
     head_start: f64,
-    history: Option<Replay>,
+    history: Option<RunData>,
     problems: Vec<Note>,
     caveat: Option<Note>,
     checkpoints: Option<Checkpoints>,
-    memory: Memory,
+    cache: RunCache,
 }
 
 pub struct Finished {
     pub prepared: Prepared,
-    pub replay: Replay,
+    pub replay: RunData,
     pub report: Report,
     pub checkpoints: Checkpoints,
 }
 
 impl Running {
     pub fn new(prepared: Prepared, dataset: &Dataset) -> Running {
-        let policy = prepared.entry.instantiate(&prepared.setup());
-        let per_event = prepared.settings.text(&policy::TIES) == "per-event";
-        let ties = if per_event { Ties::PerEvent } else { Ties::Instant };
-        let simulation =
-            Simulation::new(prepared.workload.clone(), prepared.cluster.clone(), policy, ties);
+        let simulation = prepared.simulation();
         Running {
             prepared,
             simulation,
@@ -47,20 +45,25 @@ impl Running {
             head_start: 0.0,
             checkpoints: None,
             history: dataset.recorded(),
-            memory: Memory::default(),
+            cache: RunCache::default(),
             problems: dataset.problems.clone(),
-            caveat: dataset.caveat.clone(),
+            caveat: dataset.simulable().ok().and_then(|input| input.caveat.clone()),
         }
     }
 
     /// With a baseline that is still to be simulated, or that is known.
-    pub(super) fn against(
+    pub fn against(
         self,
         baseline: Option<Running>,
         baseline_report: Option<Report>,
-        memory: Memory,
+        cache: RunCache,
     ) -> Running {
-        Running { baseline: baseline.map(Box::new), baseline_report, memory, ..self }
+        Running {
+            baseline: baseline.map(Box::new),
+            baseline_report: baseline_report.map(Ok),
+            cache,
+            ..self
+        }
     }
 
     /// So that its jobs can be explained.
@@ -76,12 +79,17 @@ impl Running {
     pub fn advance_by(&mut self, work: i64) -> bool {
         if let Some(baseline) = self.baseline.take_if(|baseline| baseline.advance()) {
             self.head_start = 0.5;
-            self.baseline_report = baseline.finish().ok().map(|finished| finished.report);
+            self.baseline_report = Some(baseline.finish().map(|finished| finished.report));
         }
         if self.baseline.is_some() {
             return false;
         }
-        self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.offer(&mut self.simulation));
+        if matches!(self.baseline_report, Some(Err(_))) {
+            return true;
+        }
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.offer(&mut self.simulation);
+        }
         self.simulation.advance(work)
     }
 
@@ -94,12 +102,12 @@ impl Running {
     }
 
     /// Makes a search take the best that it has so far, and the run's settings say so.
-    pub fn settle(&mut self) {
-        if let Some(settings) = self.simulation.settle() {
+    pub fn take_best(&mut self) {
+        if let Some(settings) = self.simulation.take_best() {
             // Those from before would search on.
-            self.checkpoints
-                .iter_mut()
-                .for_each(|checkpoints| *checkpoints = Checkpoints::default());
+            if let Some(checkpoints) = &mut self.checkpoints {
+                *checkpoints = Checkpoints::default();
+            }
             let spec = &mut self.prepared.spec;
             (spec.set, spec.digest) = (spec.set.overlaid(&settings), None);
         }
@@ -115,18 +123,19 @@ impl Running {
             history,
             problems,
             caveat,
-            memory,
+            cache,
             checkpoints,
             ..
         } = self;
-        let run = Rc::new(simulation.finish()?);
+        let baseline_report = baseline_report.transpose()?;
+        let run = Arc::new(simulation.finish()?);
         let replay =
-            Replay { workload: prepared.workload.clone(), cluster: prepared.cluster.clone(), run };
-        let mut report = analysis::summarise(&replay, history.as_ref());
-        memory.keep(&prepared.spec, &report, &replay.run);
-        baseline_report
-            .into_iter()
-            .for_each(|baseline| analysis::against_baseline(&mut report, &baseline));
+            RunData { workload: prepared.workload.clone(), cluster: prepared.cluster.clone(), run };
+        let mut report = kinds::summarise(prepared.kind, &replay, history.as_ref());
+        cache.keep(&prepared, &report, &replay.run);
+        if let Some(baseline) = baseline_report {
+            analysis::against_baseline(&mut report, &baseline);
+        }
         report.policy = prepared.spec.policy.clone();
         report.problems.extend(problems);
         report.findings.splice(..0, caveat);
@@ -135,7 +144,7 @@ impl Running {
             let message = format!(
                 "This run differs from the one that was shared (digest {saved}): the engine or the input has changed."
             );
-            report.findings.insert(0, Note::new(message));
+            report.findings.insert(0, Note::new("digest-differs", message));
         }
         Ok(Finished { prepared, replay, report, checkpoints: checkpoints.unwrap_or_default() })
     }
@@ -148,14 +157,18 @@ impl Finished {
             return self;
         }
         let replay = self.replay.anonymised();
-        Finished { report: anonymous_report(&self.report, &replay), replay, ..self }
+        Finished {
+            report: anonymous_report(self.prepared.kind, &self.report, &replay),
+            replay,
+            ..self
+        }
     }
 }
 
 /// Findings name jobs, so a simulation's are made anew from its anonymised replay, and a record's are left out.
-pub fn anonymous_report(report: &Report, replay: &Replay) -> Report {
+pub fn anonymous_report(kind: &dyn Kind, report: &Report, replay: &RunData) -> Report {
     let findings = if report.policy.is_some() {
-        analysis::summarise(replay, None).findings
+        kinds::summarise(kind, replay, None).findings
     } else {
         withheld(&report.findings)
     };

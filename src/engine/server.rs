@@ -1,9 +1,9 @@
 //! The worker's side of the protocol, free of any web API.
 
 use super::overview::{group_forms, overview};
-use super::stage::Stage;
+use super::run_view::RunView;
 use super::{Comparison, OpenFile, Running, Session};
-use crate::formats;
+use crate::kinds::registry;
 use crate::model::{Error, Result};
 use crate::protocol::{Compared, FileToOpen, Reply, Request, Scene, SceneId, Wanted};
 use crate::scenario::file;
@@ -16,7 +16,7 @@ pub type ReadFile<'a> = dyn FnMut(usize, &FileToOpen) -> Result<OpenFile> + 'a;
 #[derive(Default)]
 pub struct Server {
     session: Option<Session>,
-    stages: BTreeMap<SceneId, Stage>,
+    views: BTreeMap<SceneId, RunView>,
     last_scene: SceneId,
     running: Option<Running>,
     /// Whether only its figures are wanted.
@@ -34,13 +34,13 @@ impl Server {
         let reply = match request {
             Request::Ask(scene, question) => {
                 return self
-                    .stages
+                    .views
                     .get_mut(&scene)
-                    .map_or_else(cancelled, |stage| stage.answer(question));
+                    .map_or_else(cancelled, |view| view.answer(question));
             }
             Request::Compare { scenes, baseline, shown, wanted } => {
-                let runs: Option<Vec<&Stage>> =
-                    scenes.iter().map(|scene| self.stages.get(scene)).collect();
+                let runs: Option<Vec<&RunView>> =
+                    scenes.iter().map(|scene| self.views.get(scene)).collect();
                 return runs.map_or_else(cancelled, |runs| {
                     Ok(compare(Comparison { runs, baseline, shown }, wanted))
                 });
@@ -51,7 +51,7 @@ impl Server {
             Request::Open(wanted) => {
                 let files = read_files(&wanted, read)?;
                 match files.iter().find_map(|(position, file)| {
-                    Some((*position, file, file.parsed.contents.scenario.as_ref()?))
+                    Some((*position, file, file.parsed.contents.scenario()?))
                 }) {
                     Some((position, open, text)) => file::read(text)
                         .map(|link| Reply::Scenario(position, link.to_fragment()))
@@ -75,12 +75,12 @@ impl Server {
                 self.running = None;
                 Ok(Reply::Done)
             }
-            Request::Settle => {
-                self.running.iter_mut().for_each(Running::settle);
+            Request::TakeBest => {
+                self.running.iter_mut().for_each(Running::take_best);
                 Ok(Reply::Done)
             }
             Request::Forget(scene) => {
-                self.stages.remove(&scene);
+                self.views.remove(&scene);
                 Ok(Reply::Done)
             }
         };
@@ -102,24 +102,32 @@ impl Server {
         let Some(session) = self.session.as_ref().filter(|_| !self.measures) else {
             return Reply::Measured(Box::new(finished.report));
         };
-        let (groups, spec) =
-            (group_forms(&finished.prepared.edited), Some(finished.prepared.spec.clone()));
-        let mut stage = session.stage(finished);
-        self.stages.get(&0).into_iter().for_each(|history| stage.compare_with(history));
+        let (groups, spec) = (
+            group_forms(session.dataset.kind, &finished.prepared.edited),
+            Some(finished.prepared.spec.clone()),
+        );
+        let mut view = session.view(finished);
+        if let Some(history) = self.views.get(&0) {
+            view.compare_with(history);
+        }
         self.last_scene += 1;
-        let scene = Scene { groups, spec, ..stage.scene(self.last_scene) };
-        self.stages.insert(self.last_scene, stage);
+        let scene = Scene { groups, spec, ..view.scene(self.last_scene) };
+        self.views.insert(self.last_scene, view);
         Reply::Ran(Box::new(scene))
     }
 
     fn open(&mut self, session: Session, positions: &[usize]) -> Reply {
-        let stage = session.input_stage();
-        let groups = session.dataset.cluster.as_deref().map(group_forms).unwrap_or_default();
-        let recorded = Scene { groups, ..stage.scene(0) };
+        let view = session.input_view();
+        let groups = session
+            .dataset
+            .cluster()
+            .map(|cluster| group_forms(session.dataset.kind, cluster))
+            .unwrap_or_default();
+        let recorded = Scene { groups, ..view.scene(0) };
         let overview = overview(&session, recorded, positions);
         *self = Server {
             session: Some(session),
-            stages: BTreeMap::from([(0, stage)]),
+            views: BTreeMap::from([(0, view)]),
             ..Server::default()
         };
         Reply::Opened(Box::new(overview))
@@ -144,8 +152,8 @@ fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
         }
         Wanted::Sheet(frame) => (Reply::Done, comparison.sheet(frame).into()),
         Wanted::Report { title, noise, anonymous } => {
-            let anonymised: Vec<Stage> =
-                runs.iter().filter(|_| anonymous).map(|stage| stage.anonymised()).collect();
+            let anonymised: Vec<RunView> =
+                runs.iter().filter(|_| anonymous).map(|view| view.anonymised()).collect();
             let runs = if anonymous { anonymised.iter().collect() } else { runs.clone() };
             (
                 Reply::Done,
@@ -159,9 +167,9 @@ fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
 fn read_files(files: &[FileToOpen], read: &mut ReadFile) -> Result<Vec<(usize, OpenFile)>> {
     let mut opened: Vec<(usize, OpenFile)> = Vec::new();
     for (position, file) in files.iter().enumerate() {
-        let known = file.open_as.as_deref().and_then(formats::find);
+        let known = file.open_as.as_deref().and_then(registry::format);
         if known.is_none_or(|format| {
-            opened.iter().all(|(_, other)| other.parsed.format.role.combines_with(format.role))
+            opened.iter().all(|(_, other)| registry::go_together(other.parsed.format, format))
         }) {
             let mut open = read(position, file)?;
             open.reference.url = file.url.clone();

@@ -1,11 +1,13 @@
 //! One open input, and the simulations made of it.
 
-use super::memory::Memory;
-use super::{Finished, OpenFile, Running, Stage};
-use crate::generate::{self, Example};
-use crate::model::{Dataset, Error, Report, Result, Settings};
-use crate::scenario::{self, Input, MAX_EMBEDDED_BYTES, RunSpec, hardware};
-use crate::{analysis, formats};
+use super::run_cache::RunCache;
+use super::{Finished, OpenFile, RunView, Running};
+use crate::generate::Example;
+use crate::kinds::{self, Dataset, registry};
+use crate::model::{Error, Result, Settings};
+use crate::report::Report;
+use crate::scenario::{self, Input, MAX_EMBEDDED_BYTES, RunSpec};
+use crate::what_if::hardware;
 
 pub struct Session {
     pub inputs: Vec<Input>,
@@ -13,7 +15,7 @@ pub struct Session {
     pub formats: Vec<&'static str>,
     pub dataset: Dataset,
     pub example: Option<&'static Example>,
-    memory: Memory,
+    cache: RunCache,
     /// The inputs with their contents.
     embedded: Option<Vec<Input>>,
 }
@@ -29,28 +31,36 @@ impl Session {
         let (inputs, parsed): (_, Vec<_>) =
             files.into_iter().map(|file| (Input::File(file.reference), file.parsed)).unzip();
         let formats = parsed.iter().map(|file| file.format.name).collect();
-        let mut dataset = formats::combine(parsed)?;
-        generate::complete(&mut dataset);
-        Ok(Session { inputs, formats, dataset, example: None, embedded, memory: Memory::default() })
+        let dataset = kinds::combine(parsed)?;
+        Ok(Session {
+            inputs,
+            formats,
+            dataset,
+            example: None,
+            embedded,
+            cache: RunCache::default(),
+        })
     }
 
     pub fn of_example(name: &str) -> Result<Session> {
-        let example = generate::find(name)?;
-        let (inputs, dataset) =
-            (vec![Input::Example(example.name.into())], example.dataset(&Settings::default()));
+        let (kind, example) = registry::example(name)?;
+        let (inputs, dataset) = (
+            vec![Input::Example(example.name.into())],
+            Dataset::of_example(kind, example, &Settings::default()),
+        );
         Ok(Session {
             inputs,
             formats: vec!["example"],
             dataset,
             example: Some(example),
             embedded: None,
-            memory: Memory::default(),
+            cache: RunCache::default(),
         })
     }
 
     pub fn inspect(&self) -> Report {
         let formats = self.formats.iter().map(|name| name.to_string()).collect();
-        Report { formats, ..analysis::inspect(&self.dataset) }
+        Report { formats, ..self.dataset.inspect() }
     }
 
     pub fn title(&self) -> String {
@@ -71,8 +81,8 @@ impl Session {
 
     /// The settings that size the cluster, with their values.
     pub fn sizes(&self) -> Vec<(String, u64)> {
-        let Some(cluster) = &self.dataset.cluster else { return Vec::new() };
-        if cluster.pooled {
+        let Some(cluster) = self.dataset.cluster() else { return Vec::new() };
+        if cluster.count_only {
             return vec![(hardware::PROCESSORS.key.into(), cluster.capacity()[0] as u64 / 1000)];
         }
         cluster
@@ -89,24 +99,23 @@ impl Session {
         scenario::checked(&self.dataset, self.example, spec).map(drop)
     }
 
-    pub fn input_stage(&self) -> Stage {
-        Stage::of_input(&self.dataset, self.inspect())
+    pub fn input_view(&self) -> RunView {
+        RunView::of_input(&self.dataset, self.inspect())
     }
 
-    pub fn stage(&self, Finished { prepared, replay, report, checkpoints }: Finished) -> Stage {
-        let mut stage = Stage::new(replay, prepared.spec.label(), report, self.example.is_some());
-        stage.checkpoints = checkpoints;
-        stage
+    pub fn view(&self, Finished { prepared, replay, report, checkpoints }: Finished) -> RunView {
+        let mut view = RunView::new(prepared.kind, replay, prepared.spec.label(), report);
+        if self.example.is_some() {
+            view.show_policy_at_work();
+        }
+        view.checkpoints = checkpoints;
+        view
     }
 
-    /// For a what-if on a Slurm log: the run to state it against, which changes no setting.
+    /// For a what-if on a log that its kind's policy models: the run to state it against, which changes no setting.
     fn baseline_for(&self, spec: &RunSpec) -> Option<RunSpec> {
-        let is_slurm_log = self
-            .dataset
-            .trace
-            .as_ref()
-            .is_some_and(|trace| trace.workload.slurm.is_some() && trace.recorded.is_some());
-        (is_slurm_log && !spec.set.is_empty()).then(|| RunSpec {
+        let is_modelled = self.dataset.kind.about().is_twin && self.dataset.recorded().is_some();
+        (is_modelled && !spec.set.is_empty()).then(|| RunSpec {
             set: Settings::default(),
             digest: None,
             ..spec.clone()
@@ -115,15 +124,15 @@ impl Session {
 
     pub fn start(&self, spec: &RunSpec) -> Result<Running> {
         let mut prepared = scenario::prepare(&self.dataset, self.example, spec)?;
-        prepared.known_plans = self.memory.plans(&prepared.spec);
+        prepared.known_plans = self.cache.plans(&prepared);
         let wanted = self.baseline_for(&prepared.spec);
-        let baseline_report = wanted.as_ref().and_then(|baseline| self.memory.report(baseline));
+        let baseline_report = wanted.as_ref().and_then(|baseline| self.cache.report(baseline));
         let baseline =
             wanted.filter(|_| baseline_report.is_none()).map(|baseline| self.start(&baseline));
         Ok(Running::new(prepared, &self.dataset).against(
             baseline.transpose()?,
             baseline_report,
-            self.memory.clone(),
+            self.cache.clone(),
         ))
     }
 }

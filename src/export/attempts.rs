@@ -2,7 +2,7 @@
 
 use super::Export;
 use super::jobs::as_text;
-use crate::model::{Replay, Result};
+use crate::model::{Result, RunData};
 use std::io::Write;
 
 pub const EXPORT: Export = Export {
@@ -13,7 +13,7 @@ pub const EXPORT: Export = Export {
     write,
 };
 
-fn write(Replay { workload, cluster, run }: &Replay, out: &mut dyn Write) -> Result<()> {
+fn write(RunData { workload, cluster, run }: &RunData, out: &mut dyn Write) -> Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record([
         "id",

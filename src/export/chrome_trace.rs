@@ -2,7 +2,7 @@
 //! overlap, so a node has as many threads as it ran jobs at once.
 
 use super::Export;
-use crate::model::{Replay, Result, Time};
+use crate::model::{Result, RunData, Time};
 use serde_json::json;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -16,7 +16,8 @@ pub const EXPORT: Export = Export {
     write,
 };
 
-fn write(Replay { workload, cluster, run }: &Replay, out: &mut dyn Write) -> Result<()> {
+fn write(replay: &RunData, out: &mut dyn Write) -> Result<()> {
+    let RunData { workload, cluster, run } = replay;
     let mut order: Vec<usize> = (0..run.attempts.len()).collect();
     order.sort_by_key(|&index| run.attempts[index].start);
     // By node: its threads, the one that is free first on top.
@@ -34,7 +35,7 @@ fn write(Replay { workload, cluster, run }: &Replay, out: &mut dyn Write) -> Res
             };
             let thread = thread.unwrap_or(own.len() + 1);
             own.push(Reverse((attempt.end, thread)));
-            let args = json!({"user": workload.user(attempt.job), "asks": workload.describe_request(attempt.job), "wait_s": attempt.wait().as_seconds(), "outcome": attempt.outcome.describe()});
+            let args = json!({"user": workload.user(attempt.job), "asks": replay.describe_request(attempt.job), "wait_s": attempt.wait().as_seconds(), "outcome": attempt.outcome.describe()});
             let event = json!({"name": workload.name(attempt.job), "ph": "X", "ts": attempt.start.0, "dur": attempt.span().length().0, "pid": node + 1, "tid": thread, "args": args});
             writeln!(out, "{event},")?;
         }

@@ -2,7 +2,7 @@
 
 use super::Export;
 use crate::analysis::waste;
-use crate::model::{CAUSES, Clock, Replay, Result, Time};
+use crate::model::{CAUSES, Result, RunData, Time};
 use std::io::Write;
 
 pub const EXPORT: Export = Export {
@@ -13,23 +13,23 @@ pub const EXPORT: Export = Export {
     write,
 };
 
+const CAUSE_KEYS: [&str; CAUSES.len()] =
+    ["lacks_gpu_pct", "lacks_cpu_pct", "lacks_both_pct", "wrong_model_pct", "cpu_only_pod_pct"];
 const TIMED_ROWS: f64 = 200.0;
 
 /// A packing test has a row for each percent of arrived load.
-fn write(replay: &Replay, out: &mut dyn Write) -> Result<()> {
+fn write(replay: &RunData, out: &mut dyn Write) -> Result<()> {
     let span = replay.run.span();
-    let (axis, first, step) = match replay.workload.clock {
-        Clock::Load => ("arrived_pct", Time::ZERO, Time::SECOND),
-        _ => ("time_s", span.from, span.length().scaled(1.0 / TIMED_ROWS).max(Time(1))),
+    let (axis, first, step) = match replay.workload.clock.is_time() {
+        false => ("arrived_pct", Time::ZERO, Time::SECOND),
+        true => ("time_s", span.from, span.length().scaled(1.0 / TIMED_ROWS).max(Time(1))),
     };
     let times = std::iter::successors(Some(first), |&time| Some(time + step))
         .take_while(|&time| time < span.to);
-    let causes = CAUSES.map(|cause| cause.to_lowercase().replace([' ', '-'], "_") + "_pct");
+
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(
-        [axis, "allocated_pct", "fragmented_pct", "power_w"]
-            .into_iter()
-            .chain(causes.iter().map(String::as_str)),
+        [axis, "allocated_pct", "fragmented_pct", "power_w"].into_iter().chain(CAUSE_KEYS),
     )?;
     for sample in waste::samples(replay, times) {
         let figures = [

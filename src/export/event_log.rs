@@ -1,7 +1,7 @@
 //! A run as the ScheduleSimPy edge scheduler would have logged it.
 
 use super::Export;
-use crate::model::{Clock, Error, Replay, Result, Time};
+use crate::model::{Error, Result, RunData, Time};
 use serde_json::{Value, json};
 use std::io::Write;
 
@@ -10,7 +10,7 @@ pub const EXPORT: Export = Export {
     about: "Utilization and task counts of a timed run on known nodes, in the edge scheduler's log format",
     extension: "json",
     applies: |replay| {
-        replay.workload.clock != Clock::Load
+        replay.workload.clock.is_time()
             && !replay.run.attempts.is_empty()
             && !replay.cluster.nodes.is_empty()
     },
@@ -28,7 +28,7 @@ fn counter(times: impl Iterator<Item = Time>) -> impl Fn(Time) -> usize {
     move |now| times.partition_point(|&time| time <= now)
 }
 
-fn write(Replay { workload, cluster, run }: &Replay, out: &mut dyn Write) -> Result<()> {
+fn write(RunData { workload, cluster, run }: &RunData, out: &mut dyn Write) -> Result<()> {
     let arrived = counter(workload.jobs.iter().map(|job| job.submit));
     let finished = counter(
         run.attempts.iter().filter(|attempt| attempt.outcome.is_final()).map(|attempt| attempt.end),

@@ -1,7 +1,8 @@
 //! A run's jobs as CSV or JSON.
 
 use super::Export;
-use crate::model::{Allocation, Replay, Result, Time};
+use crate::model::columns::{self, Values};
+use crate::model::{JobColumn, Result, RunData};
 use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::io::Write;
@@ -17,7 +18,8 @@ pub const EXPORT: Export = Export {
 pub const JSON: Export =
     Export { name: "jobs-json", extension: "json", write: write_json, ..EXPORT };
 
-const HEADER: [&str; 11] = [
+/// These come first and in this order, since scripts may count columns.
+const FIRST_KEYS: [&str; 11] = [
     "id", "submit_s", "start_s", "end_s", "nodes", "wait_s", "outcome", "attempts", "user", "cpus",
     "gpus",
 ];
@@ -29,64 +31,43 @@ pub fn as_text(cell: &str) -> Cow<'_, str> {
     if is_formula { format!("'{cell}").into() } else { cell.into() }
 }
 
-/// One row for each job, in order of submission, with its last attempt. Dropped jobs have no times.
-fn rows(replay: &Replay) -> impl Iterator<Item = [Value; HEADER.len()]> {
-    let Replay { workload, cluster, run } = replay;
-    workload.ids().zip(replay.tries()).map(|(job, tries)| {
-        let seconds = |time: Option<Time>| json!(time.map(Time::as_seconds));
-        let (span, shape) =
-            (tries.last.map(|index| run.attempts[index].span()), workload.shape(job));
-        let mut nodes: Vec<_> = tries
-            .last
-            .into_iter()
-            .flat_map(|index| run.allocations_of(index))
-            .map(Allocation::node)
-            .collect();
-        nodes.dedup();
-        let names: Vec<&str> =
-            nodes.iter().filter_map(|&node| Some(cluster.nodes.get(node)?.name.as_str())).collect();
-        // A workflow's task takes a GPU wherever it finds one.
-        let taken = tries
-            .last
-            .filter(|_| workload.workflow.is_some())
-            .map(|index| run.amounts_of(index)[2]);
-        [
-            json!(workload.name(job)),
-            seconds(Some(workload[job].submit)),
-            seconds(span.map(|span| span.from)),
-            seconds(span.map(|span| span.to)),
-            json!(names.join(" ")),
-            seconds(tries.wait),
-            json!(tries.outcome(run)),
-            json!(tries.count),
-            json!(workload.user(job)),
-            json!(shape.cpu_milli as f64 * f64::from(shape.nodes) / 1000.0),
-            json!(taken.unwrap_or(shape.total_gpu_milli()) as f64 / 1000.0),
-        ]
-    })
+fn columns(replay: &RunData) -> Vec<JobColumn> {
+    let mut columns = replay.workload.columns();
+    columns.retain(|column| !matches!(column.values, Values::Summary { .. }));
+    columns.sort_by_key(|column| {
+        FIRST_KEYS.iter().position(|&key| key == column.key).unwrap_or(FIRST_KEYS.len())
+    });
+    columns
 }
 
-fn write(replay: &Replay, out: &mut dyn Write) -> Result<()> {
-    let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(HEADER)?;
-    let text = |cell: Value| {
-        cell.as_str()
-            .map(|text| as_text(text).into())
-            .or(cell.as_f64().map(|number| number.to_string()))
-            .unwrap_or_default()
-    };
-    rows(replay).try_for_each(|row| csv.write_record(row.map(text)))?;
+/// One row for each job, in order of submission. Dropped jobs have no times.
+fn write(replay: &RunData, out: &mut dyn Write) -> Result<()> {
+    let (columns, mut csv) = (columns(replay), csv::Writer::from_writer(out));
+    csv.write_record(columns.iter().map(|column| column.key))?;
+    for row in replay.rows() {
+        for column in &columns {
+            match column.text(row) {
+                Some(text) => csv.write_field(&*as_text(&text))?,
+                None => csv.write_field(
+                    column.number(row).map(|number| number.to_string()).unwrap_or_default(),
+                )?,
+            }
+        }
+        csv.write_record(None::<&str>)?;
+    }
     Ok(csv.flush()?)
 }
 
-fn write_json(replay: &Replay, out: &mut dyn Write) -> Result<()> {
-    for (position, row) in rows(replay).enumerate() {
-        writeln!(
-            out,
-            "{}{}",
-            if position == 0 { '[' } else { ',' },
-            Value::from_iter(HEADER.into_iter().zip(row))
-        )?;
+fn write_json(replay: &RunData, out: &mut dyn Write) -> Result<()> {
+    let columns = columns(replay);
+    for (position, row) in replay.rows().enumerate() {
+        let cell = |column: &JobColumn| match (column.text(row), column.number(row)) {
+            (Some(text), _) => json!(text),
+            (_, Some(count)) if column.key == columns::ATTEMPTS.key => json!(count as u64),
+            (_, number) => json!(number),
+        };
+        let object = Value::from_iter(columns.iter().map(|column| (column.key, cell(column))));
+        writeln!(out, "{}{object}", if position == 0 { '[' } else { ',' })?;
     }
     Ok(writeln!(out, "]")?)
 }

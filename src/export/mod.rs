@@ -1,51 +1,51 @@
-//! The files that a run can be written as. Each is one file and one line in `EXPORTS`.
+//! The files that a run can be written as. Each is one file and one line in a list.
 
 mod attempts;
-mod catalog;
+
 mod chrome_trace;
 mod curve;
 mod event_log;
 mod jobs;
-mod schedule;
+
 mod status_feed;
 mod swf;
 
-use crate::model::{Error, Replay, Report, Result, unknown_name};
+use crate::model::{Error, Result, RunData};
+use crate::report::Report;
 use std::io::Write;
 
-pub const EXPORTS: &[Export] = &[
+/// Those that any kind of scheduling offers. Each adds its own.
+pub const SHARED: &[Export] = &[
     jobs::EXPORT,
     jobs::JSON,
-    curve::EXPORT,
-    event_log::EXPORT,
-    status_feed::EXPORT,
-    schedule::EXPORT,
     attempts::EXPORT,
-    catalog::EXPORT,
     swf::EXPORT,
     chrome_trace::EXPORT,
+    event_log::EXPORT,
 ];
+/// For a queue in front of nodes or processors.
+pub const OF_QUEUES: &[Export] = &[curve::EXPORT, status_feed::EXPORT];
 
 pub struct Export {
     pub name: &'static str,
     pub about: &'static str,
     pub extension: &'static str,
-    pub applies: fn(&Replay) -> bool,
-    write: fn(&Replay, &mut dyn Write) -> Result<()>,
+    pub applies: fn(&RunData) -> bool,
+    pub write: fn(&RunData, &mut dyn Write) -> Result<()>,
 }
 
-pub fn write(name: &str, replay: &Replay, out: &mut dyn Write) -> Result<()> {
-    let export = EXPORTS.iter().find(|export| export.name.eq_ignore_ascii_case(name));
-    let export = export.ok_or_else(|| {
-        unknown_name("export format", name, EXPORTS.iter().map(|export| export.name))
-    })?;
-    if !(export.applies)(replay) {
-        return Err(Error::input(format!(
-            "this run cannot be written as {name}: {}",
-            export.about
-        )));
+impl Export {
+    pub fn of(&self, replay: &RunData) -> Result<Vec<u8>> {
+        if !(self.applies)(replay) {
+            return Err(self.refusal());
+        }
+        let mut file = Vec::new();
+        (self.write)(replay, &mut file).map(|()| file)
     }
-    (export.write)(replay, out)
+
+    pub fn refusal(&self) -> Error {
+        Error::input(format!("this run cannot be written as {}: {}", self.name, self.about))
+    }
 }
 
 pub fn write_metrics(report: &Report, out: &mut dyn Write) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::Export;
 use crate::analysis::status;
-use crate::model::{Clock, Error, PartitionStatus, Replay, Result, Series, Time};
+use crate::model::{Clock, Error, PartitionStatus, Result, RunData, Series, Time};
 use serde_json::{Map, Value};
 use std::io::Write;
 
@@ -14,7 +14,7 @@ pub const EXPORT: Export = Export {
     write,
 };
 
-fn write(replay: &Replay, out: &mut dyn Write) -> Result<()> {
+fn write(replay: &RunData, out: &mut dyn Write) -> Result<()> {
     let feed = status::whole_feed(replay);
     let origin = if let Clock::Dated(origin) = feed.clock { origin } else { Time::ZERO };
     let mut document = Map::new();

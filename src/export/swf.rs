@@ -1,19 +1,19 @@
 //! The Standard Workload Format. It has whole seconds, numbers for names, and no GPUs.
 
 use super::Export;
-use crate::model::{Clock, Outcome, Replay, Result, Time};
+use crate::model::{Clock, Outcome, Result, RunData, Time};
 use std::io::Write;
 
 pub const EXPORT: Export = Export {
     name: "swf",
     about: "The Standard Workload Format, with this run's waits",
     extension: "swf",
-    applies: |replay| !replay.run.attempts.is_empty() && replay.workload.clock != Clock::Load,
+    applies: |replay| !replay.run.attempts.is_empty() && replay.workload.clock.is_time(),
     write,
 };
 
-fn write(replay: &Replay, out: &mut dyn Write) -> Result<()> {
-    let Replay { workload, cluster, run } = replay;
+fn write(replay: &RunData, out: &mut dyn Write) -> Result<()> {
+    let RunData { workload, cluster, run } = replay;
     let seconds = |time: Time| time.as_seconds().round() as i64;
     writeln!(out, "; Version: 2.2\n; MaxJobs: {}", workload.jobs.len())?;
     if cluster.capacity()[0] > 0 {

@@ -1,23 +1,10 @@
-//! Seeded generators of workloads and clusters, and the built-in examples made from them.
+//! What the generators of the built-in examples share.
 //!
 //! Links name an example and its settings, so what a released example generates must not change.
 
-mod batch;
-mod campus;
-mod edge;
-mod examples;
-mod pods;
-mod pools;
 pub mod presets;
-mod workflows;
 
-pub use examples::EXAMPLES;
-pub use pools::complete;
-
-use crate::model::{
-    Cluster, Dataset, Param, ParamKind, Result, Rng, Settings, Time, Trace, unknown_name,
-};
-use std::rc::Rc;
+use crate::model::{Cluster, Param, ParamKind, Rng, Settings, Time, Trace};
 
 const JOBS: Param = Param {
     key: "jobs",
@@ -52,11 +39,11 @@ pub const PARAMS: &[Param] = &[JOBS, SIZE, OFFERED_LOAD, WORKLOAD_SEED];
 pub const UNPACED_PARAMS: &[Param] = &[JOBS, SIZE, WORKLOAD_SEED];
 
 /// What every generator is told.
-struct Recipe {
-    jobs: usize,
-    size: usize,
-    offered_load: f64,
-    rng: Rng,
+pub struct Recipe {
+    pub jobs: usize,
+    pub size: usize,
+    pub offered_load: f64,
+    pub rng: Rng,
 }
 
 pub struct Example {
@@ -67,8 +54,8 @@ pub struct Example {
     /// The page runs this one first, to compare with.
     pub baseline: Option<&'static str>,
     /// Its generator's settings, and any that its runs start from.
-    settings: &'static [(&'static str, &'static str)],
-    generate: fn(Recipe) -> (Trace, Cluster),
+    pub settings: &'static [(&'static str, &'static str)],
+    pub generate: fn(Recipe) -> (Trace, Cluster),
 }
 
 impl Example {
@@ -77,28 +64,19 @@ impl Example {
     }
 
     /// Generates it, with `changes` to its own settings.
-    pub fn dataset(&self, changes: &Settings) -> Dataset {
-        let defaults = self.defaults();
-        let settings = defaults.overlaid(changes);
-        let (trace, cluster) = (self.generate)(Recipe {
+    pub fn generated(&self, changes: &Settings) -> (Trace, Cluster) {
+        let settings = self.defaults().overlaid(changes);
+        (self.generate)(Recipe {
             jobs: settings.number(&JOBS) as usize,
             size: settings.number(&SIZE) as usize,
             offered_load: settings.number(&OFFERED_LOAD),
             rng: Rng::new(settings.number(&WORKLOAD_SEED) as u64, "workload"),
-        });
-        let (trace, cluster) = (Some(trace), Some(Rc::new(cluster)));
-        Dataset { trace, cluster, policy: Some(self.policy), defaults, ..Dataset::default() }
+        })
     }
 }
 
-pub fn find(name: &str) -> Result<&'static Example> {
-    let example = EXAMPLES.iter().find(|example| example.name.eq_ignore_ascii_case(name));
-    example
-        .ok_or_else(|| unknown_name("example", name, EXAMPLES.iter().map(|example| example.name)))
-}
-
 /// Poisson arrivals in whole seconds, busier by day than by night, `mean_gap` seconds apart.
-fn daily_arrivals(mut rng: Rng, mean_gap: f64) -> impl Iterator<Item = Time> {
+pub fn daily_arrivals(mut rng: Rng, mean_gap: f64) -> impl Iterator<Item = Time> {
     const SWING: f64 = 0.5;
     let mut now = 0.0;
     std::iter::repeat_with(move || {
@@ -114,7 +92,15 @@ fn daily_arrivals(mut rng: Rng, mean_gap: f64) -> impl Iterator<Item = Time> {
 }
 
 /// One of twelve users, the first much busier than the last.
-fn draw_user(rng: &mut Rng) -> String {
+pub fn draw_user(rng: &mut Rng) -> String {
     let draw = rng.between(0.0, 1.0);
     format!("user{:02}", (draw * draw * 12.0) as usize + 1)
+}
+
+const LIMIT_MINUTES: [i64; 9] = [10, 30, 60, 120, 240, 360, 480, 720, 1440];
+
+/// The round limit that a user picks to cover so many seconds.
+pub fn round_limit(seconds: f64) -> Time {
+    let minutes = LIMIT_MINUTES.into_iter().find(|&minutes| minutes as f64 * 60.0 >= seconds);
+    Time::seconds(minutes.unwrap_or(1440) * 60)
 }

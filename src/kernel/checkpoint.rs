@@ -4,7 +4,7 @@
 use super::state::Saved;
 use super::{Simulation, Step};
 use crate::model::{Run, Time};
-use std::rc::Rc;
+use std::sync::Arc;
 
 const MOST_KEPT: usize = 64;
 const BUDGET_BYTES: usize = 32 << 20;
@@ -51,7 +51,7 @@ impl Checkpoints {
     /// so many jobs had been dropped.
     pub fn resume(
         &self,
-        run: &Rc<Run>,
+        run: &Arc<Run>,
         time: Time,
         [attempts, dropped]: [usize; 2],
     ) -> Option<Simulation> {

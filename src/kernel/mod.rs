@@ -3,6 +3,7 @@
 //!
 //! At one instant come completions, then capacity changes, then arrivals, then scheduling.
 
+mod breach;
 mod checkpoint;
 mod events;
 mod ledger;
@@ -14,12 +15,11 @@ pub use ledger::Ledger;
 pub use policy::{Pass, Policy, Trigger};
 pub use state::{State, Stay};
 
-use crate::model::{
-    Cluster, Error, JobId, Outcome, Progress, Result, Run, Settings, Time, Workload,
-};
+use crate::model::{Cluster, JobId, Outcome, Progress, Result, Run, Settings, Time, Workload};
+use breach::Breach;
 use events::Event;
 use std::collections::VecDeque;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How events at one instant are shown to the policy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,13 +51,15 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(
-        workload: Rc<Workload>,
-        cluster: Rc<Cluster>,
+        workload: Arc<Workload>,
+        cluster: Arc<Cluster>,
         policy: Box<dyn Policy>,
         ties: Ties,
     ) -> Simulation {
         let mut state = State::new(workload, cluster);
-        policy.begins_at().into_iter().for_each(|time| state.begin_at(time));
+        if let Some(time) = policy.begins_at() {
+            state.begin_at(time);
+        }
         Simulation { state, policy, ties, agenda: VecDeque::new(), submitted: 0 }
     }
 
@@ -101,14 +103,19 @@ impl Simulation {
         self.policy.progress().unwrap_or(done.into())
     }
 
-    /// See `Policy::settle`.
-    pub fn settle(&mut self) -> Option<Settings> {
-        self.policy.settle()
+    /// See `Policy::take_best`.
+    pub fn take_best(&mut self) -> Option<Settings> {
+        self.policy.take_best()
     }
 
     pub fn finish(mut self) -> Result<Run> {
+        if self.state.fault.is_none()
+            && let Some(job) = breach::forgotten_job(&self.state, &*self.policy)
+        {
+            self.state.fail(job, Breach::NeverStarted);
+        }
         if let Some(fault) = self.state.fault {
-            return Err(Error::input(fault));
+            return Err(fault);
         }
         self.state.give_up_on_waiting_jobs();
         self.state.run.annex = self.policy.conclude(&self.state);

@@ -49,7 +49,7 @@ pub trait Policy: DynClone {
         false
     }
 
-    /// Asked of a queued job at the end of an instant, and only in a replay.
+    /// Asked of a queued job at the end of an instant, in a replay and once a run is over.
     fn why_waiting(&self, job: JobId, state: &State) -> Cause;
 
     /// For a policy whose own work takes longer than the jobs' events.
@@ -58,7 +58,7 @@ pub trait Policy: DynClone {
     }
 
     /// Ends a search early, with the best so far. Gives the settings that would have led to the same.
-    fn settle(&mut self) -> Option<Settings> {
+    fn take_best(&mut self) -> Option<Settings> {
         None
     }
 

@@ -1,13 +1,7 @@
 //! The machines. Nodes of one kind share a `NodeGroup`, which is what users edit.
 
-use super::pool::Worker;
-use super::sites::Site;
-use super::slurm::Accounting;
-use super::workflow::Vm;
-use super::{Error, Result, Span, units};
+use super::{ClusterData, Error, Machine, Result, Span, units};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use std::rc::Rc;
 
 /// A position in `Cluster::nodes`.
 pub type NodeIx = usize;
@@ -34,8 +28,7 @@ pub struct NodeGroup {
     pub features: Vec<String>,
     /// Slurm uses the nodes of lowest weight first.
     pub weight: u32,
-    pub vm: Option<Vm>,
-    pub site: Option<Site>,
+    pub machine: Machine,
 }
 
 impl NodeGroup {
@@ -73,11 +66,14 @@ impl NodeGroup {
 
     /// For people: "96 CPUs, 384 GiB, 8 × A100".
     pub fn describe(&self) -> String {
-        if let Some(text) =
-            self.vm.as_ref().map(Vm::describe).or(self.site.as_ref().map(Site::describe))
-        {
-            return text;
+        match &self.machine {
+            Machine::Vm(vm) => vm.describe(),
+            Machine::Pilot(site) => site.describe(),
+            Machine::Server => self.describe_server(),
         }
+    }
+
+    fn describe_server(&self) -> String {
         let mut text = units::counted(self.cpu_milli as f64 / 1000.0, "CPU");
         if self.memory_mib > 0 {
             text += &format!(", {}", units::mebibytes(self.memory_mib as f64));
@@ -131,13 +127,11 @@ pub struct Cluster {
     pub nodes: Vec<Node>,
     pub outages: Vec<Outage>,
     /// One node stands for a pool of interchangeable processors, as in SWF.
-    pub pooled: bool,
+    pub count_only: bool,
     /// How many real nodes a pool stands for, if known.
     pub pool_nodes: Option<i64>,
     pub provenance: Provenance,
-    pub accounting: Rc<Accounting>,
-    /// Of a pool, by node name.
-    pub workers: BTreeMap<String, Worker>,
+    pub data: ClusterData,
 }
 
 impl Cluster {
@@ -145,7 +139,7 @@ impl Cluster {
         let group =
             NodeGroup { name: "pool".into(), ..NodeGroup::new(processors * 1000, 0, 0, "") };
         let nodes = vec![Node { name: "pool".into(), group: 0 }];
-        Cluster { groups: vec![group], nodes, pooled: true, ..Cluster::default() }
+        Cluster { groups: vec![group], nodes, count_only: true, ..Cluster::default() }
     }
 
     /// Adds a node, to an existing group if one has the same hardware.
@@ -198,14 +192,6 @@ impl Cluster {
 
     pub fn hardware(&self, node: NodeIx) -> &NodeGroup {
         &self.groups[self.nodes[node].group]
-    }
-
-    pub fn has_vms(&self) -> bool {
-        self.groups.first().is_some_and(|group| group.vm.is_some())
-    }
-
-    pub fn has_sites(&self) -> bool {
-        self.groups.first().is_some_and(|group| group.site.is_some())
     }
 
     pub fn group_sizes(&self) -> Vec<usize> {

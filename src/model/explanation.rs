@@ -43,7 +43,7 @@ impl Term {
 
 /// What was known at the moment that a watched job started or was dropped.
 #[derive(Clone, Debug, Default)]
-pub struct Testimony {
+pub struct Decision {
     /// By node: why it could not take the job.
     pub refusals: Vec<Option<Refusal>>,
     /// How the policy chooses among the nodes with room.

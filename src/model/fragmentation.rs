@@ -12,7 +12,7 @@ const STRANDED_BELOW: i64 = 10;
 
 /// Why a pod cannot use a node's free GPU, in the order of `TypicalPods::by_cause`.
 pub const CAUSES: [&str; 5] =
-    ["lacks GPU", "lacks CPU", "lacks both", "wrong model", "CPU-only pod"];
+    ["lacks GPU", "lacks CPU", "lacks both", "wrong model", "CPU-only job"];
 
 #[derive(Clone)]
 pub struct TypicalPods {
@@ -95,7 +95,7 @@ impl TypicalPods {
         let gpu = node.gpus.get(device).filter(|gpu| gpu.free_milli > 0 && node.up)?;
         let (mut usable, mut all) = (0, 0);
         let mut reasons = [
-            ("pods ask for other GPU models or nodes", 0),
+            ("jobs ask for other GPU models or nodes", 0),
             ("the free part is too small", 0),
             ("too few GPUs are free on the node", 0),
             ("the node is out of CPU", 0),

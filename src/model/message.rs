@@ -2,6 +2,7 @@
 
 use super::{Mapping, Time};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::fmt;
 
 /// The result of anything that reads input or settings.
@@ -89,6 +90,8 @@ pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = 
 /// A finding about a trace or a run, or a problem met while reading a file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Note {
+    /// What it is about, in kebab case. Scripts and code go by this, so it never changes.
+    pub code: Cow<'static, str>,
     pub message: String,
     pub file: Option<String>,
     pub line: Option<u64>,
@@ -97,8 +100,8 @@ pub struct Note {
 }
 
 impl Note {
-    pub fn new(message: impl Into<String>) -> Note {
-        Note { message: message.into(), ..Note::default() }
+    pub fn new(code: &'static str, message: impl Into<String>) -> Note {
+        Note { code: code.into(), message: message.into(), ..Note::default() }
     }
 
     pub fn at(self, time: Time) -> Note {

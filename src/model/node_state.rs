@@ -56,7 +56,7 @@ impl Demand {
 
     /// One for each of the workload's shapes.
     pub fn all(workload: &Workload, cluster: &Cluster) -> Vec<Demand> {
-        let any_model = workload.slowdown.is_some();
+        let any_model = workload.takes_any_model;
         workload.shapes.iter().map(|shape| Demand::new(shape, cluster, any_model)).collect()
     }
 

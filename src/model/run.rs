@@ -1,14 +1,11 @@
 //! What happened to the jobs, in a simulation or in recorded history.
 
-use super::pool::Life;
-use super::sites::Study;
-use super::workflow::Plan;
-use super::{Allocation, Cluster, JobId, NodeIx, Span, Time, Workload};
+use super::{Allocation, Annex, Cluster, JobId, Span, Time, Workload};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How an attempt ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -121,22 +118,6 @@ pub struct Unstarted {
     pub fate: Fate,
 }
 
-/// What only some kinds of run have.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Annex {
-    /// By task of a workflow: the VM that keeps its outputs.
-    pub stores: Vec<NodeIx>,
-    pub stores_are_guessed: bool,
-    /// What a search found: its best plan, and then the front from the fastest to the cheapest.
-    pub plans: Rc<[Plan]>,
-    /// Of a pool's workers; each node's are in order.
-    pub lives: Vec<Life>,
-    /// When files moved to or from a worker, if a log says.
-    pub transfers: Vec<(NodeIx, Span)>,
-    pub manager_busy: Time,
-    pub study: Option<Rc<Study>>,
-}
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     /// A simulation lists them in the order they started; a record, in any order.
@@ -144,7 +125,7 @@ pub struct Run {
     /// Attempts in a pool of processors share their rows.
     pub allocations: Vec<Allocation>,
     /// By millicores: the shared row.
-    pooled_rows: FxHashMap<i64, u32>,
+    shared_rows: FxHashMap<i64, u32>,
     pub unstarted: Vec<Unstarted>,
     /// By attempt: how long it moves data before and after it computes. Empty if none does.
     pub stagings: Vec<[Time; 2]>,
@@ -167,8 +148,8 @@ impl Run {
     }
 
     /// The same for one that holds only processors of a pool, in about half the memory.
-    pub fn push_pooled(&mut self, attempt: Attempt, cpu_milli: i64) -> usize {
-        let row = *self.pooled_rows.entry(cpu_milli).or_insert_with(|| {
+    pub fn push_count_only(&mut self, attempt: Attempt, cpu_milli: i64) -> usize {
+        let row = *self.shared_rows.entry(cpu_milli).or_insert_with(|| {
             self.allocations.push(Allocation::new(0, cpu_milli, 0));
             self.allocations.len() as u32 - 1
         });
@@ -219,7 +200,7 @@ impl Run {
     pub fn span(&self) -> Span {
         let attempts = self.attempts.iter().map(|attempt| Span::new(attempt.queued, attempt.end));
         let unstarted = self.unstarted.iter().map(|left| left.span);
-        let lives = self.annex.lives.iter().map(|life| Span::new(life.queued, life.span.to));
+        let lives = self.lives().iter().map(|life| Span::new(life.queued, life.span.to));
         attempts.chain(unstarted).chain(lives).reduce(Span::union).unwrap_or_default()
     }
 
@@ -266,22 +247,23 @@ impl Run {
         let attempts =
             self.attempts.iter_mut().flat_map(|a| [&mut a.queued, &mut a.start, &mut a.end]);
         let unstarted = self.unstarted.iter_mut().flat_map(|u| [&mut u.span.from, &mut u.span.to]);
-        let lives = self
-            .annex
-            .lives
-            .iter_mut()
-            .flat_map(|l| [&mut l.queued, &mut l.span.from, &mut l.span.to]);
+        let lives = match &mut self.annex {
+            Annex::Pool(pool) | Annex::Pilots(pool, _) => &mut pool.lives[..],
+            _ => &mut [],
+        };
+        let lives =
+            lives.iter_mut().flat_map(|l| [&mut l.queued, &mut l.span.from, &mut l.span.to]);
         attempts.chain(unstarted).chain(lives).for_each(|time| *time += by);
     }
 }
 
 /// A run with the jobs and machines that it refers to: all that analysis and drawing need.
 #[derive(Clone, Debug)]
-pub struct Replay {
-    pub workload: Rc<Workload>,
+pub struct RunData {
+    pub workload: Arc<Workload>,
     /// Without nodes when a record comes with no description of them.
-    pub cluster: Rc<Cluster>,
-    pub run: Rc<Run>,
+    pub cluster: Arc<Cluster>,
+    pub run: Arc<Run>,
 }
 
 /// What became of one job.
@@ -304,7 +286,7 @@ impl Tries {
     }
 }
 
-impl Replay {
+impl RunData {
     /// By job.
     pub fn tries(&self) -> Vec<Tries> {
         let mut jobs = vec![Tries::default(); self.workload.jobs.len()];

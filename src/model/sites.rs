@@ -3,12 +3,12 @@
 
 use super::pool::{PoolBuilder, Request};
 use super::units::{counted, share};
-use super::{Cluster, NewJob, NodeGroup, Provenance, Series, SiteProfile, Time, Trace};
-use std::rc::Rc;
+use super::{Cluster, Machine, NewJob, NodeGroup, Provenance, Series, SiteProfile, Time, Trace};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Site {
-    pub profile: Rc<SiteProfile>,
+    pub profile: Arc<SiteProfile>,
     pub nodes: i64,
     /// The share of its nodes that other people's jobs keep busy.
     pub load: f64,
@@ -16,7 +16,7 @@ pub struct Site {
 
 impl Site {
     pub fn new(profile: SiteProfile) -> Site {
-        Site { profile: Rc::new(profile), nodes: 128, load: 0.9 }
+        Site { profile: Arc::new(profile), nodes: 128, load: 0.9 }
     }
 
     /// The smallest size that is charged; 1 for a site known only by its waits.
@@ -58,7 +58,7 @@ impl Site {
                 usize::from(!has_profiles || !site.profile.sizes.is_empty()),
                 NodeGroup {
                     name: site.profile.name.clone(),
-                    site: Some(site),
+                    machine: Machine::Pilot(site),
                     ..NodeGroup::default()
                 },
             )

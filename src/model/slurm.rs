@@ -78,8 +78,7 @@ pub struct SlurmJobs {
     pub jobs: Vec<SlurmJob>,
     pub accounts: IndexSet<String>,
     pub qos: IndexSet<String>,
-    /// When the dump's window opens, if it cuts into a running cluster.
-    pub opening: Option<Time>,
+
     pub incumbents: Vec<Incumbent>,
     /// By position in `Trace::hosts`: the GPU type that jobs there were given, if any.
     pub host_models: IndexMap<usize, String>,
@@ -151,15 +150,16 @@ pub struct SlurmConfig {
 impl SlurmConfig {
     /// Adds another file's. Where both describe a node or partition, the first stands.
     pub fn absorb(&mut self, other: SlurmConfig) {
-        other.nodes.into_iter().for_each(|(name, node)| _ = self.nodes.entry(name).or_insert(node));
-        other
-            .members
-            .into_iter()
-            .for_each(|(name, hosts)| self.members.entry(name).or_default().extend(hosts));
+        for (name, node) in other.nodes {
+            _ = self.nodes.entry(name).or_insert(node);
+        }
+        for (name, hosts) in other.members {
+            self.members.entry(name).or_default().extend(hosts);
+        }
         let Accounting { partitions, associations, qos } = other.accounting;
-        partitions.into_iter().for_each(|(name, partition)| {
-            _ = self.accounting.partitions.entry(name).or_insert(partition)
-        });
+        for (name, partition) in partitions {
+            _ = self.accounting.partitions.entry(name).or_insert(partition);
+        }
         self.accounting.associations.extend(associations);
         self.accounting.qos.extend(qos);
         self.ignores_memory |= other.ignores_memory;

@@ -113,3 +113,10 @@ pub enum Clock {
     /// The packing test: one second for each percent of the cluster's GPUs asked for so far.
     Load,
 }
+
+impl Clock {
+    /// False for an axis of load, along which nothing waits or lasts.
+    pub fn is_time(self) -> bool {
+        self != Clock::Load
+    }
+}

@@ -1,15 +1,12 @@
 //! Assembles jobs, in any order, into a sorted workload and the history recorded with it.
 
-use super::slurm::SlurmJobs;
-use super::workflow::Workflow;
 use super::workload::Names;
 use super::{
-    Clock, Cluster, Error, Job, JobId, NodeIx, Result, Run, Shape, ShapeId, Slowdown, Time,
-    Workload,
+    Clock, Cluster, Error, Job, JobData, JobId, NodeIx, Result, Run, Shape, ShapeId, Time, Workload,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Times past this (September 2001) are Unix times, not offsets from the start of a log.
 const UNIX_TIMES_FROM: Time = Time::seconds(1_000_000_000);
@@ -22,12 +19,12 @@ pub const TELLING_SHARE: f64 = 0.1;
 /// Jobs, and what really happened to them if the source says.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    pub workload: Rc<Workload>,
-    pub recorded: Option<Rc<Run>>,
+    pub workload: Arc<Workload>,
+    pub recorded: Option<Arc<Run>>,
     /// The names of the nodes in `recorded`, if the source has no cluster of its own.
     pub hosts: Vec<String>,
     /// The nodes in `recorded`, once those names have been matched with a cluster's.
-    pub recorded_on: Option<Rc<Cluster>>,
+    pub recorded_on: Option<Arc<Cluster>>,
 }
 
 /// A job as a file or a generator states it.
@@ -51,10 +48,10 @@ pub struct TraceBuilder {
     pub dependencies: Vec<(JobId, JobId)>,
     pub clock: Clock,
     /// These go to the workload as they are.
-    pub slowdown: Option<Slowdown>,
+    pub data: JobData,
+    pub opening: Option<Time>,
     pub holds: Vec<Time>,
-    pub slurm: Option<Rc<SlurmJobs>>,
-    pub workflow: Option<Workflow>,
+
     pub user_label: &'static str,
     pub lacks_waits: bool,
     hosts: IndexSet<String, FxBuildHasher>,
@@ -70,10 +67,10 @@ impl Default for TraceBuilder {
             recorded: Run::default(),
             dependencies: Vec::new(),
             clock: Clock::Elapsed,
-            slowdown: None,
+            data: JobData::Plain,
+            opening: None,
             holds: Vec::new(),
-            slurm: None,
-            workflow: None,
+
             user_label: "User",
             lacks_waits: false,
             hosts: IndexSet::default(),
@@ -99,7 +96,7 @@ impl TraceBuilder {
 
     /// Makes room for a long file's remaining jobs at once. Doubling would leave holes as large as
     /// the tables in WebAssembly's memory, which never shrinks.
-    pub fn foresee(&mut self, share_read: f64) {
+    pub fn reserve_for_rest(&mut self, share_read: f64) {
         let count = self.jobs.len();
         if count < self.jobs.capacity() || !(TELLING_SHARE..1.0).contains(&share_read) {
             return;
@@ -172,8 +169,8 @@ impl TraceBuilder {
         let hosts = std::mem::take(&mut self.hosts).into_iter().collect();
         let (workload, recorded) = self.into_parts();
         Trace {
-            workload: Rc::new(workload),
-            recorded: recorded.map(Rc::new),
+            workload: Arc::new(workload),
+            recorded: recorded.map(Arc::new),
             hosts,
             recorded_on: None,
         }
@@ -191,21 +188,22 @@ impl TraceBuilder {
         let workload = Workload {
             jobs: self.jobs,
             shapes: self.shapes.into_iter().collect(),
-            names: Rc::new(self.names),
+            names: Arc::new(self.names),
             users: self.users.into_iter().collect(),
             dependencies: self.dependencies,
-            slowdown: self.slowdown,
+            takes_any_model: matches!(self.data, JobData::Edge(_)),
+            data: self.data,
+            job_noun: "job",
+            own_columns: &[],
+            opening: self.opening,
             holds: self.holds.into(),
-            slurm: self.slurm,
-            workflow: self.workflow,
-            pool: None,
+
             user_label: self.user_label,
             lacks_waits: self.lacks_waits,
             source_counts: Vec::new(),
             clock: self.clock,
         };
-        let has_history =
-            !self.recorded.attempts.is_empty() || !self.recorded.annex.lives.is_empty();
+        let has_history = !self.recorded.attempts.is_empty() || !self.recorded.lives().is_empty();
         (workload, has_history.then_some(self.recorded))
     }
 

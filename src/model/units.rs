@@ -56,6 +56,11 @@ pub fn counted(value: f64, noun: &str) -> String {
     format!("{} {noun}{plural}", number(value))
 }
 
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// A whole percentage, or one decimal where that would read as none or all.
 pub fn share(part: f64, whole: f64) -> String {
     let percent = if whole > 0.0 { 100.0 * part / whole } else { 0.0 };
@@ -110,6 +115,17 @@ impl Clock {
             Clock::Elapsed => duration(time.as_seconds()),
             Clock::Slots => format!("slot {}", decimals(time.as_seconds().floor(), 0)),
             Clock::Load => format!("{}% arrived", decimals(time.as_seconds(), 1)),
+        }
+    }
+
+    /// What stands beside its axis.
+    #[cfg(target_arch = "wasm32")]
+    pub fn caption(self) -> &'static str {
+        match self {
+            Clock::Dated(_) => "UTC",
+            Clock::Elapsed => "Time",
+            Clock::Slots => "Slot",
+            Clock::Load => "Arrived load",
         }
     }
 

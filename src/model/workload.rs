@@ -1,12 +1,9 @@
 //! The jobs of a trace. They are sorted by submission; equal requests share one `Shape`.
 
-use super::pool::PoolTasks;
-use super::slurm::SlurmJobs;
-use super::workflow::Workflow;
-use super::{Clock, Result, Shape, Time, unknown_name};
+use super::{Clock, JobColumn, JobData, Result, Shape, Time, unknown_name};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// A job's position in `Workload::jobs`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -78,7 +75,7 @@ impl Names {
 pub struct Slowdown {
     pub factor: f64,
     /// By row: the part of the run time spent moving data, which is not slowed.
-    pub transfers: Rc<[Time]>,
+    pub transfers: Arc<[Time]>,
 }
 
 impl Slowdown {
@@ -86,8 +83,13 @@ impl Slowdown {
     pub const EDGE_SETTINGS: &[(&str, &str)] =
         &[("unplaced", "drop"), ("tick_ms", "1"), ("slowdown", "3.6")];
 
+    /// The run time on a GPU model that the job in this row did not ask for.
+    pub fn mismatched(&self, row: usize, runtime: Time) -> Time {
+        (runtime - self.transfers[row]).scaled(self.factor) + self.transfers[row]
+    }
+
     /// The factor comes from a run's `slowdown` setting.
-    pub fn new(transfers: Rc<[Time]>) -> Slowdown {
+    pub fn new(transfers: Arc<[Time]>) -> Slowdown {
         Slowdown { factor: 1.0, transfers }
     }
 }
@@ -96,7 +98,7 @@ impl Slowdown {
 pub struct Workload {
     pub jobs: Vec<Job>,
     pub shapes: Vec<Shape>,
-    pub names: Rc<Names>,
+    pub names: Arc<Names>,
     /// The first is the empty name, for jobs without a user.
     pub users: Vec<String>,
     /// What those names are, such as "User" or "Type".
@@ -104,13 +106,17 @@ pub struct Workload {
     /// (parent, child), sorted: the child is eligible once the parent has finished.
     pub dependencies: Vec<(JobId, JobId)>,
     /// By row: how long after its submission it becomes eligible. Empty if none is held.
-    pub holds: Rc<[Time]>,
-    pub slurm: Option<Rc<SlurmJobs>>,
-    pub workflow: Option<Workflow>,
-    pub pool: Option<Rc<PoolTasks>>,
+    pub holds: Arc<[Time]>,
+    pub data: JobData,
+    /// Its kind's word for a job, and that kind's own columns.
+    pub job_noun: &'static str,
+    pub own_columns: &'static [JobColumn],
+    /// When the log's window opens, if it cuts into a running cluster.
+    pub opening: Option<Time>,
     /// The source does not say when its jobs were submitted.
     pub lacks_waits: bool,
-    pub slowdown: Option<Slowdown>,
+    /// A job also fits a node whose GPU model it did not ask for, and holds no GPU there.
+    pub takes_any_model: bool,
     /// For a workload drawn from another: that one's `shape_counts`. Otherwise empty.
     pub source_counts: Vec<u64>,
     pub clock: Clock,
@@ -144,7 +150,7 @@ impl Workload {
 
     /// Whether waits mean something here.
     pub fn has_waits(&self) -> bool {
-        !self.lacks_waits && self.clock != Clock::Load
+        !self.lacks_waits && self.clock.is_time()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = JobId> + use<> {
@@ -174,15 +180,6 @@ impl Workload {
 
     pub fn uses_gpus(&self) -> bool {
         self.shapes.iter().any(|shape| shape.gpus > 0)
-    }
-
-    /// The run time on a GPU model that the job did not ask for.
-    pub fn mismatched_runtime(&self, job: JobId) -> Time {
-        let job = &self[job];
-        self.slowdown.as_ref().map_or(job.runtime, |slowdown| {
-            let transfer = slowdown.transfers[job.row as usize];
-            (job.runtime - transfer).scaled(slowdown.factor) + transfer
-        })
     }
 }
 

@@ -1,7 +1,8 @@
 //! Parameters as the page's forms need them, so that the page holds no policy code.
 
 use crate::model::{Param, ParamKind, Settings};
-use crate::scenario::{RunSpec, Section};
+use crate::scenario::RunSpec;
+use crate::what_if::Section;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,13 +3,17 @@
 
 mod form;
 
-pub use form::{Field, FieldKind, GroupForm, PolicyForm};
+#[cfg(target_arch = "wasm32")]
+pub use form::FieldKind;
+pub use form::{Field, GroupForm, PolicyForm};
 
 use crate::draw::plot::Plot;
 use crate::draw::sheet::Frame;
 use crate::model::{
-    Board, Chart, Clock, Colouring, Error, Explanation, Graph, JobId, Mapping, Mark, Progress,
-    Report, Rgb, Row, Settings, Span, Table, TileSpec, Time, TrackIx,
+    Clock, Error, Explanation, JobId, Mapping, Progress, Settings, Span, Time, columns,
+};
+use crate::report::{
+    BarCard, Chart, Colouring, Graph, Mark, Report, Rgb, Row, Table, TileSpec, TrackIx,
 };
 use crate::scenario::{Input, RunSpec};
 use serde::{Deserialize, Serialize};
@@ -28,7 +32,7 @@ pub enum Request {
     Measure(RunSpec),
     Cancel,
     /// Makes the search in progress end with its best so far.
-    Settle,
+    TakeBest,
     Forget(SceneId),
     Ask(SceneId, Question),
     /// The last two are positions among the scenes.
@@ -66,19 +70,14 @@ pub struct Compared {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobOrder {
     pub filter: String,
-    /// A position in `COLUMNS`.
-    pub column: usize,
+    /// The key of the column that it is sorted by.
+    pub column: String,
     pub descending: bool,
-}
-
-impl JobOrder {
-    pub const COLUMNS: [&str; 8] =
-        ["job", "user", "asks for", "submitted", "waited", "ran", "node", "outcome"];
 }
 
 impl Default for JobOrder {
     fn default() -> JobOrder {
-        JobOrder { filter: String::new(), column: 3, descending: false }
+        JobOrder { filter: String::new(), column: columns::SUBMIT.key.into(), descending: false }
     }
 }
 
@@ -226,6 +225,8 @@ pub struct Scene {
     pub has_jobs: bool,
     /// What `Colouring::User` colours by.
     pub user_label: String,
+    /// The key and label of each column of the job table.
+    pub columns: Vec<[String; 2]>,
     pub graph: Option<Graph>,
     /// The makespan and cost of each plan on a search's front.
     pub front: Vec<[f64; 2]>,
@@ -243,7 +244,7 @@ impl Scene {
 pub struct Moment {
     /// By chart and line.
     pub values: Vec<Vec<f32>>,
-    pub boards: Vec<Board>,
+    pub cards: Vec<BarCard>,
     /// By node of the graph: tasks running, and tasks done.
     pub graph: Vec<[u32; 2]>,
 }

@@ -1,6 +1,7 @@
 //! A bound on one figure of a run, as people write it.
 
-use crate::model::{Error, Figure, Report, Result, unknown_name};
+use crate::model::{Error, Result, unknown_name};
+use crate::report::{Figure, Report};
 
 #[derive(Clone)]
 pub struct Goal {

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use flate2::Compression;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+
 use std::io::Read;
 
 const VERSION: u32 = 1;
@@ -40,7 +40,8 @@ fn inflate(text: &str) -> Option<Vec<u8>> {
     Some(json)
 }
 
-pub fn unpack<T: DeserializeOwned>(text: &str) -> Option<T> {
+#[cfg(target_arch = "wasm32")]
+pub fn unpack<T: serde::de::DeserializeOwned>(text: &str) -> Option<T> {
     serde_json::from_slice(&inflate(text)?).ok()
 }
 

@@ -2,23 +2,20 @@
 
 pub mod file;
 mod goal;
-pub mod hardware;
-mod jobs;
+
 pub mod link;
-pub mod packing;
-mod pool;
+
 mod prepare;
 mod settings;
-mod sites;
+
 pub mod sizing;
 pub mod sweep;
-pub mod workflow;
 
 pub use goal::Goal;
 #[cfg(not(target_arch = "wasm32"))]
 pub use prepare::checked;
 pub use prepare::{Prepared, fitting_policies, prepare};
-pub use settings::{Section, offered};
+pub use settings::offered;
 
 use crate::model::Settings;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -81,6 +78,7 @@ impl FileRef {
     }
 
     /// What can be told without reading the other file.
+    #[cfg(target_arch = "wasm32")]
     pub fn may_be(&self, name: &str, bytes: u64) -> bool {
         if self.fingerprint.is_empty() { self.has_name(name) } else { self.bytes == bytes }
     }
@@ -138,16 +136,16 @@ impl RunSpec {
     /// The same run under another policy, without the settings that only other policies have.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn under(&self, name: &str) -> RunSpec {
-        use crate::policy::{self, POLICIES};
-        let has =
-            |entry: &policy::Entry, key: &str| entry.all_params().any(|param| param.key == key);
+        use crate::{kinds::registry, parts::Entry};
+        let has = |entry: &Entry, key: &str| entry.all_params().any(|param| param.key == key);
+        let lists = registry::KINDS.iter().map(|&kind| registry::policies_for(kind));
+        let own = registry::policy(name).ok();
+        let rivals: Vec<&Entry> = lists
+            .filter(|list| list.iter().any(|entry| Some(entry.name) == own.map(|own| own.name)))
+            .flatten()
+            .collect();
         let is_foreign = |key: &str| {
-            policy::find(name).is_ok_and(|own| {
-                !has(own, key)
-                    && POLICIES
-                        .iter()
-                        .any(|other| other.family.goes_with(own.family) && has(other, key))
-            })
+            own.is_some_and(|own| !has(own, key)) && rivals.iter().any(|other| has(other, key))
         };
         let mut spec = RunSpec { policy: Some(name.to_owned()), ..self.clone() };
         spec.set.0.retain(|key, _| !is_foreign(key));

@@ -1,59 +1,56 @@
 //! From an input and a run's settings to the jobs, machines and policy that the kernel is given.
 
+use super::RunSpec;
 use super::settings::{check, offered};
-use super::{RunSpec, hardware, jobs, packing, pool, sites};
-use crate::generate::{self, Example};
+use crate::generate::Example;
+use crate::kernel::{Simulation, Ties};
+use crate::kinds::{Dataset, Kind, registry};
 use crate::model::workflow::Plan;
-use crate::model::{Cluster, Dataset, Error, NodeIx, Record, Result, Rng, Settings, Workload};
-use crate::policy::{self, Entry, POLICIES, Setup};
-use std::rc::Rc;
+use crate::model::{Cluster, Error, NodeIx, Result, Settings, Workload};
+use crate::parts::backfill::TIES;
+use crate::parts::{Entry, Setup};
+use crate::what_if::{Draft, hardware};
+use std::sync::Arc;
 
 pub struct Prepared {
     /// As asked for, with the policy named and every value in its usual spelling.
     pub spec: RunSpec,
+    pub kind: &'static dyn Kind,
     pub entry: &'static Entry,
     /// The user's settings over the input's own.
     pub settings: Settings,
-    pub workload: Rc<Workload>,
-    pub cluster: Rc<Cluster>,
+    pub workload: Arc<Workload>,
+    pub cluster: Arc<Cluster>,
     /// The cluster with its groups edited and nothing else changed, for the editor.
     pub edited: Cluster,
     pub node_order: Vec<NodeIx>,
-    pub known_plans: Rc<[Plan]>,
+    pub known_plans: Arc<[Plan]>,
 }
 
 impl Prepared {
-    pub fn setup(&self) -> Setup<'_> {
-        Setup {
+    pub fn simulation(&self) -> Simulation {
+        let setup = Setup {
             workload: &self.workload,
             seed: self.spec.seed,
             cluster: &self.cluster,
             settings: &self.settings,
             node_order: &self.node_order,
             known_plans: self.known_plans.clone(),
-        }
+        };
+        let ties =
+            if self.settings.text(&TIES) == "per-event" { Ties::PerEvent } else { Ties::Instant };
+        Simulation::new(
+            self.workload.clone(),
+            self.cluster.clone(),
+            self.kind.policy(self.entry, &setup),
+            ties,
+        )
     }
 }
 
 /// The policies that can run this input; an error says why none can.
 pub fn fitting_policies(dataset: &Dataset) -> Result<Vec<&'static Entry>> {
-    let cause = match (&dataset.obstacle, &dataset.trace) {
-        _ if !dataset.families().is_empty() => {
-            return Ok(POLICIES
-                .iter()
-                .filter(|entry| dataset.families().contains(&entry.family))
-                .collect());
-        }
-        (Some(obstacle), _) => obstacle,
-        _ if matches!(dataset.record, Some(Record::Sweep(_))) => {
-            "these are results; open the sweep's own input to make more runs"
-        }
-        (_, None) if dataset.record.is_none() => {
-            "this describes a cluster without jobs; add a job or pod list to simulate it"
-        }
-        _ => "this input records what happened, and holds no requests that could be simulated",
-    };
-    Err(Error::input(cause))
+    dataset.simulable().map(|_| registry::policies_for(dataset.kind))
 }
 
 /// The run's policy, and its settings in their usual spelling.
@@ -62,57 +59,56 @@ pub fn checked(
     example: Option<&Example>,
     spec: &RunSpec,
 ) -> Result<(&'static Entry, Settings)> {
-    let entry = choose_policy(dataset, spec)?;
-    let offered = offered(dataset, example.is_some(), entry);
-    let set = check(&spec.set, &offered, entry.name, &dataset.cluster.clone().unwrap_or_default())?;
-    Ok((entry, set))
+    let (entry, input) = (choose_policy(dataset, spec)?, dataset.simulable()?);
+    let offer = offered(dataset.kind, input, example.is_some(), entry);
+    Ok((
+        entry,
+        check(&spec.set, &offer.settings, entry.name, &input.cluster, dataset.kind.about().groups)?,
+    ))
 }
 
 pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> Result<Prepared> {
-    let (entry, set) = checked(dataset, example, spec)?;
-    let regenerates = generate::PARAMS.iter().any(|param| set.0.contains_key(param.key));
-    let regenerated = example.filter(|_| regenerates).map(|example| example.dataset(&set));
-    let dataset = regenerated.as_ref().unwrap_or(dataset);
-    let mut settings = dataset.defaults.overlaid(&set);
-
-    let source = dataset.trace.as_ref().map(|trace| trace.workload.clone()).unwrap_or_default();
-    let original = dataset.cluster.clone().unwrap_or_default();
-    let opening = source.slurm.as_ref().and_then(|jobs| jobs.opening);
-    let first_submission =
-        opening.or(source.jobs.first().map(|job| job.submit)).unwrap_or_default();
-    let mut cluster = hardware::apply(&original, &settings, first_submission)?;
-    let mut node_order: Vec<NodeIx> = (0..cluster.nodes.len()).collect();
-    let mut workload = match settings.optional(&packing::FILL) {
-        _ if cluster.has_sites() => sites::prepare(&mut cluster, &settings)?,
-        None => jobs::adjusted(&source, &settings, first_submission, spec.seed),
-        Some(fill) => {
-            let (mut rng, gpu_milli) = (Rng::new(spec.seed, "packing"), cluster.capacity()[2]);
-            let order = packing::draw_order(&source, gpu_milli, fill, &mut rng)?;
-            rng.shuffle(&mut node_order);
-            cluster.outages.clear();
-            settings = settings.overlaid(&Settings::of(policy::DECIDE_AT_ONCE));
-            Rc::new(packing::workload_of(&source, &order, gpu_milli))
+    let ((entry, set), about) = (checked(dataset, example, spec)?, dataset.kind.about());
+    let regenerated = match example {
+        Some(example) if about.generator.iter().any(|param| set.0.contains_key(param.key)) => {
+            Some(Dataset::of_example(dataset.kind, example, &set))
         }
+        _ => None,
     };
-    pool::adjust(&mut workload, &settings)?;
-    let edited = hardware::edit_groups(&original, &settings)?;
-    let spec = RunSpec { policy: Some(entry.name.to_owned()), set, ..spec.clone() };
+    let input = regenerated.as_ref().unwrap_or(dataset).simulable()?;
+    let mut draft = Draft {
+        workload: input.trace.workload.clone(),
+        cluster: Cluster::clone(&input.cluster),
+        node_order: Vec::new(),
+        settings: dataset.defaults.overlaid(&set),
+        seed: spec.seed,
+    };
+    let kind = dataset.kind.prepare(&mut draft)?.unwrap_or(dataset.kind);
+    let Draft { mut workload, cluster, mut node_order, settings, .. } = draft;
+    if node_order.is_empty() {
+        node_order.extend(0..cluster.nodes.len());
+    }
+    // A kind may have made the jobs afresh.
+    if let Some(own) = Arc::get_mut(&mut workload) {
+        (own.job_noun, own.own_columns) = (about.job_noun, about.columns);
+    }
     Ok(Prepared {
-        spec,
+        spec: RunSpec { policy: Some(entry.name.to_owned()), set, ..spec.clone() },
+        kind,
         entry,
+        edited: hardware::edit_groups(&input.cluster, about.groups, &settings)?,
         settings,
         workload,
-        cluster: Rc::new(cluster),
-        edited,
+        cluster: Arc::new(cluster),
         node_order,
-        known_plans: Rc::default(),
+        known_plans: Arc::default(),
     })
 }
 
 fn choose_policy(dataset: &Dataset, spec: &RunSpec) -> Result<&'static Entry> {
-    let named = spec.policy.as_deref().map(policy::find).transpose()?;
+    let named = spec.policy.as_deref().map(registry::policy).transpose()?;
     let fitting = fitting_policies(dataset)?;
-    let entry = named.map_or_else(|| policy::find(dataset.policy.unwrap_or_default()), Ok)?;
+    let entry = named.map_or_else(|| registry::policy(dataset.simulable()?.policy), Ok)?;
     let names: Vec<&str> = fitting.iter().map(|entry| entry.name).collect();
     match names.contains(&entry.name) {
         true => Ok(entry),

@@ -1,11 +1,13 @@
 //! The fewest nodes that meet a goal. More nodes do not always shorten waits, so the search goes
 //! on below the first size that passes.
 
-use super::hardware::PROCESSORS;
 use super::{Goal, RunSpec};
 use crate::draw::plot::{Axis, Curve, Plot, Point};
 use crate::model::units::{Unit, counted, number};
-use crate::model::{Cell, Error, Figure, Report, Result, Table, palette};
+use crate::model::{Error, Result};
+use crate::report::metric::DROPPED;
+use crate::report::{Cell, Figure, Report, Table, palette};
+use crate::what_if::hardware::PROCESSORS;
 use std::collections::BTreeMap;
 
 /// So many sizes in a row must fail below the answer.
@@ -77,7 +79,7 @@ impl Sizing {
 
     /// A cluster that is too small for some jobs drops them, and so seems to do well. It does not count.
     fn counts(&self, size: u64) -> bool {
-        let dropped = |size| self.tried.get(&size)?.as_ref()?.value("dropped");
+        let dropped = |size| self.tried.get(&size)?.as_ref()?.of(DROPPED);
         dropped(size) <= dropped(self.start)
     }
 
@@ -161,7 +163,7 @@ impl Sizing {
     pub fn table(&self, price: Option<f64>) -> Table {
         let row = |(&size, report): (&u64, &Option<Report>)| {
             let (figure, dropped) =
-                (self.figure(size)?, report.as_ref()?.value("dropped").unwrap_or(0.0));
+                (self.figure(size)?, report.as_ref()?.of(DROPPED).unwrap_or(0.0));
             let cells = [
                 number(size as f64),
                 figure.unit.format(figure.value),
@@ -192,7 +194,7 @@ impl Sizing {
             let dropped = self
                 .tried
                 .get(&size)
-                .and_then(|report| report.as_ref()?.value("dropped"))
+                .and_then(|report| report.as_ref()?.of(DROPPED))
                 .filter(|&count| count > 0.0);
             let dropped = dropped
                 .map(|count| format!(" and drops {}", counted(count, "job")))

@@ -1,8 +1,10 @@
 //! Grids of runs, in an order that depends on nothing but the grid, so that shards always agree.
 
-use super::jobs::JITTER;
 use super::{Input, RunSpec};
-use crate::model::{Dataset, Error, Grid, MAX_SWEEP_RUNS, Result};
+use crate::kinds::Dataset;
+use crate::model::{Error, Result};
+use crate::report::{Grid, MAX_SWEEP_RUNS};
+use crate::what_if::jobs::JITTER;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub const POLICY_KEY: &str = "policy";
@@ -78,9 +80,9 @@ impl Sweep {
         let vary = vec![("Run".to_owned(), runs.iter().map(RunSpec::label).collect())];
         Sweep::of_cells(&[], Grid { id: String::new(), vary, seeds }, |_, cell| {
             let mut spec = runs[cell].clone();
-            jitter.into_iter().for_each(|jitter| {
-                _ = spec.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string())
-            });
+            if let Some(jitter) = jitter {
+                _ = spec.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string());
+            }
             spec
         })
     }
@@ -112,7 +114,9 @@ impl Sweep {
 
 /// A minute, or half the mean gap between arrivals if that is less; none if jobs do not arrive over time.
 pub fn usual_jitter(dataset: &Dataset) -> Option<f64> {
-    let jobs = &dataset.trace.as_ref().filter(|trace| trace.workload.has_times())?.workload.jobs;
+    let jobs = &Some(&dataset.simulable().ok()?.trace.workload)
+        .filter(|workload| workload.has_times())?
+        .jobs;
     let gap = (jobs.last()?.submit - jobs.first()?.submit).as_seconds() / jobs.len() as f64;
     Some(((gap / 2.0).min(60.0) * 1e4).round() / 1e4).filter(|&jitter| jitter > 0.0)
 }

@@ -1,24 +1,28 @@
 //! The audit must be able to fail: each kind of damage to a sound run is caught.
 
-use super::cases::{dataset, simulate};
+use super::cases::{Family, dataset, simulate};
 use crate::analysis::audit;
+use crate::kinds::registry;
 use crate::model::*;
-use crate::policy;
-use std::rc::Rc;
+use std::sync::Arc;
+
+fn audit(data: &RunData) -> audit::Violations {
+    audit::of_simulation(data, registry::KINDS[Family::Placement as usize].faults(data))
+}
 
 fn catches(expected: &str, damage: impl Fn(&mut Run, &mut Workload, &mut Cluster)) {
     let (mut replay, _) = simulate(
         &dataset(Family::Placement, 1, false),
-        policy::find("best-fit").unwrap(),
+        registry::policy("best-fit").unwrap(),
         &Settings::default(),
     );
-    assert_eq!(audit(&replay, true).count, 0);
+    assert_eq!(audit(&replay).count, 0);
     damage(
-        Rc::make_mut(&mut replay.run),
-        Rc::make_mut(&mut replay.workload),
-        Rc::make_mut(&mut replay.cluster),
+        Arc::make_mut(&mut replay.run),
+        Arc::make_mut(&mut replay.workload),
+        Arc::make_mut(&mut replay.cluster),
     );
-    let found = audit(&replay, true).examples;
+    let found = audit(&replay).examples;
     assert!(found.iter().any(|note| note.message.contains(expected)), "{expected}: {found:?}");
 }
 

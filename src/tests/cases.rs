@@ -1,14 +1,56 @@
 //! Small random workloads, with times so coarse that events often coincide.
 
 use crate::engine::Running;
+use crate::kinds::{Dataset, Kind, Simulable, Subject, registry};
 use crate::model::mig::MigRequest;
 use crate::model::workflow::{DagBuilder, Task, Vm};
 use crate::model::*;
-use crate::policy::Entry;
+use crate::parts::Entry;
+use crate::report::Report;
 use crate::scenario::{self, Prepared, RunSpec};
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub const SEEDS: std::ops::Range<u64> = 0..60;
+
+/// The kinds that have policies, in the order of the registry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Family {
+    Batch,
+    Slurm,
+    Placement,
+    Workflow,
+    Pool,
+    Sites,
+}
+
+impl Family {
+    pub fn of(entry: &Entry) -> Family {
+        let lists =
+            |kind: &&dyn Kind| kind.about().policies.iter().any(|own| own.name == entry.name);
+        [
+            Family::Batch,
+            Family::Slurm,
+            Family::Placement,
+            Family::Workflow,
+            Family::Pool,
+            Family::Sites,
+        ][registry::KINDS.iter().position(lists).unwrap()]
+    }
+
+    pub fn dataset(self, trace: Trace, cluster: Cluster) -> Dataset {
+        let kind = registry::KINDS[self as usize];
+        let policy = kind.about().policies[0].name;
+        Dataset::new(
+            kind,
+            Subject::Simulable(Simulable {
+                trace,
+                cluster: Arc::new(cluster),
+                policy,
+                caveat: None,
+            }),
+        )
+    }
+}
 
 /// `rich` adds what the naive schedulers do not know: dependencies, outages and MIG.
 pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
@@ -17,9 +59,10 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
         Family::Workflow => return workflow(rng),
         Family::Pool => return pool(rng),
         Family::Sites => {
+            let (kind, example) = registry::example("sites").unwrap();
             return Dataset {
                 defaults: Settings::of(&[("seed", &seed.to_string())]),
-                ..crate::generate::find("sites").unwrap().dataset(&Settings::default())
+                ..Dataset::of_example(kind, example, &Settings::default())
             };
         }
         _ => {}
@@ -35,7 +78,7 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
             (Time::seconds(rng.below(150) as i64), Time::seconds(1 + rng.below(20) as i64));
         let estimate = runtime + Time::seconds(rng.below(3) as i64 * rng.below(15) as i64);
         let runtime = if rich && rng.chance(0.05) { Time::ZERO } else { runtime };
-        let shape = if cluster.pooled {
+        let shape = if cluster.count_only {
             Shape::cpu_only(1000 + 1000 * rng.below(17).min(rng.below(20)) as i64, 0)
         } else {
             pod(rng, rich)
@@ -56,7 +99,7 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
             trace.dependencies.push((JobId(rng.below(number) as u32), job));
         }
     }
-    for _ in 0..if rich && !cluster.pooled { 4 } else { 0 } {
+    for _ in 0..if rich && !cluster.count_only { 4 } else { 0 } {
         let from = Time::seconds(rng.below(150) as i64);
         let to =
             if rng.chance(0.1) { Time::NEVER } else { from + Time::seconds(rng.below(40) as i64) };
@@ -67,8 +110,10 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
     if family == Family::Slurm {
         let tiers = [("low", 1), ("high", 2)]
             .map(|(name, tier)| (name.to_owned(), slurm::Partition { tier, ..Default::default() }));
-        cluster.accounting =
-            Rc::new(slurm::Accounting { partitions: tiers.into(), ..Default::default() });
+        cluster.data = ClusterData::Slurm(Arc::new(slurm::Accounting {
+            partitions: tiers.into(),
+            ..Default::default()
+        }));
         cluster
             .groups
             .iter_mut()
@@ -81,7 +126,7 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
                 replayed: true,
             })
             .collect();
-        trace.slurm = Some(Rc::new(slurm::SlurmJobs {
+        trace.data = JobData::Slurm(Arc::new(slurm::SlurmJobs {
             jobs,
             accounts: ["a".into()].into(),
             qos: ["q".into()].into(),
@@ -89,12 +134,7 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
         }));
         trace.holds = (0..80).map(|_| Time::seconds(rng.below(2) as i64 * 5)).collect();
     }
-    Dataset {
-        trace: Some(trace.finish()),
-        cluster: Some(Rc::new(cluster)),
-        policy: Some("easy"),
-        ..Dataset::default()
-    }
+    family.dataset(trace.finish(), cluster)
 }
 
 fn workflow(rng: &mut Rng) -> Dataset {
@@ -116,12 +156,13 @@ fn workflow(rng: &mut Rng) -> Dataset {
         price: vm as f64,
         ..Vm::of_speed(1.0 + vm as f64, 7.0)
     };
+    let (trace, cluster) = (
+        builder.finish(Clock::Elapsed, false).unwrap(),
+        Vm::cluster((0..1 + rng.below(4)).map(vm)),
+    );
     Dataset {
-        trace: Some(builder.finish(Clock::Elapsed, false).unwrap()),
-        cluster: Some(Rc::new(Vm::cluster((0..1 + rng.below(4)).map(vm)))),
-        policy: Some("heft"),
         defaults: Settings::of(&[("iterations", "1")]),
-        ..Dataset::default()
+        ..Family::Workflow.dataset(trace, cluster)
     }
 }
 
@@ -144,7 +185,7 @@ fn pool(rng: &mut Rng) -> Dataset {
             (300 << rng.below(6)) as u32,
         );
     }
-    for node in &cluster.nodes {
+    for node in cluster.nodes.clone() {
         let joins = Time::seconds(rng.below(60) as i64);
         let leaves = rng
             .chance(0.3)
@@ -156,14 +197,9 @@ fn pool(rng: &mut Rng) -> Dataset {
             slowdown: [1.0, 1.0, 5.0][rng.below(3)],
             idle_timeout: None,
         };
-        cluster.workers.insert(node.name.clone(), worker);
+        cluster.set_worker(node.name, worker);
     }
-    Dataset {
-        trace: Some(tasks.finish()),
-        cluster: Some(Rc::new(cluster)),
-        policy: Some("taskvine"),
-        ..Dataset::default()
-    }
+    Family::Pool.dataset(tasks.finish(), cluster)
 }
 
 fn nodes(rng: &mut Rng, rich: bool) -> Cluster {
@@ -245,7 +281,7 @@ pub fn prepare(dataset: &Dataset, entry: &Entry, set: &Settings) -> Prepared {
     .unwrap()
 }
 
-pub fn simulate(dataset: &Dataset, entry: &Entry, set: &Settings) -> (Replay, Report) {
+pub fn simulate(dataset: &Dataset, entry: &Entry, set: &Settings) -> (RunData, Report) {
     let finished = Running::new(prepare(dataset, entry, set), dataset).finish().unwrap();
     (finished.replay, finished.report)
 }

@@ -1,17 +1,17 @@
-use super::cases::{dataset, prepare, variations};
+use super::cases::{Family, dataset, prepare, variations};
 use crate::engine::{Explaining, Running};
-use crate::policy::POLICIES;
+use crate::kinds::registry;
 use std::collections::BTreeSet;
 
 /// Slices of a few steps leave checkpoints everywhere, in the middle of passes too.
 #[test]
 fn every_replay_reaches_the_recorded_decision() {
     let mut causes = BTreeSet::new();
-    for entry in POLICIES {
-        for (seed, set) in
-            (0..3).flat_map(|seed| variations(entry.family).into_iter().map(move |set| (seed, set)))
+    for entry in registry::policies() {
+        for (seed, set) in (0..3)
+            .flat_map(|seed| variations(Family::of(entry)).into_iter().map(move |set| (seed, set)))
         {
-            let dataset = dataset(entry.family, seed, true);
+            let dataset = dataset(Family::of(entry), seed, true);
             let mut running =
                 Running::new(prepare(&dataset, entry, &set), &dataset).keeping_checkpoints(true);
             while !running.advance_by(70) {}

@@ -1,6 +1,7 @@
 //! Seeded property tests across modules. Every entry of the policy registry inherits them.
 
 mod audit;
+mod breaches;
 mod cases;
 mod explanations;
 mod mutations;

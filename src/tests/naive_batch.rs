@@ -1,8 +1,8 @@
 //! The batch policies against versions that tick second by second and recompute everything.
 
-use super::cases::{SEEDS, dataset, simulate};
-use crate::model::{Family, Settings};
-use crate::policy;
+use super::cases::{Family, SEEDS, dataset, simulate};
+use crate::kinds::registry;
+use crate::model::Settings;
 
 const SIZE: i64 = 16;
 const HORIZON: usize = 5000;
@@ -70,7 +70,7 @@ fn each_equals_its_naive_version() {
         for seed in SEEDS {
             let (replay, _) = simulate(
                 &dataset(Family::Batch, seed, false),
-                policy::find(name).unwrap(),
+                registry::policy(name).unwrap(),
                 &Settings::default(),
             );
             let mut started = replay.run.attempts.clone();

@@ -1,8 +1,8 @@
 //! The placement policies against versions with one plain queue, which score every node every time.
 
-use super::cases::{SEEDS, dataset, simulate};
-use crate::model::{Family, JobId, NodeGroup, Replay, Settings, Shape, Time};
-use crate::policy;
+use super::cases::{Family, SEEDS, dataset, simulate};
+use crate::kinds::registry;
+use crate::model::{JobId, NodeGroup, RunData, Settings, Shape, Time};
 
 #[derive(Clone)]
 struct Node {
@@ -53,7 +53,7 @@ impl Node {
     }
 }
 
-fn naive(policy: &str, Replay { workload, cluster, .. }: &Replay, drops: bool) -> Vec<Decision> {
+fn naive(policy: &str, RunData { workload, cluster, .. }: &RunData, drops: bool) -> Vec<Decision> {
     let node = |h: &NodeGroup| Node {
         hardware: h.clone(),
         cpu: h.cpu_milli,
@@ -98,7 +98,7 @@ fn each_equals_its_naive_version() {
             let set = Settings::of(&[("unplaced", unplaced)]);
             let (replay, _) = simulate(
                 &dataset(Family::Placement, seed, false),
-                policy::find(name).unwrap(),
+                registry::policy(name).unwrap(),
                 &set,
             );
             let decision = |(index, attempt): (usize, &crate::model::Attempt)| {

@@ -1,10 +1,11 @@
 //! Pictures say the same as the figures, at any zoom.
 
-use super::cases::{SEEDS, dataset, simulate};
-use crate::analysis::run_charts;
+use super::cases::{Family, SEEDS, dataset, simulate};
+use crate::analysis::charts;
 use crate::engine::Session;
+use crate::kinds::registry;
 use crate::model::*;
-use crate::policy;
+use crate::report::{Colouring, Strip, TILE_HEIGHT, TILE_WIDTH, TileSpec};
 use crate::scenario::RunSpec;
 use crate::tiles::{self, Activity, Painter, Timeline};
 
@@ -13,12 +14,12 @@ fn a_tile_and_a_chart_are_as_full_as_the_cluster_was() {
     for seed in SEEDS {
         let (replay, report) = simulate(
             &dataset(Family::Batch, seed, false),
-            policy::find("easy").unwrap(),
+            registry::policy("easy").unwrap(),
             &Settings::default(),
         );
         let (span, expected) = (replay.run.span(), report.value("utilization.cpu").unwrap());
         let means = Activity::new(replay.run.clone()).means(
-            &run_charts(&replay)[0].lines[0].source,
+            &charts::of_run(&replay)[0].lines[0].source,
             span,
             7,
         );
@@ -43,7 +44,7 @@ fn bars_never_overlap() {
     for seed in SEEDS {
         let (replay, _) = simulate(
             &dataset(Family::Placement, seed, true),
-            policy::find("lrr").unwrap(),
+            registry::policy("lrr").unwrap(),
             &Settings::default(),
         );
         let timeline = Timeline::new(&replay);
@@ -71,7 +72,7 @@ fn a_wide_column_is_the_mean_of_the_narrow_ones_in_it() {
     let replay =
         Session::of_example("year").unwrap().start(&spec).unwrap().finish().unwrap().replay;
     let (activity, span) = (Activity::new(replay.run.clone()), replay.run.span());
-    for line in run_charts(&replay).iter().flat_map(|chart| &chart.lines) {
+    for line in charts::of_run(&replay).iter().flat_map(|chart| &chart.lines) {
         let [wide, narrow] = [5, 5000].map(|count| activity.means(&line.source, span, count));
         for (wide, narrow) in wide.iter().zip(narrow.chunks(1000)) {
             let mean = narrow.iter().sum::<f32>() / 1000.0;

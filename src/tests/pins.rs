@@ -2,8 +2,7 @@
 //! `make pins` writes them again.
 
 use crate::engine::{Session, outputs};
-use crate::generate::EXAMPLES;
-use crate::policy::POLICIES;
+use crate::kinds::registry;
 use crate::scenario::{RunSpec, fitting_policies};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,10 +20,10 @@ fn pin(example: &str, policy: &str) -> String {
     let session = Session::of_example(example).unwrap();
     let finished = session.start(&RunSpec::of_policy(policy)).unwrap().finish().unwrap();
     let mut text = format!("{:#}\n", finished.report.to_json());
-    let stage = session.stage(finished);
+    let view = session.view(finished);
     let names: BTreeSet<&str> = outputs().map(|[name, ..]| name).collect();
-    for name in names.into_iter().filter(|name| stage.offers(name) && !LEFT_OUT.contains(name)) {
-        let bytes = stage.output(name, None).unwrap();
+    for name in names.into_iter().filter(|name| view.offers(name) && !LEFT_OUT.contains(name)) {
+        let bytes = view.output(name, None).unwrap();
         writeln!(text, "\n== {name}: {} bytes, hash {:016x}", bytes.len(), xxh3_64(&bytes))
             .unwrap();
         for line in str::from_utf8(&bytes).unwrap().lines().take(LINES_SHOWN) {
@@ -37,12 +36,12 @@ fn pin(example: &str, policy: &str) -> String {
 #[test]
 fn every_example_gives_its_pinned_results_under_every_policy() {
     let mut runs = Vec::new();
-    for example in EXAMPLES {
+    for (_, example) in registry::examples() {
         let session = Session::of_example(example.name).unwrap();
         let fitting = fitting_policies(&session.dataset).unwrap();
         runs.extend(fitting.iter().map(|policy| (example.name, policy.name)));
     }
-    for policy in POLICIES {
+    for policy in registry::policies() {
         assert!(runs.iter().any(|run| run.1 == policy.name), "no example runs {}", policy.name);
     }
     let pins: BTreeMap<String, String> = runs

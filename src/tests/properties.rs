@@ -1,22 +1,22 @@
-use super::cases::{SEEDS, dataset, prepare, simulate, variations};
-use crate::kernel::{Simulation, Ties};
-use crate::model::{Dataset, Family, Outcome, Settings, Time};
-use crate::policy::{Entry, POLICIES};
-use std::rc::Rc;
+use super::cases::{Family, SEEDS, dataset, prepare, simulate, variations};
+use crate::kinds::{Dataset, Subject, registry};
+use crate::model::{ClusterData, Outcome, Settings, Time};
+use crate::parts::Entry;
+use std::sync::Arc;
 
 fn for_every_case(mut check: impl FnMut(&Dataset, &Entry, &Settings, &str)) {
-    for entry in POLICIES {
+    for entry in registry::policies() {
         // The textbook policies run on Slurm's nodes as well as on a pool.
-        let families = [entry.family]
+        let families = [Family::of(entry)]
             .into_iter()
-            .chain((entry.family == Family::Batch).then_some(Family::Slurm));
+            .chain((Family::of(entry) == Family::Batch).then_some(Family::Slurm));
         // A search takes a thousand times as long as the others.
         let seeds = SEEDS.step_by(if entry.name == "grasp" { 15 } else { 1 });
         for (family, seed) in
             families.flat_map(|family| seeds.clone().map(move |seed| (family, seed)))
         {
             let dataset = dataset(family, seed, true);
-            for set in variations(entry.family) {
+            for set in variations(Family::of(entry)) {
                 check(&dataset, entry, &set, &format!("{}, seed {seed}, {set:?}", entry.name));
             }
         }
@@ -39,7 +39,7 @@ fn every_policy_passes_the_audit() {
                 || report.value("makespan_s") >= Some(bound - 1e-4)),
             "{case}"
         );
-        if let Some(study) = &replay.run.annex.study {
+        if let Some(study) = replay.run.annex.study() {
             // The formula that the other seeds use agrees with the kernel.
             let end = replay
                 .run
@@ -61,19 +61,23 @@ fn shifting_all_times_shifts_the_result() {
     let by = Time::seconds(1_000_000);
     for_every_case(|dataset, entry, set, case| {
         // A factory's cycles, and a site's warm-up, count from time zero.
-        if entry.family == Family::Sites || set.0.contains_key("factory") {
+        if Family::of(entry) == Family::Sites || set.0.contains_key("factory") {
             return;
         }
         let mut later = dataset.clone();
-        for worker in Rc::make_mut(later.cluster.as_mut().unwrap()).workers.values_mut() {
+        let Subject::Simulable(input) = &mut later.subject else { unreachable!() };
+        let cluster = Arc::make_mut(&mut input.cluster);
+        let workers = if let ClusterData::Pool(workers) = &mut cluster.data {
+            workers.values_mut().collect()
+        } else {
+            Vec::new()
+        };
+        for worker in workers {
             (worker.joins, worker.leaves) =
                 (worker.joins + by, worker.leaves.map(|(time, why)| (time + by, why)));
         }
-        Rc::make_mut(&mut later.trace.as_mut().unwrap().workload)
-            .jobs
-            .iter_mut()
-            .for_each(|job| job.submit += by);
-        for outage in &mut Rc::make_mut(later.cluster.as_mut().unwrap()).outages {
+        Arc::make_mut(&mut input.trace.workload).jobs.iter_mut().for_each(|job| job.submit += by);
+        for outage in &mut cluster.outages {
             (outage.span.from, outage.span.to) = (outage.span.from + by, outage.span.to + by);
         }
         let mut expected = (*simulate(dataset, entry, set).0.run).clone();
@@ -85,18 +89,7 @@ fn shifting_all_times_shifts_the_result() {
 #[test]
 fn pausing_and_resuming_from_a_checkpoint_changes_nothing() {
     for_every_case(|dataset, entry, set, case| {
-        let prepared = prepare(dataset, entry, set);
-        let ties = if set.0.values().any(|value| value == "per-event") {
-            Ties::PerEvent
-        } else {
-            Ties::Instant
-        };
-        let mut simulation = Simulation::new(
-            prepared.workload.clone(),
-            prepared.cluster.clone(),
-            entry.instantiate(&prepared.setup()),
-            ties,
-        );
+        let mut simulation = prepare(dataset, entry, set).simulation();
         let mut pauses = 0;
         while !simulation.advance(1) {
             pauses += 1;

@@ -1,12 +1,13 @@
 //! The FGD benchmark's decisions, given its pod order and node ranks.
 
 use crate::engine::{Running, Session, read_file};
+use crate::kinds::packing;
 use crate::model::{JobId, Settings};
-use crate::scenario::{self, RunSpec, packing};
+use crate::scenario::{self, RunSpec};
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[test]
 fn the_deterministic_policies_make_the_listed_decisions() {
@@ -30,7 +31,7 @@ fn the_deterministic_policies_make_the_listed_decisions() {
         read_file(name, &mut open(name), 0, &Settings::default(), &mut |_| ()).unwrap()
     });
     let dataset = Session::of_files(files.into()).unwrap().dataset;
-    let source = dataset.trace.clone().unwrap().workload;
+    let source = dataset.trace().unwrap().workload.clone();
     let by_row: HashMap<i64, JobId> =
         source.ids().map(|job| (source[job].row.into(), job)).collect();
     let order: Vec<JobId> = listed.iter().map(|row| by_row[&row["pod_row"].unwrap()]).collect();
@@ -45,7 +46,7 @@ fn the_deterministic_policies_make_the_listed_decisions() {
         let spec = RunSpec { set: Settings::of(&[("fill", "1.3")]), ..RunSpec::of_policy(policy) };
         let mut prepared = scenario::prepare(&dataset, None, &spec).unwrap();
         prepared.workload =
-            Rc::new(packing::workload_of(&source, &order, prepared.cluster.capacity()[2]));
+            Arc::new(packing::workload_of(&source, &order, prepared.cluster.capacity()[2]));
         prepared.node_order.sort_by_key(|&node| ranks[node]["node_rank"]);
         let finished = Running::new(prepared, &dataset).finish().unwrap();
         let run = &finished.replay.run;

@@ -1,19 +1,26 @@
 //! An attempt's colour.
 
-use crate::model::{Colouring, Outcome, Replay, Rgb, Via, WHOLE_GPU, palette};
+use crate::model::{JobColumn, Outcome, RunData, Via, WHOLE_GPU};
+use crate::report::{Colouring, Rgb, palette};
 
 pub struct Painter<'a> {
-    pub replay: &'a Replay,
+    pub replay: &'a RunData,
     colouring: Colouring,
     users: Vec<Rgb>,
+    column: Option<JobColumn>,
     /// By job, or empty.
     critical: &'a [bool],
 }
 
 impl<'a> Painter<'a> {
-    pub fn new(replay: &'a Replay, colouring: Colouring) -> Painter<'a> {
+    pub fn new(replay: &'a RunData, colouring: Colouring) -> Painter<'a> {
         let users = replay.workload.users.iter().map(|name| palette::of_name(name)).collect();
-        Painter { replay, colouring, users, critical: &[] }
+        let column = if let Colouring::Column(key) = colouring {
+            replay.workload.column(&key)
+        } else {
+            None
+        };
+        Painter { replay, colouring, users, column, critical: &[] }
     }
 
     pub fn marking(self, critical: &'a [bool]) -> Painter<'a> {
@@ -37,6 +44,12 @@ impl<'a> Painter<'a> {
         match self.colouring {
             Colouring::User => self.users[job().user as usize],
             Colouring::Job => palette::CATEGORIES[job().row as usize % palette::CATEGORIES.len()],
+            Colouring::Column(_) => {
+                let row = self.replay.request_row(self.replay.run.attempts[attempt].job);
+                self.column
+                    .and_then(|column| column.text(row))
+                    .map_or(palette::GREY, |name| palette::of_name(&name))
+            }
             _ => self.colouring.classes()[self.class(attempt)].1,
         }
     }
@@ -63,7 +76,7 @@ impl<'a> Painter<'a> {
     fn class(&self, index: usize) -> usize {
         let attempt = &self.replay.run.attempts[index];
         match self.colouring {
-            Colouring::User | Colouring::Job => 0,
+            Colouring::User | Colouring::Job | Colouring::Column(_) => 0,
             Colouring::Phase => 1 + usize::from(self.uses_gpu(index)),
             Colouring::Wait => Colouring::WAITS.partition_point(|&bound| bound < attempt.wait()),
             Colouring::Gpu => {

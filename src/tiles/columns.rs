@@ -1,8 +1,9 @@
 //! A chart's values: the exact mean of each line over each column of a window.
 
 use super::index::{CHUNK, SpanIndex};
-use crate::model::{Run, Series, Source, Span, Time};
-use std::rc::Rc;
+use crate::model::{Run, Series, Span, Time};
+use crate::report::Source;
+use std::sync::Arc;
 
 const RUNNING: usize = 3;
 const WAITING: usize = 4;
@@ -77,7 +78,7 @@ pub fn occupancy(
 /// A run's attempts, indexed by time.
 #[derive(Default)]
 pub struct Activity {
-    run: Rc<Run>,
+    run: Arc<Run>,
     index: SpanIndex,
     /// By chunk of the index: each kind of `load`, summed over time.
     totals: Vec<[f64; 5]>,
@@ -94,7 +95,7 @@ fn load(run: &Run, index: usize, kind: usize) -> (Span, f64) {
 }
 
 impl Activity {
-    pub fn new(run: Rc<Run>) -> Activity {
+    pub fn new(run: Arc<Run>) -> Activity {
         let mut index = SpanIndex::default();
         let mut totals = vec![[0.0; 5]; run.attempts.len().div_ceil(CHUNK)];
         for (position, attempt) in run.attempts.iter().enumerate() {

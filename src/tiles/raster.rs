@@ -1,8 +1,9 @@
 //! Draws a tile of the timeline. A pixel's opacity is the exact share of it that jobs cover.
 
-use super::backdrop::{LOST, Stretch, TRANSFER};
+use super::presence::{LOST, Stretch, TRANSFER};
 use super::{Painter, Timeline};
-use crate::model::{Colouring, Mark, Rgb, TILE_HEIGHT, TILE_WIDTH, TileSpec, Time, palette};
+use crate::model::Time;
+use crate::report::{Colouring, Mark, Rgb, TILE_HEIGHT, TILE_WIDTH, TileSpec, palette};
 
 /// CSS pixels: bars larger than this get a gap around them, and larger than the next two, a name.
 const GAP_FROM: f64 = 4.0;
@@ -142,19 +143,19 @@ pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u
         }
     }
     let mut pixels = coverage.into_rgba();
-    if !timeline.backdrop.is_empty() {
-        let [under, over] = backdrop(timeline, spec, x);
+    if !timeline.presence.is_empty() {
+        let [under, over] = presence(timeline, spec, x);
         pixels = blend(&over, 1.0, &blend(&pixels, 1.0, &blend(&under, BACKDROP_OPACITY, &[])));
     }
     (pixels, marks)
 }
 
 /// What goes under the jobs, and what goes over them.
-fn backdrop(timeline: &Timeline, spec: &TileSpec, x: impl Fn(Time) -> f64) -> [Vec<u8>; 2] {
+fn presence(timeline: &Timeline, spec: &TileSpec, x: impl Fn(Time) -> f64) -> [Vec<u8>; 2] {
     let [mut under, mut over] = [Coverage::new(), Coverage::new()];
     for strip in &spec.strips {
         let stretches =
-            timeline.row_of(strip.track).into_iter().flat_map(|row| &timeline.backdrop[row]);
+            timeline.row_of(strip.track).into_iter().flat_map(|row| &timeline.presence[row]);
         let (top, bottom) =
             (strip.top, strip.top + strip.height - f64::from(u8::from(strip.height >= GAP_FROM)));
         for &Stretch { span, look } in stretches.filter(|stretch| stretch.span.touches(spec.span)) {

@@ -1,14 +1,15 @@
 //! A run laid out on tracks.
 
-use super::backdrop::{self, Stretch};
 use super::index::SpanIndex;
 use super::lanes::Lanes;
+use super::presence::{self, Stretch};
 use crate::model::mig::SLICE_MILLI;
-use crate::model::{Allocation, Band, Cluster, Replay, Rgb, Row, Run, Span, TrackIx, WHOLE_GPU};
+use crate::model::{Allocation, Cluster, Run, RunData, Span, WHOLE_GPU};
+use crate::report::{Band, Rgb, Row, TrackIx};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 const MANY_SLICES: usize = 1 << 20;
 
@@ -33,17 +34,17 @@ pub struct Timeline {
     pub rows: Vec<Row>,
     tracks: Vec<Track>,
     /// By row, or empty.
-    pub backdrop: Vec<Vec<Stretch>>,
-    run: Rc<Run>,
+    pub presence: Vec<Vec<Stretch>>,
+    run: Arc<Run>,
     placed: bool,
 }
 
 impl Timeline {
-    pub fn new(Replay { cluster, run, .. }: &Replay) -> Timeline {
+    pub fn new(RunData { cluster, run, .. }: &RunData) -> Timeline {
         let mut timeline = Timeline {
             rows: Vec::new(),
             tracks: Vec::new(),
-            backdrop: backdrop::stretches(run, cluster.nodes.len()),
+            presence: presence::stretches(run, cluster.nodes.len()),
             run: run.clone(),
             placed: run.is_placed(),
         };
@@ -60,10 +61,10 @@ impl Timeline {
             let tracks = &mut timeline.tracks
                 [row.cpu_track as usize..row.gpu_track(row.gpus.into()) as usize];
             row.used = tracks.iter().any(|track| !track.slices.is_empty())
-                || timeline.backdrop.get(node).is_some_and(|row| !row.is_empty());
-            if row.pooled_units > 0 {
-                row.pooled_units = (tracks[0].extent as u64).div_ceil(1000) as u32;
-                tracks[0].extent = i64::from(row.pooled_units) * 1000;
+                || timeline.presence.get(node).is_some_and(|row| !row.is_empty());
+            if row.counted_units > 0 {
+                row.counted_units = (tracks[0].extent as u64).div_ceil(1000) as u32;
+                tracks[0].extent = i64::from(row.counted_units) * 1000;
             }
         }
         timeline
@@ -72,25 +73,32 @@ impl Timeline {
     fn add_nodes(&mut self, cluster: &Cluster) {
         for node in &cluster.nodes {
             let hardware = &cluster.groups[node.group];
-            let name = if cluster.pooled { "Processors" } else { &node.name };
+            let name = if cluster.count_only { "Processors" } else { &node.name };
             self.add_row(
                 name,
                 hardware.cpu_milli,
                 hardware.memory_mib > 0,
                 hardware.gpus,
-                cluster.pooled,
+                cluster.count_only,
             );
         }
     }
 
-    fn add_row(&mut self, name: &str, cpu_milli: i64, has_memory: bool, gpus: u16, pooled: bool) {
+    fn add_row(
+        &mut self,
+        name: &str,
+        cpu_milli: i64,
+        has_memory: bool,
+        gpus: u16,
+        count_only: bool,
+    ) {
         let (name, cpu_track) = (name.to_owned(), self.tracks.len() as TrackIx);
         self.rows.push(Row {
             name,
             cpu_track,
             has_memory,
             gpus,
-            pooled_units: pooled.into(),
+            counted_units: count_only.into(),
             used: false,
         });
         let capacities =
@@ -146,9 +154,9 @@ impl Timeline {
         // Attempts of no length hold nothing, but still get a hairline.
         for (attempt, _) in run.attempts.iter().enumerate().filter(|(_, a)| a.start == a.end) {
             for part in run.allocations_of(attempt) {
-                self.claims(part)
-                    .into_iter()
-                    .for_each(|(track, size)| self.add_slice(track, attempt, 0..size));
+                for (track, size) in self.claims(part) {
+                    self.add_slice(track, attempt, 0..size);
+                }
             }
         }
     }
@@ -167,10 +175,10 @@ impl Timeline {
         track.extent = track.extent.max(piece.end);
     }
 
-    pub fn backdrop_legend(&self) -> impl Iterator<Item = (&'static str, Rgb)> {
-        let looks = [backdrop::WAITING, backdrop::CONNECTED, backdrop::TRANSFER, backdrop::LOST]
+    pub fn presence_legend(&self) -> impl Iterator<Item = (&'static str, Rgb)> {
+        let looks = [presence::WAITING, presence::CONNECTED, presence::TRANSFER, presence::LOST]
             .into_iter();
-        looks.filter(|look| self.backdrop.iter().flatten().any(|stretch| stretch.look == *look))
+        looks.filter(|look| self.presence.iter().flatten().any(|stretch| stretch.look == *look))
     }
 
     pub fn tracks(&self) -> Range<TrackIx> {

@@ -1,56 +1,25 @@
 //! The page. Leptos draws the controls and canvases draw the data; no signal holds jobs.
 //!
-//! `store` has all state. `actions`, `opening`, `runs` and `navigation` change it, `feeds` keeps it
-//! supplied by the worker, and most other files draw one part of the screen. The header and the
-//! first screen are in `index.html`, so that they need not wait for this code.
+//! `shell::store` has all state, and `shell::feeds` keeps it supplied by the worker. Each other folder
+//! is one part of the screen. The header and the first screen are in `index.html`, so that they need
+//! not wait for this code.
 
-mod actions;
-mod address;
-mod api;
-mod banners;
-mod boards;
-mod canvas;
-mod charts;
-mod client;
-mod cluster_editor;
-mod columns;
-mod compare;
-mod crew;
-mod details;
-mod dialogs;
-mod downloads;
-mod explanation;
-mod feeds;
-mod fields;
-mod figure;
-mod gestures;
-mod intake;
-mod job_table;
-mod keys;
-mod map;
-mod mapper;
-mod navigation;
-mod opening;
-mod plots;
-mod runs;
-mod scenario_panel;
-mod share;
-mod sizing;
-mod source;
-mod store;
-mod summary;
-mod sweep;
-mod sweep_results;
-mod tabs;
-mod tile_cache;
-mod timeline;
-mod transport;
-mod widgets;
-mod workflow;
+mod run;
+mod scenario;
+mod sharing;
+mod shell;
+mod start;
+mod studies;
 
 use crate::view::Tab;
 use leptos::prelude::*;
-use store::Store;
+use run::{bar_cards, details, job_table, map, navigation, plots, summary, transport, workflow};
+use scenario::panel;
+use sharing::address;
+use shell::store::Store;
+use shell::{api, banners, canvas, dialogs, feeds, keys, tabs};
+use start::intake;
+use studies::{compare, sizing, sweep};
 use wasm_bindgen::JsCast;
 
 /// Runs the page.
@@ -107,7 +76,7 @@ fn workspace(store: Store) -> AnyView {
     };
     view! {
         <div class="workspace">
-            {scenario_panel::panel(store)}
+            {panel::panel(store)}
             <main class="stage">{tabs::bar(store)}{heading}{contents}</main>
             {details::panel(store)}
         </div>
@@ -125,7 +94,7 @@ fn run_view(store: Store) -> AnyView {
         {move || has_time.get().then(|| plots::plots(store))}
         {move || has_rows.get().then(|| map::cluster_map(store))}
         {move || has_graph.get().then(|| workflow::panels(store))}
-        {boards::boards(store)}
+        {bar_cards::cards(store)}
     }
     .into_any()
 }

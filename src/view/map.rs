@@ -1,7 +1,7 @@
 //! The cluster map: where each node's GPUs, CPU and memory are drawn, and their pixels.
 //! Nodes flow like words, as large as the room allows. Lengths are CSS pixels.
 
-use crate::model::{Band, Piece, Rgb, Row, TrackIx};
+use crate::report::{Band, Piece, Rgb, Row, TrackIx};
 
 /// The widths of a GPU to try, from the largest.
 const SLOTS: [f64; 12] = [30.0, 24.0, 20.0, 16.0, 13.0, 10.0, 8.0, 6.0, 5.0, 4.0, 3.0, 2.0];
@@ -41,7 +41,7 @@ pub struct MapLayout {
 
 impl MapLayout {
     pub fn new(rows: &[Row], width: f64, room: f64) -> MapLayout {
-        let lay_out = |slot| match rows.iter().any(|row| row.pooled_units > 0) {
+        let lay_out = |slot| match rows.iter().any(|row| row.counted_units > 0) {
             true => MapLayout::of_pools(rows, width, slot),
             false => MapLayout::of_nodes(rows, width, slot),
         };
@@ -60,7 +60,7 @@ impl MapLayout {
                 ));
                 layout.height += NAME_HEIGHT;
             }
-            let count = row.pooled_units.min(MAX_POOL_CELLS);
+            let count = row.counted_units.min(MAX_POOL_CELLS);
             let inner = side - if side > 3.0 { (side / 8.0).ceil().min(2.0) } else { 0.0 };
             for index in 0..count {
                 let (x, y) = (
@@ -219,7 +219,7 @@ mod tests {
             cpu_track: node * 10,
             has_memory: true,
             gpus: 8,
-            pooled_units: 0,
+            counted_units: 0,
             used: true,
         };
         (0..count).map(row).collect()

@@ -1,7 +1,7 @@
 //! Which tracks the timeline shows, and where. All lengths are CSS pixels.
 
 use super::RowOptions;
-use crate::model::{Row, Strip, TrackIx};
+use crate::report::{Row, Strip, TrackIx};
 
 const LOWEST_LINE: f64 = 5.0;
 const TALLEST_LINE: f64 = 56.0;
@@ -36,14 +36,14 @@ impl Layout {
             rows[index].gpus > 0 && all_open != options.toggled.contains(&(index as u32))
         };
         let is_shown = |&index: &usize| {
-            rows[index].used || (options.show_unused && rows[index].pooled_units == 0)
+            rows[index].used || (options.show_unused && rows[index].counted_units == 0)
         };
         let shown: Vec<usize> = (0..rows.len()).filter(is_shown).collect();
         let gpu_lines = |index| if is_open(index) { usize::from(rows[index].gpus) } else { 0 };
         let count: usize = shown.iter().map(|&index| 1 + gpu_lines(index)).sum();
         let fitting = ((room - NODE_GAP * shown.len() as f64) / count as f64).floor();
-        let pooled = rows.iter().any(|row| row.pooled_units > 0);
-        let line = if pooled { fitting } else { fitting.clamp(LOWEST_LINE, TALLEST_LINE) };
+        let count_only = rows.iter().any(|row| row.counted_units > 0);
+        let line = if count_only { fitting } else { fitting.clamp(LOWEST_LINE, TALLEST_LINE) };
         let line = (line * 2f64.powi(options.zoom.clamp(-2, 12).into())).round().max(2.0);
 
         let mut layout = Layout::default();
@@ -82,7 +82,7 @@ mod tests {
             cpu_track,
             has_memory: true,
             gpus: 2,
-            pooled_units: 0,
+            counted_units: 0,
             used,
         };
         vec![row(0, true), row(4, false), row(8, true)]

@@ -1,7 +1,8 @@
 //! The part of a link that says how the scenario is being looked at.
 
-use crate::model::{Colouring, Span, Time};
+use crate::model::{Span, Time};
 use crate::protocol::Selection;
+use crate::report::Colouring;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 

@@ -1,6 +1,7 @@
 //! The grid of timeline tiles: fixed blocks of pixel rows, at power-of-two time scales.
 
-use crate::model::{Span, TILE_HEIGHT, TILE_WIDTH, Time};
+use crate::model::{Span, Time};
+use crate::report::{TILE_HEIGHT, TILE_WIDTH};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TileKey {

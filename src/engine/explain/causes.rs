@@ -2,12 +2,12 @@
 
 use crate::kernel::State;
 use crate::model::units::{counted, number};
-use crate::model::{Cause, JobId, Refusal, Replay, Stretch, Term, Time};
+use crate::model::{Cause, JobId, Refusal, RunData, Stretch, Term, Time};
 use std::collections::BTreeMap;
 
 /// From its submission until it became eligible.
 pub fn before_the_queue(
-    Replay { workload, run, .. }: &Replay,
+    RunData { workload, run, .. }: &RunData,
     job: JobId,
     eligible: Time,
 ) -> Vec<Stretch> {
@@ -67,7 +67,7 @@ pub fn describe(
     cause: Cause,
     job: JobId,
     state: &State,
-    replay: &Replay,
+    replay: &RunData,
 ) -> (&'static str, String) {
     let (name, instant) =
         (|job| replay.workload.name(job), |time| replay.workload.clock.instant(time));
@@ -131,7 +131,7 @@ pub fn describe(
 
 fn lack_of_room(job: JobId, state: &State) -> (&'static str, String) {
     let (demand, nodes) = (state.demand_of(job), state.nodes());
-    if state.cluster().pooled {
+    if state.cluster().count_only {
         let [asked, free] =
             [demand.cpu_milli, nodes[0].free_cpu_milli].map(|milli| milli as f64 / 1000.0);
         return (

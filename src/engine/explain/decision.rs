@@ -2,7 +2,7 @@
 
 use super::causes::{listed, tally};
 use crate::model::units::{counted, number};
-use crate::model::{Candidate, Explanation, JobId, Replay, Term, Testimony, Via};
+use crate::model::{Candidate, Decision, Explanation, JobId, RunData, Term, Via};
 
 fn terms(terms: &[Term]) -> String {
     terms
@@ -13,16 +13,16 @@ fn terms(terms: &[Term]) -> String {
 }
 
 pub fn tell(
-    replay: &Replay,
+    replay: &RunData,
     job: JobId,
     attempt: Option<usize>,
-    testimony: &Testimony,
+    reasons: &Decision,
     told: &mut Explanation,
 ) {
-    let Replay { workload, cluster, run } = replay;
+    let RunData { workload, cluster, run } = replay;
     let parts = attempt.map_or(&[][..], |attempt| run.allocations_of(attempt));
     let place = match parts {
-        [first, ..] if !cluster.pooled => {
+        [first, ..] if !cluster.count_only => {
             let others = workload.shape(job).nodes - 1;
             format!(" on {}", cluster.nodes[first.node()].name)
                 + &if others > 0 {
@@ -47,9 +47,9 @@ pub fn tell(
         }
     });
     // Workers and VMs refuse by rules of their own, which the policy's testimony gives.
-    if !cluster.pooled && run.stagings.is_empty() && !testimony.refusals.is_empty() {
-        told.refusals = tally(testimony.refusals.iter().copied().flatten());
-        let fitting = testimony.refusals.iter().filter(|refusal| refusal.is_none()).count();
+    if !cluster.count_only && run.stagings.is_empty() && !reasons.refusals.is_empty() {
+        told.refusals = tally(reasons.refusals.iter().copied().flatten());
+        let fitting = reasons.refusals.iter().filter(|refusal| refusal.is_none()).count();
         let refused = if told.refusals.is_empty() {
             String::new()
         } else {
@@ -62,12 +62,12 @@ pub fn tell(
         ));
     }
     told.sentences.extend(
-        (!testimony.priority.is_empty())
-            .then(|| format!("Its priority was made of: {}.", terms(&testimony.priority))),
+        (!reasons.priority.is_empty())
+            .then(|| format!("Its priority was made of: {}.", terms(&reasons.priority))),
     );
     told.sentences
-        .extend((!testimony.rule.is_empty() && attempt.is_some()).then(|| testimony.rule.clone()));
-    for (node, score, its_terms) in &testimony.scores {
+        .extend((!reasons.rule.is_empty() && attempt.is_some()).then(|| reasons.rule.clone()));
+    for (node, score, its_terms) in &reasons.scores {
         let candidate = Candidate {
             node: cluster.nodes[*node].name.clone(),
             chosen: parts.iter().any(|part| part.node() == *node),

@@ -5,7 +5,7 @@ mod decision;
 
 use crate::kernel::{Checkpoints, Policy, Simulation, State};
 use crate::model::units::share;
-use crate::model::{Allocation, Error, Explanation, JobId, Replay, Result, Span, Stretch, Time};
+use crate::model::{Allocation, Error, Explanation, JobId, Result, RunData, Span, Stretch, Time};
 use indexmap::IndexMap;
 
 /// The policy is asked at most this often during one wait.
@@ -14,7 +14,7 @@ const STRETCHES_TOLD: usize = 6;
 
 pub struct Explaining {
     pub job: JobId,
-    replay: Replay,
+    replay: RunData,
     simulation: Simulation,
     /// From eligible to its first start, or to being dropped.
     wait: Span,
@@ -25,7 +25,7 @@ pub struct Explaining {
 }
 
 impl Explaining {
-    pub fn new(replay: &Replay, checkpoints: &Checkpoints, job: JobId) -> Result<Explaining> {
+    pub fn new(replay: &RunData, checkpoints: &Checkpoints, job: JobId) -> Result<Explaining> {
         let run = &replay.run;
         let attempt = run.attempts.iter().position(|attempt| attempt.job == job);
         let left = run.unstarted.iter().position(|left| left.job == job);
@@ -60,7 +60,9 @@ impl Explaining {
                     causes::describe(policy.why_waiting(*job, state), *job, state, replay);
                 if stretches.last().is_none_or(|last| last.cause != cause) {
                     let from_s = state.now().as_seconds();
-                    stretches.last_mut().into_iter().for_each(|last| last.to_s = from_s);
+                    if let Some(last) = stretches.last_mut() {
+                        last.to_s = from_s;
+                    }
                     stretches.push(Stretch {
                         from_s,
                         to_s: wait.to.as_seconds(),
@@ -77,7 +79,7 @@ impl Explaining {
 
     /// As far as the replay has come.
     pub fn explanation(&self) -> Explanation {
-        let Replay { workload, run, .. } = &self.replay;
+        let RunData { workload, run, .. } = &self.replay;
         let mut told = Explanation {
             job: workload.name(self.job).into(),
             stretches: self.stretches.clone(),
@@ -94,7 +96,7 @@ impl Explaining {
                     *time == self.wait.to && parts == recorded
                 });
             told.replay_matches = Some(matches);
-            decision::tell(&self.replay, self.job, self.attempt, &watch.testimony, &mut told);
+            decision::tell(&self.replay, self.job, self.attempt, &watch.reasons, &mut told);
             told.sentences.extend((!matches).then(|| "The replay came to another decision than the run. This is a fault in Schedarium.".into()));
         }
         told

@@ -7,14 +7,15 @@ mod watch;
 pub use past::Saved;
 
 use super::Ledger;
+use super::breach::Breach;
 use super::events::{Event, Events};
 use crate::model::{
-    Allocation, Attempt, Cluster, Demand, Fate, JobId, NodeIx, NodeState, Outcome, Run, ShapeId,
-    Span, Time, Unstarted, Via, Workload,
+    Allocation, Attempt, Cluster, Demand, Error, Fate, JobId, NodeIx, NodeState, Outcome, Run,
+    ShapeId, Span, Time, Unstarted, Via, Workload,
 };
 use past::Past;
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 use watch::Watch;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +25,7 @@ enum Status {
     Held,
     Queued,
     /// Started or rejected.
-    Settled,
+    Decided,
 }
 
 /// How long an attempt lasts, where that depends on its node.
@@ -39,11 +40,11 @@ pub struct Stay {
 
 #[derive(Clone)]
 pub struct State {
-    workload: Rc<Workload>,
-    cluster: Rc<Cluster>,
+    workload: Arc<Workload>,
+    cluster: Arc<Cluster>,
     /// By shape.
-    demands: Rc<[Demand]>,
-    possible: Rc<[bool]>,
+    demands: Arc<[Demand]>,
+    possible: Arc<[bool]>,
     /// By job.
     status: Vec<Status>,
     queued_at: Vec<Time>,
@@ -61,11 +62,11 @@ pub struct State {
     pub(super) run: Run,
     pub(super) budget: i64,
     /// Set by an action that breaks the rules; it ends the run.
-    pub(super) fault: Option<String>,
+    pub(super) fault: Option<Error>,
 }
 
 impl State {
-    pub(super) fn new(workload: Rc<Workload>, cluster: Rc<Cluster>) -> State {
+    pub(super) fn new(workload: Arc<Workload>, cluster: Arc<Cluster>) -> State {
         let jobs = workload.jobs.len();
         let demands = Demand::all(&workload, &cluster);
         let empty: Vec<_> =
@@ -97,7 +98,7 @@ impl State {
             watch: None,
             now: Time::ZERO,
             ledger: Ledger::new(&cluster),
-            run: Run::with_capacity(jobs, if cluster.pooled { 0 } else { jobs }),
+            run: Run::with_capacity(jobs, if cluster.count_only { 0 } else { jobs }),
             budget: 0,
             fault: None,
             workload,
@@ -173,17 +174,21 @@ impl State {
 
     /// Starts a queued job now, and returns its attempt.
     pub fn start(&mut self, job: JobId, allocations: &[Allocation], via: Via) -> usize {
-        let mismatched = self.workload.slowdown.is_some()
-            && self.demand_of(job).gpus > 0
-            && allocations.iter().any(|part| part.devices == 0);
-        let runtime = match mismatched {
-            true => self.workload.mismatched_runtime(job),
-            false => self.workload[job].runtime,
-        };
-        self.begin(job, allocations, via, runtime)
+        self.start_lasting(job, allocations, via, |runtime| runtime)
     }
 
-    /// The same, for as long as `stay` makes of the job's true run time.
+    /// The same, for as long as `length` makes of the job's true run time.
+    pub fn start_lasting(
+        &mut self,
+        job: JobId,
+        allocations: &[Allocation],
+        via: Via,
+        length: impl FnOnce(Time) -> Time,
+    ) -> usize {
+        self.begin(job, allocations, via, length(self.workload[job].runtime))
+    }
+
+    /// The same, with transfers before and after, and perhaps a bad end.
     pub fn start_for(
         &mut self,
         job: JobId,
@@ -201,19 +206,21 @@ impl State {
     }
 
     fn begin(&mut self, job: JobId, allocations: &[Allocation], via: Via, runtime: Time) -> usize {
-        self.settle(job, allocations);
+        self.leave_queue(job, allocations);
         if !allocations.iter().all(|part| self.ledger.take(part)) {
-            self.fail(job, "was given resources that are not free");
+            self.fail(job, Breach::OverCommit);
         }
         let span = Span::new(self.now, self.now + runtime);
         if span.to >= Time::NEVER {
-            self.fault = Some("the simulation ran past the end of its clock, 146,000 years".into());
+            self.abort(Error::input("the simulation ran past the end of its clock, 146,000 years"));
         }
         let attempt = Attempt::new(job, self.queued_at[job.index()], span, Outcome::Open, via);
         let attempt = self.past.count
             + match *allocations {
-                [part] if self.cluster.pooled && part == Allocation::new(0, part.cpu_milli, 0) => {
-                    self.run.push_pooled(attempt, part.cpu_milli)
+                [part]
+                    if self.cluster.count_only && part == Allocation::new(0, part.cpu_milli, 0) =>
+                {
+                    self.run.push_count_only(attempt, part.cpu_milli)
                 }
                 _ => self.run.push(attempt, allocations),
             };
@@ -227,7 +234,7 @@ impl State {
     }
 
     pub fn reject_as(&mut self, job: JobId, fate: Fate) {
-        self.settle(job, &[]);
+        self.leave_queue(job, &[]);
         let span = Span::new(self.queued_at[job.index()], self.now);
         self.run.unstarted.push(Unstarted { job, span, fate });
     }
@@ -248,18 +255,27 @@ impl State {
         self.events.push(time, Event::Wake);
     }
 
-    fn settle(&mut self, job: JobId, allocations: &[Allocation]) {
+    fn leave_queue(&mut self, job: JobId, allocations: &[Allocation]) {
         if self.is_watched(job) {
             self.witness(job, allocations);
         }
-        if std::mem::replace(&mut self.status[job.index()], Status::Settled) != Status::Queued {
-            self.fail(job, "is not in the queue");
+        if std::mem::replace(&mut self.status[job.index()], Status::Decided) != Status::Queued {
+            self.fail(job, Breach::NotQueued);
         }
     }
 
-    fn fail(&mut self, job: JobId, what: &str) {
-        let name = self.workload.name(job);
-        self.fault.get_or_insert(format!("the policy made an error: job {name} {what}"));
+    /// Ends the run with this error, unless an earlier one has.
+    pub fn abort(&mut self, error: Error) {
+        self.fault.get_or_insert(error);
+    }
+
+    #[cold]
+    pub(super) fn fail(&mut self, job: JobId, breach: Breach) {
+        self.abort(breach.by(self.workload.name(job)));
+    }
+
+    pub(super) fn is_decided(&self, job: JobId) -> bool {
+        self.status[job.index()] == Status::Decided
     }
 
     pub(super) fn workload(&self) -> &Workload {
@@ -339,7 +355,7 @@ impl State {
     }
 
     pub(super) fn give_up_on_waiting_jobs(&mut self) {
-        for job in self.workload.ids().filter(|job| self.status[job.index()] != Status::Settled) {
+        for job in self.workload.ids().filter(|job| self.status[job.index()] != Status::Decided) {
             let span = Span::new(self.queued_at[job.index()], self.now);
             self.run.unstarted.push(Unstarted { job, span, fate: Fate::Stuck });
         }

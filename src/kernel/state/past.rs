@@ -3,12 +3,12 @@
 use super::{State, Status};
 use crate::model::{Allocation, Attempt, JobId, Outcome, Run, Time};
 use rustc_hash::FxHashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The attempts that began before a replay did.
 #[derive(Clone, Default)]
 pub struct Past {
-    run: Rc<Run>,
+    run: Arc<Run>,
     pub count: usize,
     /// Those that are still running.
     pub open: FxHashSet<usize>,
@@ -48,10 +48,10 @@ impl State {
     pub fn save(&mut self, submitted: usize, ending: impl Iterator<Item = usize>) -> Saved {
         self.first_waiting += self.status[self.first_waiting..submitted]
             .iter()
-            .take_while(|status| **status == Status::Settled)
+            .take_while(|status| **status == Status::Decided)
             .count();
         let waiting =
-            (self.first_waiting..submitted).filter(|&job| self.status[job] != Status::Settled);
+            (self.first_waiting..submitted).filter(|&job| self.status[job] != Status::Decided);
         let waiting: Vec<_> =
             waiting.map(|job| (JobId(job as u32), self.status[job], self.queued_at[job])).collect();
         let ends = self.events.ends();
@@ -81,8 +81,8 @@ impl State {
         Tables(self.run, self.status, self.queued_at) = tables;
     }
 
-    pub fn restore(&mut self, saved: &Saved, submitted: usize, run: Rc<Run>) {
-        self.status = vec![Status::Settled; submitted];
+    pub fn restore(&mut self, saved: &Saved, submitted: usize, run: Arc<Run>) {
+        self.status = vec![Status::Decided; submitted];
         self.status.resize(self.workload.jobs.len(), Status::Unsubmitted);
         self.queued_at = vec![Time::ZERO; self.workload.jobs.len()];
         saved.waiting.iter().for_each(|&(job, status, since)| {

@@ -1,19 +1,19 @@
 //! Following one job through a replay. An ordinary run watches none, and pays one comparison a start.
 
 use super::{State, Status};
-use crate::model::{Allocation, JobId, Testimony, Time};
+use crate::model::{Allocation, Decision, JobId, Time};
 
 #[derive(Clone)]
 pub struct Watch {
     job: JobId,
-    pub testimony: Testimony,
+    pub reasons: Decision,
     /// When it first started, and on what; or when it was dropped.
     pub decision: Option<(Time, Vec<Allocation>)>,
 }
 
 impl State {
     pub fn watch(&mut self, job: JobId) {
-        self.watch = Some(Box::new(Watch { job, testimony: Testimony::default(), decision: None }));
+        self.watch = Some(Box::new(Watch { job, reasons: Decision::default(), decision: None }));
     }
 
     pub fn watched(&self) -> Option<&Watch> {
@@ -25,8 +25,10 @@ impl State {
     }
 
     /// A policy tells how it decides on the watched job, just before it does.
-    pub fn testify(&mut self, testimony: Testimony) {
-        self.watch.iter_mut().for_each(|watch| watch.testimony = testimony.clone());
+    pub fn note_decision(&mut self, reasons: Decision) {
+        if let Some(watch) = &mut self.watch {
+            watch.reasons = reasons.clone();
+        }
     }
 
     pub fn is_queued(&self, job: JobId) -> bool {
@@ -47,7 +49,7 @@ impl State {
     pub(super) fn witness(&mut self, job: JobId, allocations: &[Allocation]) {
         let refusals = self.nodes().iter().map(|node| node.refusal(self.demand_of(job))).collect();
         if let Some(watch) = &mut self.watch {
-            (watch.testimony.refusals, watch.decision) =
+            (watch.reasons.refusals, watch.decision) =
                 (refusals, Some((self.now, allocations.to_vec())));
         }
     }

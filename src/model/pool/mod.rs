@@ -6,6 +6,7 @@ mod tasks;
 pub use allocation::Rules;
 pub use tasks::{PoolBuilder, PoolTasks, Request};
 
+use super::units::{counted, mebibytes};
 use super::{Cluster, NodeIx, Span, Time};
 
 /// Cores, MB of memory, MB of disk, and GPUs.
@@ -40,8 +41,8 @@ impl Cluster {
     /// By node. One that the input does not name is like the first of its group, but never taken away.
     pub fn workers_by_node(&self) -> Vec<Worker> {
         let mut usual = vec![None; self.groups.len()];
-        let each = self.nodes.iter().map(|node| match self.workers.get(&node.name) {
-            Some(&worker) => {
+        let each = self.nodes.iter().map(|node| match self.worker(&node.name) {
+            Some(worker) => {
                 usual[node.group].get_or_insert(Worker { leaves: None, ..worker });
                 worker
             }
@@ -91,4 +92,21 @@ pub struct Life {
     pub queued: Time,
     pub span: Span,
     pub departure: Departure,
+}
+
+/// So much of one of `RESOURCES`, for people.
+pub fn amount(resource: &str, value: f64) -> String {
+    match resource {
+        "cores" => counted(value, "core"),
+        "gpus" => counted(value, "GPU"),
+        _ => format!("{} of {resource}", mebibytes(value)),
+    }
+}
+
+/// What a pool's run holds besides its attempts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PoolRun {
+    pub lives: Vec<Life>,
+    pub transfers: Vec<(NodeIx, Span)>,
+    pub manager_busy: Time,
 }

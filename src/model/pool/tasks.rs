@@ -2,11 +2,12 @@
 
 use crate::model::units::{counted, mebibytes};
 use crate::model::{
-    JobId, MAX_GPUS_PER_NODE, NewJob, Shape, ShapeId, Trace, TraceBuilder, WHOLE_GPU, Workload,
+    JobData, JobId, MAX_GPUS_PER_NODE, NewJob, Shape, ShapeId, Trace, TraceBuilder, WHOLE_GPU,
+    Workload,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Request {
@@ -46,22 +47,17 @@ pub struct PoolTasks {
     /// By shape.
     pub requests: Vec<Request>,
     /// By row: the most MB of memory that it uses; 0 if that is not known.
-    pub peaks: Rc<[u32]>,
+    pub peaks: Arc<[u32]>,
 }
 
 impl Workload {
     pub fn request(&self, job: JobId) -> Option<&Request> {
-        Some(&self.pool.as_ref()?.requests[self[job].shape.index()])
+        Some(&self.pool()?.requests[self[job].shape.index()])
     }
 
-    /// For people.
-    pub fn describe_request(&self, job: JobId) -> String {
-        self.request(job).map_or_else(|| self.shape(job).describe(), Request::describe)
-    }
-
-    pub fn set_requests(&mut self, requests: Vec<Request>, peaks: Rc<[u32]>) {
+    pub fn set_requests(&mut self, requests: Vec<Request>, peaks: Arc<[u32]>) {
         self.shapes = requests.iter().map(Request::shape).collect();
-        self.pool = Some(Rc::new(PoolTasks { requests, peaks }));
+        self.data = JobData::Pool(Arc::new(PoolTasks { requests, peaks }));
     }
 }
 
@@ -88,7 +84,7 @@ impl PoolBuilder {
     pub fn finish(mut self) -> Trace {
         self.trace.user_label = "Category";
         let mut trace = self.trace.finish();
-        let workload = Rc::make_mut(&mut trace.workload);
+        let workload = Arc::make_mut(&mut trace.workload);
         workload.jobs.iter_mut().for_each(|job| job.shape = self.shapes[job.row as usize]);
         workload.set_requests(self.requests.into_iter().collect(), self.peaks.into());
         trace

@@ -75,7 +75,9 @@ fn load_bound(timing: &Timing, totals: &[f64]) -> f64 {
             let times = timing.machines().map(|vm| (vm, timing.least_duration(task, vm)));
             let cheapest =
                 times.min_by(|a, b| (a.1 * weights[a.0]).total_cmp(&(b.1 * weights[b.0])));
-            cheapest.into_iter().for_each(|(vm, time)| loads[vm] += time);
+            if let Some((vm, time)) = cheapest {
+                loads[vm] += time;
+            }
         }
         let bound: f64 = loads.iter().zip(&weights).map(|(load, weight)| load * weight / sum).sum();
         best = bound.max(best);

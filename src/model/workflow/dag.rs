@@ -1,10 +1,12 @@
 //! Tasks, the files that they pass on, and the edges between them.
 
 use super::{TaskIx, Workflow};
-use crate::model::{Clock, Error, JobId, NewJob, Result, Shape, Time, Trace, TraceBuilder};
+use crate::model::{
+    Clock, Error, JobData, JobId, NewJob, Result, Shape, Time, Trace, TraceBuilder,
+};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How many tasks of a cycle its message names.
 const CYCLE_NAMED: usize = 8;
@@ -98,8 +100,8 @@ impl DagBuilder {
         let id = |task: TaskIx| JobId(task as u32);
         self.trace.dependencies = self.edges.iter().map(|edge| (id(edge.0), id(edge.1))).collect();
         (self.trace.clock, self.trace.lacks_waits, self.trace.user_label) = (clock, true, "Type");
-        self.trace.workflow = Some(Workflow {
-            dag: Rc::new(self.dag),
+        self.trace.data = JobData::Workflow(Workflow {
+            dag: Arc::new(self.dag),
             blocking,
             size_scale: 1.0,
             deadline: None,

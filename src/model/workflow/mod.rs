@@ -14,13 +14,13 @@ pub use timing::Timing;
 pub use vm::{MAX_VMS, Vm};
 
 use super::{NodeIx, Rng};
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub type TaskIx = usize;
 
 #[derive(Clone, Debug, Default)]
 pub struct Workflow {
-    pub dag: Rc<Dag>,
+    pub dag: Arc<Dag>,
     /// The Wf-GPU model: a VM stays busy while it reads and writes, and times are whole slots.
     /// Otherwise the classic one, in which transfers overlap with everything.
     pub blocking: bool,
@@ -75,4 +75,13 @@ pub struct Locations {
 /// A task's name as a schedule's text can hold it.
 pub fn name_in_schedule(name: &str) -> String {
     name.replace(|c: char| c.is_whitespace() || c.is_control() || "():,".contains(c), "_")
+}
+
+/// What a workflow's run holds besides its attempts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PlannedRun {
+    /// By task: the VM that keeps its outputs.
+    pub stores: Vec<NodeIx>,
+    pub stores_are_guessed: bool,
+    pub plans: Arc<[Plan]>,
 }

@@ -3,11 +3,11 @@
 
 use super::{Dag, File, Plan, TaskIx, Vm, Workflow};
 use crate::model::{Cluster, NodeIx};
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Timing {
-    pub dag: Rc<Dag>,
+    pub dag: Arc<Dag>,
     pub blocking: bool,
     /// By node.
     pub vms: Vec<Vm>,
@@ -21,7 +21,7 @@ pub struct Timing {
 impl Timing {
     pub fn new(workflow: &Workflow, cluster: &Cluster) -> Timing {
         let kinds: Vec<Vm> =
-            cluster.groups.iter().map(|group| group.vm.clone().unwrap_or_default()).collect();
+            cluster.groups.iter().map(|group| group.vm().cloned().unwrap_or_default()).collect();
         let groups: Vec<usize> = cluster.nodes.iter().map(|node| node.group).collect();
         let unit = if workflow.dag.in_bytes { 1e6 } else { 1.0 } / workflow.size_scale;
         let row = |from: &Vm| -> Vec<f64> {

@@ -1,7 +1,7 @@
 //! A virtual machine: it runs one task at a time, on its CPU or its GPU.
 
 use crate::model::units::number;
-use crate::model::{Cluster, NodeGroup, Provenance};
+use crate::model::{Cluster, Machine, NodeGroup, Provenance};
 
 /// Planners weigh every task on every VM.
 pub const MAX_VMS: usize = 1000;
@@ -44,7 +44,7 @@ impl Vm {
 
     pub fn into_group(self, name: String) -> NodeGroup {
         let gpus = u16::from(self.gpu_slowdown > 0.0);
-        NodeGroup { name, vm: Some(self), ..NodeGroup::new(1000, 0, gpus, "") }
+        NodeGroup { name, machine: Machine::Vm(self), ..NodeGroup::new(1000, 0, gpus, "") }
     }
 
     pub fn best_link(&self) -> f64 {

@@ -1,0 +1,166 @@
+//! The status of each partition at chosen times, worked out from a recorded or simulated run.
+
+pub mod cards;
+mod findings;
+
+pub use findings::findings;
+
+use crate::model::{PartitionStatus, RunData, Series, Span, StatusFeed, Time};
+use indexmap::IndexMap;
+
+/// Samples in a whole run's feed.
+const SAMPLES: u32 = 192;
+
+/// A count at each sample, kept as its changes.
+#[derive(Clone)]
+struct Tally(Vec<i64>);
+
+impl Tally {
+    fn add(&mut self, (first, after): (usize, usize), amount: i64) {
+        self.0[first] += amount;
+        self.0[after] -= amount;
+    }
+
+    fn values(&self) -> impl Iterator<Item = i64> {
+        self.0.iter().scan(0, |sum, change| {
+            *sum += change;
+            Some(*sum)
+        })
+    }
+}
+
+pub fn applies(replay: &RunData) -> bool {
+    !replay.run.attempts.is_empty() && replay.run.is_placed() && replay.workload.has_waits()
+}
+
+/// Evenly spaced over the run, from where its window opens.
+pub fn whole_feed(replay: &RunData) -> StatusFeed {
+    let mut span = replay.run.span();
+    span.from = replay.workload.opening.unwrap_or(span.from);
+    let step = span.length().scaled(1.0 / f64::from(SAMPLES)).max(Time(1)).round_up(Time::SECOND);
+    let times: Vec<Time> = std::iter::successors(Some(span.from), |&time| Some(time + step))
+        .take_while(|&time| time <= span.to)
+        .collect();
+    feed(replay, &times, 0..replay.run.attempts.len())
+}
+
+/// `attempts` must include all that wait or run at those times. Jobs without a partition are in "all".
+pub fn feed(
+    RunData { workload, cluster, run }: &RunData,
+    times: &[Time],
+    attempts: impl Iterator<Item = usize>,
+) -> StatusFeed {
+    let samples = |span: Span| {
+        (
+            times.partition_point(|&time| time < span.from),
+            times.partition_point(|&time| time < span.to),
+        )
+    };
+    let none = Tally(vec![0; times.len() + 1]);
+    // By partition, then user: pending and running jobs.
+    let mut jobs: IndexMap<&str, IndexMap<u32, [Tally; 2]>> =
+        cluster.partition_names().map(|name| (name, IndexMap::new())).collect();
+    let mut count = |job, state: usize, span: Span| {
+        let range = samples(span);
+        if range.0 < range.1 {
+            let users = jobs.entry(workload.shape(job).partition().unwrap_or("all")).or_default();
+            users.entry(workload[job].user).or_insert_with(|| [none.clone(), none.clone()])[state]
+                .add(range, 1);
+        }
+    };
+    // By node: millicores and thousandths of a GPU held, and outages.
+    let mut nodes = vec![[none.clone(), none.clone(), none.clone()]; cluster.nodes.len()];
+    for index in attempts {
+        let attempt = &run.attempts[index];
+        count(attempt.job, 0, Span::new(attempt.queued, attempt.start));
+        count(attempt.job, 1, attempt.span());
+        let range = samples(attempt.span());
+        for part in run.allocations_of(index).iter().filter(|_| range.0 < range.1) {
+            nodes[part.node()][0].add(range, part.cpu_milli);
+            nodes[part.node()][1].add(range, part.gpu_total());
+        }
+    }
+    run.unstarted.iter().for_each(|left| count(left.job, 0, left.span));
+    cluster.outages.iter().for_each(|outage| nodes[outage.node][2].add(samples(outage.span), 1));
+    if jobs.is_empty() {
+        jobs.insert("all", IndexMap::new());
+    }
+
+    let series = |values: &mut dyn Iterator<Item = f64>| Series {
+        points: times.iter().copied().zip(values).collect(),
+    };
+    let partition = |(name, users): (&str, IndexMap<u32, [Tally; 2]>)| {
+        let members = (0..nodes.len()).filter(|&node| {
+            name == "all" || cluster.hardware(node).partitions.iter().any(|own| own == name)
+        });
+        let mut sums = vec![Capacity::default(); times.len()];
+        for node in members {
+            let hardware = cluster.hardware(node);
+            let [cpu, gpu, down] = nodes[node].each_ref().map(Tally::values);
+            for (sum, ((cpu, gpu), down)) in sums.iter_mut().zip(cpu.zip(gpu).zip(down)) {
+                sum.add(
+                    [
+                        if cluster.count_only { 0 } else { 1000 },
+                        hardware.cpu_milli,
+                        i64::from(hardware.gpus) * 1000,
+                    ],
+                    [1000 * i64::from(cpu + gpu > 0), cpu, gpu],
+                    down > 0,
+                );
+            }
+        }
+        let by_user = |state: usize| -> IndexMap<String, Series> {
+            let named = users.iter().map(|(&user, tallies)| {
+                (
+                    workload.users[user as usize].clone(),
+                    series(&mut tallies[state].values().map(|n| n as f64)),
+                )
+            });
+            named.filter(|(_, jobs)| jobs.peak() > 0.0).collect()
+        };
+        let (pending_users, running_users) = (by_user(0), by_user(1));
+        let total = |users: &IndexMap<String, Series>| {
+            series(
+                &mut (0..times.len()).map(|at| users.values().map(|jobs| jobs.points[at].1).sum()),
+            )
+        };
+        PartitionStatus {
+            name: name.to_owned(),
+            pending: total(&pending_users),
+            running: total(&running_users),
+            resources: std::array::from_fn(|resource| {
+                std::array::from_fn(|state| {
+                    series(
+                        &mut sums.iter().map(|sum| sum.by_state[resource][state] as f64 / 1000.0),
+                    )
+                })
+            }),
+            starved_gpus: Some(series(
+                &mut sums.iter().map(|sum| sum.starved_gpu_milli as f64 / 1000.0),
+            )),
+            pending_users,
+            running_users,
+        }
+    };
+    StatusFeed { clock: workload.clock, partitions: jobs.into_iter().map(partition).collect() }
+}
+
+/// In thousandths, in the order of `PartitionStatus::RESOURCES` and `STATES`.
+#[derive(Clone, Default)]
+struct Capacity {
+    by_state: [[i64; 5]; 3],
+    starved_gpu_milli: i64,
+}
+
+impl Capacity {
+    fn add(&mut self, all: [i64; 3], held: [i64; 3], is_down: bool) {
+        for (resource, [work, idle, _, down, _]) in self.by_state.iter_mut().enumerate() {
+            let held = held[resource].min(all[resource]);
+            *work += held;
+            *(if is_down { down } else { idle }) += all[resource] - held;
+        }
+        if all[1] - held[1] < 1000 {
+            self.starved_gpu_milli += (all[2] - held[2]).max(0);
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! A history or a run, made ready to answer the page's questions.
+
+use super::job_table::JobTable;
+use super::running::anonymous_report;
+use super::{Explaining, outputs};
+use crate::analysis::charts;
+use crate::kernel::Checkpoints;
+use crate::kinds::{Dataset, Kind};
+use crate::model::columns::{self, Values};
+use crate::model::{JobColumn, RunData, Series, Span, Time, Via, Workload};
+use crate::protocol::{Scene, SceneId};
+use crate::report::{Colouring, Line, Panels, Record, Report, Rgb, Source, Tally, palette};
+use crate::tiles::{Activity, Painter, Timeline};
+use std::sync::Arc;
+
+type Legend = Vec<(String, Rgb)>;
+
+pub struct RunView {
+    pub kind: &'static dyn Kind,
+    pub label: String,
+    pub report: Report,
+    /// Without attempts for an input that holds none.
+    pub replay: RunData,
+    pub panels: Panels,
+    /// The first is the default.
+    pub colourings: Vec<(Colouring, Legend)>,
+    pub timeline: Timeline,
+    pub activity: Activity,
+    pub checkpoints: Checkpoints,
+    pub(super) record: Option<Arc<dyn Record>>,
+    pub(super) explaining: Option<Explaining>,
+    pub(super) job_table: Option<JobTable>,
+}
+
+impl RunView {
+    pub fn new(kind: &'static dyn Kind, replay: RunData, label: String, report: Report) -> RunView {
+        let mut panels = kind.panels(&replay);
+        if replay.run.attempts.is_empty() && replay.run.unstarted.is_empty() {
+            panels.charts.clear();
+        }
+        let mut view = RunView {
+            kind,
+            label,
+            report,
+            panels,
+            colourings: Vec::new(),
+            timeline: Timeline::new(&replay),
+            activity: Activity::new(replay.run.clone()),
+            replay,
+            checkpoints: Checkpoints::default(),
+            record: None,
+            explaining: None,
+            job_table: None,
+        };
+        view.colourings = view.offered_colourings();
+        view
+    }
+
+    /// Colours by state first, if some jobs jumped the queue.
+    pub fn show_policy_at_work(&mut self) {
+        let position = |wanted: &[Colouring]| {
+            self.colourings.iter().position(|offer| wanted.contains(&offer.0))
+        };
+        if let Some((names, state)) =
+            position(&[Colouring::User, Colouring::Job]).zip(position(&[Colouring::State]))
+            && names < state
+            && self.replay.run.attempts.iter().any(|attempt| attempt.via == Via::Backfilled)
+        {
+            self.colourings[names..=state].rotate_right(1);
+        }
+    }
+
+    /// For what leaves the page. It keeps the colours, and explains nothing.
+    pub fn anonymised(&self) -> RunView {
+        let replay = self.replay.anonymised();
+        let report = anonymous_report(self.kind, &self.report, &replay);
+        let mut view = RunView::new(self.kind, replay, self.label.clone(), report);
+        view.panels.charts = self.panels.charts.clone();
+        RunView { colourings: self.colourings.clone(), record: self.record.clone(), ..view }
+    }
+
+    pub fn of_input(dataset: &Dataset, report: Report) -> RunView {
+        let no_history = || {
+            let workload = match (dataset.trace(), dataset.record()) {
+                (Some(trace), _) if dataset.kind.about().draws_jobs => trace.workload.clone(),
+                (_, Some(record)) => {
+                    Arc::new(Workload { clock: record.clock(), ..Workload::default() })
+                }
+                _ => Arc::default(),
+            };
+            RunData {
+                workload,
+                cluster: dataset.stated_cluster().unwrap_or_default(),
+                run: Arc::default(),
+            }
+        };
+        let mut view = RunView::new(
+            dataset.kind,
+            dataset.recorded().unwrap_or_else(no_history),
+            "recorded".into(),
+            report,
+        );
+        view.panels
+            .charts
+            .extend(dataset.record().map(|record| record.charts()).unwrap_or_default());
+        view.panels.cards.extend(dataset.tallies.iter().map(Tally::card));
+        RunView { record: dataset.record().cloned(), ..view }
+    }
+
+    /// Adds the recorded queue to a simulation's, to show how far the two agree.
+    pub fn compare_with(&mut self, history: &RunView) {
+        const COLUMNS: usize = 4096;
+        let Some(span) = history.span() else { return };
+        if !history.replay.workload.has_waits() || !self.replay.workload.has_waits() {
+            return;
+        }
+        let means = history.activity.means(&Source::Waiting, span, COLUMNS).into_iter().enumerate();
+        let points = means.map(|(column, mean)| {
+            (span.from + span.length().scaled(column as f64 / COLUMNS as f64), mean.into())
+        });
+        let line = Line::sampled(
+            "Waiting in the log",
+            palette::GREY,
+            Series { points: points.chain([(span.to, 0.0)]).collect() },
+        );
+        if let Some(queue) = self.panels.charts.iter_mut().find(|chart| chart.id == charts::QUEUE) {
+            queue.lines.push(line);
+        }
+    }
+
+    /// Every time at which something changes, in no order.
+    pub(super) fn event_times(&self) -> impl Iterator<Item = Time> {
+        let attempts = self.replay.run.attempts.iter().flat_map(|a| [a.queued, a.start, a.end]);
+        let series =
+            self.panels.charts.iter().flat_map(|chart| &chart.lines).filter_map(|line| match &line
+                .source
+            {
+                Source::Sampled(series) => Some(series.points.iter().map(|point| point.0)),
+                _ => None,
+            });
+        attempts.chain(series.flatten())
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        if self.record.is_none() && !self.panels.charts.is_empty() {
+            let span = self.replay.run.span();
+            return Some(Span::new(span.from, span.to.max(span.from + Time(1000))));
+        }
+        let (first, last) = (self.event_times().min()?, self.event_times().max()?);
+        // The last sample gets a little room, or it would not be seen.
+        Some(Span::new(first, last + (last - first).scaled(0.01).max(Time(1000))))
+    }
+
+    /// Where the first chart's last line is highest: GPUs if there are any.
+    fn busiest(&self, span: Span) -> Time {
+        const COLUMNS: usize = 200;
+        if !self.replay.workload.clock.is_time()
+            || self.record.as_ref().is_some_and(|record| record.opens_at_end())
+        {
+            return span.to - Time(1);
+        }
+        let line = self.panels.charts.first().and_then(|chart| chart.lines.last());
+        let means =
+            line.map(|line| self.activity.means(&line.source, span, COLUMNS)).unwrap_or_default();
+        let peak =
+            (0..means.len()).rev().max_by(|&a, &b| means[a].total_cmp(&means[b])).unwrap_or(0);
+        span.from + span.length().scaled((peak as f64 + 0.5) / COLUMNS as f64)
+    }
+
+    pub fn painter(&self, colouring: Colouring) -> Painter<'_> {
+        Painter::new(&self.replay, colouring).marking(&self.panels.critical)
+    }
+
+    /// The kind's own, and then one for each further column of categories.
+    fn offered_colourings(&self) -> Vec<(Colouring, Legend)> {
+        let is_further = |column: &JobColumn| {
+            matches!(column.values, Values::Category(_))
+                && ![columns::USER.key, columns::OUTCOME.key].contains(&column.key)
+        };
+        let by_column = self
+            .replay
+            .workload
+            .columns()
+            .into_iter()
+            .filter(is_further)
+            .filter_map(|column| column.key.try_into().ok().map(Colouring::Column));
+        let with_legend = |colouring: Colouring| {
+            let classes = self
+                .painter(colouring)
+                .classes_used()
+                .into_iter()
+                .map(|class| colouring.classes()[class]);
+            let critical = self
+                .panels
+                .critical
+                .contains(&true)
+                .then_some(("critical path", palette::CRITICAL));
+            (
+                colouring,
+                classes
+                    .chain(critical)
+                    .chain(self.timeline.presence_legend())
+                    .map(|(name, rgb)| (name.into(), rgb))
+                    .collect(),
+            )
+        };
+        self.panels.colourings.iter().copied().chain(by_column).map(with_legend).collect()
+    }
+
+    pub fn scene(&self, id: SceneId) -> Scene {
+        let report = self.report.clone();
+        let RunData { workload, cluster, run } = &self.replay;
+        let placement = match (report.policy.is_some(), cluster.count_only) {
+            (_, true) => "rows inferred: only counts of processors are known",
+            (true, _) => "simulated placement",
+            _ if self.panels.infers_gpus => "recorded placement; GPUs inferred",
+            _ if run.is_placed() => "recorded placement",
+            _ => "placement unknown: the record names no nodes",
+        };
+        let span = self.span();
+        Scene {
+            id,
+            spec: None,
+            report,
+            clock: workload.clock,
+            span,
+            busiest: span.map(|span| self.busiest(span)).unwrap_or_default(),
+            charts: self.panels.charts.clone(),
+            rows: self.timeline.rows.clone(),
+            placement: placement.into(),
+            colourings: self.colourings.clone(),
+            has_jobs: !run.attempts.is_empty() || !run.unstarted.is_empty(),
+            groups: Vec::new(),
+            shows_stranded: self.panels.typical.is_some(),
+            user_label: workload.user_label.to_lowercase(),
+            columns: JobTable::columns(workload)
+                .iter()
+                .map(|column| [column.key, column.label].map(String::from))
+                .collect(),
+            graph: self.panels.graph.as_ref().map(|layout| layout.graph.clone()),
+            front: run.plans().iter().skip(1).map(|plan| [plan.makespan, plan.cost]).collect(),
+            exports: outputs()
+                .filter(|output| self.offers(output[0]))
+                .map(|output| output.map(String::from))
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Puts several files together: jobs from one, nodes from another. This is where the kind is decided.
+
+use super::registry::{self, FORMATS};
+use super::{Dataset, Simulable, Subject};
+use crate::model::units::counted;
+use crate::model::{Allocation, Cluster, Error, Note, Result, Settings, Trace};
+use crate::read::{Parsed, Part, assumed, hosts};
+use crate::report::Tally;
+use std::sync::Arc;
+
+/// The files of one kind, while it puts them together.
+#[derive(Default)]
+pub struct Assembly {
+    /// With their files' names. Where two disagree, the first stands.
+    pub parts: Vec<(String, Part)>,
+    pub defaults: Settings,
+    pub problems: Vec<Note>,
+    pub tallies: Vec<Tally>,
+}
+
+pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
+    for (position, file) in files.iter().enumerate() {
+        let clashes = |other: &&Parsed| !registry::go_together(other.format, file.format);
+        if let Some(other) = files[..position].iter().find(clashes) {
+            let (this, that) = (file.format.name, other.format.name);
+            let cause = format!(
+                "this file ({this}) does not combine with {} ({that}); open one of them",
+                other.file
+            );
+            return Err(Error::input(cause).in_file(&file.file));
+        }
+    }
+    // The order of the registry decides between files that disagree, not the order they were given in.
+    files.sort_by_key(|file| FORMATS.iter().position(|format| format.name == file.format.name));
+    let kind =
+        registry::kind_of(files.first().ok_or_else(|| Error::usage("no file was given"))?.format);
+    let (mut all, mut mappings) = (Assembly::default(), Vec::new());
+    for Parsed { contents, file, .. } in files {
+        all.defaults = contents.defaults.overlaid(&all.defaults);
+        all.problems.extend(contents.problems);
+        mappings.extend(contents.mapping);
+        all.parts.push((file, contents.part));
+    }
+    let subject = kind.assemble(&mut all)?;
+    let Assembly { defaults, problems, tallies, .. } = all;
+    Ok(Dataset { defaults, problems, tallies, mappings, ..Dataset::new(kind, subject) })
+}
+
+impl Assembly {
+    /// Makes one subject of the jobs, nodes or record among the parts. Jobs without nodes get assumed ones.
+    pub fn subject(&mut self) -> Result<Subject> {
+        let (mut jobs, mut nodes) = (None, None);
+        for (_, part) in self.parts.drain(..) {
+            match part {
+                Part::Jobs { trace, policy, cluster } => {
+                    (jobs, nodes) = (jobs.or(Some((trace, Ok(policy)))), nodes.or(cluster))
+                }
+                Part::Log { trace, obstacle, tally } => {
+                    jobs = jobs.or(Some((trace, Err(obstacle))));
+                    self.tallies.insert(0, tally);
+                }
+                Part::Nodes(cluster) => nodes = nodes.or(Some(Arc::new(cluster))),
+                Part::Record(record) => return Ok(Subject::Record(record, None)),
+                _ => {}
+            }
+        }
+        let Some((mut trace, policy)) = jobs else { return Ok(Subject::Machines(nodes)) };
+        place_history(&mut trace, nodes.as_deref(), &mut self.problems)?;
+        let policy = match policy {
+            Ok(policy) => policy,
+            Err(obstacle) => return Ok(Subject::Log { trace, cluster: nodes, obstacle }),
+        };
+        if let Some(cluster) = &nodes {
+            ignore_unstated(&mut trace, cluster, &mut self.problems);
+        }
+        let cluster = nodes.unwrap_or_else(|| Arc::new(assume_cluster(&trace, &mut self.problems)));
+        Ok(Subject::Simulable(Simulable { trace, cluster, policy, caveat: None }))
+    }
+}
+
+fn assume_cluster(trace: &Trace, problems: &mut Vec<Note>) -> Cluster {
+    let cluster = assumed::cluster(&trace.workload);
+    problems.push(Note::new("assumed-cluster", format!(
+        "no nodes were given: assumed {} with {}, sized to the jobs' peak demand. Edit them, or add a node list",
+        counted(cluster.nodes.len() as f64, "node"),
+        counted(cluster.gpus() as f64, "GPU"),
+    )));
+    cluster
+}
+
+/// A history that names all its nodes is put on them; any other is left unplaced.
+fn place_history(
+    trace: &mut Trace,
+    cluster: Option<&Cluster>,
+    problems: &mut Vec<Note>,
+) -> Result<()> {
+    let (Some(run), false) = (&mut trace.recorded, trace.hosts.is_empty()) else {
+        return Ok(());
+    };
+    let (Some(cluster), true) = (cluster, run.is_placed()) else {
+        Arc::make_mut(run)
+            .allocations
+            .iter_mut()
+            .for_each(|part| *part = part.on(Allocation::UNKNOWN_NODE));
+        return Ok(());
+    };
+    let whole = hosts::place(Arc::make_mut(run), &trace.hosts, cluster)?;
+    if let Some(first) = whole.nodes.get(cluster.nodes.len()) {
+        let nodes = counted((whole.nodes.len() - cluster.nodes.len()) as f64, "node");
+        problems.push(Note::new("unlisted-nodes", format!("the history uses {nodes} missing from the node list, such as {}; simulations go without", first.name)));
+    }
+    trace.recorded_on = Some(Arc::new(whole));
+    Ok(())
+}
+
+/// A node list without a memory or CPU column would otherwise fit no job.
+fn ignore_unstated(trace: &mut Trace, cluster: &Cluster, problems: &mut Vec<Note>) {
+    let [no_cpu, no_memory, _] = cluster.capacity().map(|total| total == 0);
+    let shapes = &trace.workload.shapes;
+    let unmet = [
+        ("CPUs", no_cpu && shapes.iter().any(|s| s.cpu_milli > 0)),
+        ("memory", no_memory && shapes.iter().any(|s| s.memory_mib > 0)),
+    ];
+    for (resource, _) in unmet.into_iter().filter(|unmet| unmet.1) {
+        problems.push(Note::new(
+            "unstated-resource",
+            format!("the nodes state no {resource}, so what the jobs ask of that is ignored"),
+        ));
+        for shape in &mut Arc::make_mut(&mut trace.workload).shapes {
+            (shape.cpu_milli, shape.memory_mib) = (
+                if no_cpu { 0 } else { shape.cpu_milli },
+                if no_memory { 0 } else { shape.memory_mib },
+            );
+        }
+    }
+}

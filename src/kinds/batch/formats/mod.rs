@@ -1,0 +1,5 @@
+//! Logs of jobs on a pool of processors.
+
+pub mod batsim;
+pub mod nextflow;
+pub mod swf;

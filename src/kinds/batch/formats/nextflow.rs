@@ -1,0 +1,128 @@
+//! A Nextflow trace. It names no dependencies, so it gives a timeline and jobs to replay, not a graph.
+
+use crate::model::{
+    Allocation, Attempt, Cluster, NewJob, Note, Outcome, Provenance, Result, Shape, Span, Time,
+    TraceBuilder, Via,
+};
+use crate::read::problems::Problems;
+use crate::read::table::{Column, Row, Table};
+use crate::read::{Contents, Format, Part, Reader, Role, values};
+use std::sync::Arc;
+
+pub const FORMAT: Format = Format {
+    name: "nextflow-trace",
+    about: "A Nextflow execution trace",
+    role: Role::Whole,
+    readers: &[Reader::Table { columns: &["task_id", "submit", "realtime"], read }],
+};
+
+fn stated<T>(
+    row: &Row,
+    column: Column,
+    wanted: &str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Option<T>> {
+    let text = row.text(column);
+    (!["", "-"].contains(&&*text))
+        .then(|| parse(&text).ok_or_else(|| row.refuse(column, wanted)))
+        .transpose()
+}
+
+/// Raw mode writes milliseconds.
+fn raw(text: &str) -> Option<Time> {
+    Time::checked(text.parse::<f64>().ok()? / 1000.0).filter(|&time| time >= Time::ZERO)
+}
+
+/// `457ms`, `13.9s`, `1h 13m 1s`.
+fn duration(text: &str) -> Option<Time> {
+    let part = |word: &str| {
+        let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0)];
+        units.into_iter().find_map(|(unit, seconds)| {
+            Some(word.strip_suffix(unit)?.parse::<f64>().ok()? * seconds)
+        })
+    };
+    let spelt =
+        || Time::checked(text.to_lowercase().split_whitespace().map(part).sum::<Option<f64>>()?);
+    raw(text).or_else(spelt).filter(|&time| time >= Time::ZERO)
+}
+
+fn read(table: &mut Table) -> Result<Contents> {
+    let [id, name, status, submit, start, complete, elapsed, realtime, cpus] = [
+        "task_id", "name", "status", "submit", "start", "complete", "duration", "realtime", "cpus",
+    ]
+    .map(|name| table.column(name));
+    let process = table.either(&["process", "name"]);
+    let (mut trace, mut problems) = (TraceBuilder::default(), Problems::default());
+    table.each(&mut problems, |row, problems| {
+        let date = |column| {
+            stated(row, column, values::WANTED_DATE, |text| {
+                raw(text).or_else(|| values::date(text))
+            })
+        };
+        let length = |column| stated(row, column, "a duration such as 13m 1s", duration);
+        let (submit, runtime, status) =
+            (date(submit)?, length(realtime)?, row.text(status).to_lowercase());
+        let (Some(submit), Some(runtime), false) = (submit, runtime, status == "cached") else {
+            let why = if status == "cached" {
+                "skipped: cached from an earlier run"
+            } else {
+                "skipped: no submission or run time"
+            };
+            problems.count("task-skipped", "task", why, row.line);
+            return Ok(());
+        };
+        let end = date(complete)?.or(length(elapsed)?.map(|elapsed| submit + elapsed));
+        let start = date(start)?.or(end.map(|end| end - runtime)).unwrap_or(submit);
+        let cpu_milli = stated(row, cpus, "a number of CPUs", |text| text.parse::<u16>().ok())?
+            .map_or(1000, |cpus| 1000 * i64::from(cpus.max(1)));
+        let (process, label) = (row.text(process), format!("{} {}", row.text(id), row.text(name)));
+        let user =
+            process.split(" (").next().and_then(|path| path.rsplit(':').next()).unwrap_or_default();
+        let job = trace.push(
+            NewJob { name: label.trim(), user, submit, runtime, ..NewJob::default() },
+            Shape::cpu_only(cpu_milli, 0),
+        );
+        let outcome = match status.as_str() {
+            "failed" => Outcome::Failed,
+            "aborted" => Outcome::Cancelled,
+            _ => Outcome::Completed,
+        };
+        // Rounded durations can put an estimated start a little before the submission.
+        let span = Span::new(start.max(submit), start.max(submit) + runtime);
+        trace.recorded.push(
+            Attempt::new(job, submit, span, outcome, Via::Recorded),
+            &[Allocation::new(0, cpu_milli, 0)],
+        );
+        Ok(())
+    })?;
+    let mut problems = problems.finish(!trace.is_empty(), "tasks")?;
+    let assumptions = [
+        (!start.exists(), "the trace has no starts: each is taken as submit + duration − realtime"),
+        (!cpus.exists(), "the trace has no CPU counts: each task is taken to use one"),
+        (
+            true,
+            "a trace names no dependencies or machines: a replay submits each task when the log did, to as many processors as were busy at once",
+        ),
+    ];
+    problems.extend(
+        assumptions
+            .into_iter()
+            .filter(|assumed| assumed.0)
+            .map(|assumed| Note::new("assumed-from-trace", assumed.1)),
+    );
+    trace.rebase_unix_times();
+    trace.user_label = "Process";
+    let cluster = Cluster {
+        provenance: Provenance::Assumed,
+        ..Cluster::pool((trace.recorded.peak()[0] / 1000).max(widest(&trace)))
+    };
+    Ok(Contents::new(
+        Part::Jobs { trace: trace.finish(), policy: "easy", cluster: Some(Arc::new(cluster)) },
+        problems,
+    ))
+}
+
+/// Tasks of no length are not in the peak.
+fn widest(trace: &TraceBuilder) -> i64 {
+    trace.recorded.allocations.iter().map(|part| part.cpu_milli / 1000).max().unwrap_or(1)
+}

@@ -1,0 +1,22 @@
+//! The kinds of scheduling. Each folder holds one kind's formats, policies, settings, findings and
+//! examples, and none imports another. Shared code asks a `Kind`, and never which one it is.
+
+mod assembly;
+mod dataset;
+mod kind;
+pub mod registry;
+
+mod batch;
+mod pods;
+mod pool;
+mod results;
+mod sites;
+mod slurm;
+mod workflow;
+
+pub use assembly::combine;
+pub use dataset::{Dataset, Simulable, Subject, summarise};
+pub use kind::{About, Kind};
+
+#[cfg(test)]
+pub use pods::packing;

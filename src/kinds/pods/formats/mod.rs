@@ -1,0 +1,11 @@
+//! Lists of pods and of nodes.
+
+pub mod alibaba_2020;
+pub mod alibaba_2025;
+pub mod edge_log;
+pub mod edge_tables;
+pub mod job_table;
+pub mod kubectl;
+pub mod node_table;
+pub mod openb;
+pub mod pod_list;

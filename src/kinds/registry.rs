@@ -1,0 +1,117 @@
+//! The one place that names the kinds, and finds their formats, policies, examples and exports.
+
+use super::{Kind, batch, pods, pool, results, sites, slurm, workflow};
+use crate::export::{self, Export};
+use crate::generate::Example;
+use crate::model::{Result, unknown_name};
+use crate::parts::Entry;
+use crate::read::Format;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+pub const KINDS: &[&dyn Kind] =
+    &[batch::KIND, slurm::KIND, pods::KIND, workflow::KIND, pool::KIND, sites::KIND, results::KIND];
+
+/// In the order they are tried. Where two could match, the more particular comes first, whatever
+/// their kinds; that is why the kinds do not list their own.
+const KINDS_BY_FORMAT: &[(&dyn Kind, &Format)] = &[
+    (results::KIND, &results::formats::RESULTS),
+    (results::KIND, &results::formats::SCENARIO),
+    (pods::KIND, &pods::formats::openb::PODS),
+    (pods::KIND, &pods::formats::openb::NODES),
+    (pods::KIND, &pods::formats::edge_tables::NODES),
+    (pods::KIND, &pods::formats::edge_tables::TASKS),
+    (pods::KIND, &pods::formats::alibaba_2020::TASKS),
+    (pods::KIND, &pods::formats::alibaba_2020::MACHINES),
+    (pods::KIND, &pods::formats::alibaba_2025::FORMAT),
+    (batch::KIND, &batch::formats::nextflow::FORMAT),
+    (workflow::KIND, &workflow::formats::wfformat::FORMAT),
+    (workflow::KIND, &workflow::formats::costs::FORMAT),
+    (workflow::KIND, &workflow::formats::dax::FORMAT),
+    (pods::KIND, &pods::formats::kubectl::NODES),
+    (pods::KIND, &pods::formats::kubectl::PODS),
+    (slurm::KIND, &slurm::formats::sacct::JSON),
+    (batch::KIND, &batch::formats::batsim::WORKLOAD),
+    (batch::KIND, &batch::formats::batsim::JOBS),
+    (slurm::KIND, &slurm::formats::status_feed::FORMAT),
+    (pods::KIND, &pods::formats::edge_log::FORMAT),
+    (sites::KIND, &sites::formats::site_profiles::FORMAT),
+    (sites::KIND, &sites::formats::site_waits::FORMAT),
+    (pool::KIND, &pool::formats::record::FORMAT),
+    (pool::KIND, &pool::formats::settings::FORMAT),
+    (pool::KIND, &pool::formats::tables::TASKS),
+    (pool::KIND, &pool::formats::tables::WORKERS),
+    (pool::KIND, &pool::formats::transactions::FORMAT),
+    (pool::KIND, &pool::formats::stats::FORMAT),
+    (workflow::KIND, &workflow::formats::schedule::RESULTS),
+    (workflow::KIND, &workflow::formats::schedule::FORMAT),
+    (slurm::KIND, &slurm::formats::sacct::TEXT),
+    (slurm::KIND, &slurm::formats::config::sacctmgr::ASSOCIATIONS),
+    (slurm::KIND, &slurm::formats::config::sacctmgr::QOS),
+    (slurm::KIND, &slurm::formats::config::conf::NODES),
+    (slurm::KIND, &slurm::formats::config::conf::PARTITIONS),
+    (slurm::KIND, &slurm::formats::config::conf::SETTINGS),
+    (slurm::KIND, &slurm::formats::config::conf::GRES),
+    (slurm::KIND, &slurm::formats::config::conf::CONF),
+    (slurm::KIND, &slurm::formats::config::sinfo::FORMAT),
+    (workflow::KIND, &workflow::formats::dag::FORMAT),
+    (batch::KIND, &batch::formats::swf::FORMAT),
+    (pods::KIND, &pods::formats::node_table::FORMAT),
+    (pods::KIND, &pods::formats::job_table::FORMAT),
+    (slurm::KIND, &slurm::formats::sacct::MAPPED),
+];
+
+pub static FORMATS: LazyLock<Vec<&Format>> =
+    LazyLock::new(|| KINDS_BY_FORMAT.iter().map(|entry| entry.1).collect());
+
+pub fn kind_of(format: &Format) -> &'static dyn Kind {
+    KINDS_BY_FORMAT
+        .iter()
+        .find(|entry| entry.1.name == format.name)
+        .map_or(results::KIND, |entry| entry.0)
+}
+
+pub fn format(name: &str) -> Option<&'static Format> {
+    FORMATS.iter().copied().find(|format| format.name == name)
+}
+
+/// Whether files of these two formats can be open together.
+pub fn go_together(one: &Format, other: &Format) -> bool {
+    kind_of(one).about().name == kind_of(other).about().name && one.role.combines_with(other.role)
+}
+
+pub fn policies() -> impl Iterator<Item = &'static Entry> {
+    KINDS.iter().flat_map(|kind| kind.about().policies)
+}
+
+pub fn policy(name: &str) -> Result<&'static Entry> {
+    let entry = policies().find(|entry| entry.name.eq_ignore_ascii_case(name.trim()));
+    entry.ok_or_else(|| unknown_name("policy", name, policies().map(|entry| entry.name)))
+}
+
+/// Those that can run this kind's jobs.
+pub fn policies_for(kind: &dyn Kind) -> Vec<&'static Entry> {
+    let names = [Some(kind.about().name), kind.about().also_runs];
+    let fitting =
+        KINDS.iter().map(|other| other.about()).filter(|other| names.contains(&Some(other.name)));
+    fitting.flat_map(|other| other.policies).collect()
+}
+
+pub fn examples() -> impl Iterator<Item = (&'static dyn Kind, &'static Example)> {
+    KINDS.iter().flat_map(|&kind| kind.about().examples.iter().map(move |example| (kind, example)))
+}
+
+pub fn example(name: &str) -> Result<(&'static dyn Kind, &'static Example)> {
+    let found = examples().find(|(_, example)| example.name.eq_ignore_ascii_case(name));
+    found.ok_or_else(|| unknown_name("example", name, examples().map(|(_, example)| example.name)))
+}
+
+pub fn exports_of(kind: &dyn Kind) -> impl Iterator<Item = &'static Export> + use<> {
+    export::SHARED.iter().chain(kind.about().exports)
+}
+
+/// Of all kinds, each once.
+pub fn exports() -> impl Iterator<Item = &'static Export> {
+    let mut seen = BTreeSet::new();
+    KINDS.iter().flat_map(|&kind| exports_of(kind)).filter(move |export| seen.insert(export.name))
+}

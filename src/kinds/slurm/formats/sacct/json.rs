@@ -1,0 +1,129 @@
+//! `sacct --json`, from Slurm 21.08 on. Later versions wrap numbers and list states.
+
+use super::log::{Log, Record, UNLIMITED};
+use crate::kinds::slurm::formats::config::syntax::Tres;
+use crate::model::{Error, Result, Time};
+use crate::read::Contents;
+use crate::read::json::Document;
+use crate::read::problems::Problems;
+use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
+use serde_json::Value;
+
+pub fn matches(head: &str) -> bool {
+    head.contains("\"jobs\"")
+        && ["\"allocation_nodes\"", "\"submission\""].iter().any(|key| head.contains(key))
+}
+
+#[derive(serde::Deserialize)]
+struct Output {
+    jobs: Jobs,
+}
+
+/// Takes the jobs one at a time, since a dump is forty times the size of the tables made from it.
+#[derive(Default)]
+struct Jobs {
+    log: Log,
+    problems: Problems,
+}
+
+impl<'de> Deserialize<'de> for Jobs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Jobs, D::Error> {
+        deserializer.deserialize_seq(Jobs::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Jobs {
+    type Value = Jobs;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a list of jobs")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> std::result::Result<Jobs, A::Error> {
+        while let Some(job) = items.next_element::<Value>()? {
+            if let Err(error) = self.log.add(record(&job), 0, &mut self.problems) {
+                self.problems.unreadable(
+                    Error::input(format!("job {}: {}", job["job_id"], error.cause())),
+                    0,
+                );
+            }
+        }
+        Ok(self)
+    }
+}
+
+pub fn read(document: Document) -> Result<Contents> {
+    let Jobs { log, problems } = document.parse::<Output>()?.jobs;
+    log.finish(problems, None)
+}
+
+/// Bare, or as `{set, infinite, number}`.
+fn number(value: &Value) -> Option<f64> {
+    value
+        .as_f64()
+        .or_else(|| value["number"].as_f64().filter(|_| value["set"] == true))
+        .filter(|number| (0.0..1e12).contains(number))
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().or(value[0].as_str()).unwrap_or_default()
+}
+
+fn tres(list: &Value) -> Tres {
+    let mut tres = Tres::default();
+    for item in list.as_array().into_iter().flatten() {
+        let key = [text(&item["type"]), text(&item["name"])].join("/");
+        if let Some(count) = number(&item["count"]) {
+            _ = tres.set(key.trim_end_matches('/'), count);
+        }
+    }
+    tres
+}
+
+/// As the text forms print it.
+fn id(job: &Value) -> String {
+    let positive = |value| number(value).filter(|&id| id > 0.0);
+    match (positive(&job["array"]["job_id"]), positive(&job["het"]["job_id"])) {
+        (Some(array), _) => number(&job["array"]["task_id"])
+            .map_or(format!("{array}_[{}]", text(&job["array"]["task"])), |task| {
+                format!("{array}_{task}")
+            }),
+        (None, Some(leader)) => {
+            format!("{leader}+{}", number(&job["het"]["job_offset"]).unwrap_or(0.0))
+        }
+        (None, None) => number(&job["job_id"]).unwrap_or(0.0).to_string(),
+    }
+}
+
+fn record(job: &Value) -> Record<'_> {
+    // 0 stands for "not yet", and so do the largest 32-bit numbers.
+    let time = |key: &str| {
+        number(&job["time"][key])
+            .filter(|seconds| (1.0..4.29e9).contains(seconds))
+            .map(Time::from_seconds)
+    };
+    let (limit, mut asked) = (&job["time"]["limit"], tres(&job["tres"]["requested"]));
+    asked.cpus = asked.cpus.or(number(&job["required"]["CPUs"]));
+    let minutes = number(limit).map(|minutes| Time::from_seconds(minutes * 60.0).min(UNLIMITED));
+    Record {
+        id: id(job).into(),
+        user: text(&job["user"]),
+        account: text(&job["account"]),
+        partition: text(&job["partition"]),
+        qos: text(&job["qos"]),
+        state: text(&job["state"]["current"]),
+        node_list: text(&job["nodes"]),
+        constraints: text(&job["constraints"]),
+        backfilled: job["flags"]
+            .as_array()
+            .is_some_and(|flags| flags.iter().any(|flag| flag == "STARTED_ON_BACKFILL")),
+        submit: time("submission"),
+        eligible: time("eligible"),
+        held: time("eligible").is_none(),
+        start: time("start"),
+        end: time("end"),
+        limit: if limit["infinite"] == true { Some(UNLIMITED) } else { minutes },
+        asked,
+        given: tres(&job["tres"]["allocated"]),
+    }
+}

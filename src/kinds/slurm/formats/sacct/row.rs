@@ -1,0 +1,285 @@
+//! From a row's cells to a job record, and what to say when columns are missing or cut short.
+
+use super::columns::Column::{self, *};
+use super::columns::{MAPPED_FIELDS, NAMES};
+use super::log::{Log, Record, UNLIMITED};
+use crate::kinds::slurm::formats::config::syntax::{self, Tres};
+use crate::model::slurm::SACCT_COMMAND;
+use crate::model::{Error, Note, Result, Time};
+use crate::read::Contents;
+use crate::read::problems::Problems;
+use crate::read::values;
+use std::collections::BTreeSet;
+
+/// Old versions mark memory for each CPU by adding this to the number.
+const PER_CPU_FLAG: f64 = 2_147_483_648.0;
+
+pub struct Dump {
+    /// By `Column`.
+    positions: [Option<usize>; NAMES.len()],
+    truncated: BTreeSet<usize>,
+    /// Whether some row was a step of a job, and whether some was not.
+    has_steps: bool,
+    has_jobs: bool,
+    log: Log,
+}
+
+struct Cells<'a> {
+    /// By `Column`; empty if missing or truncated.
+    cells: [&'a str; NAMES.len()],
+}
+
+impl Dump {
+    /// `names` are in lower case.
+    pub fn new(names: &[String]) -> Dump {
+        let positions = NAMES.map(|wanted| names.iter().position(|name| name == wanted));
+        Dump {
+            positions,
+            truncated: BTreeSet::new(),
+            has_steps: false,
+            has_jobs: false,
+            log: Log::default(),
+        }
+    }
+
+    fn has(&self, columns: &[Column]) -> bool {
+        columns.iter().any(|&column| self.positions[column as usize].is_some())
+    }
+
+    /// In `fixed` widths a final plus sign marks a cell that was cut.
+    pub fn add(
+        &mut self,
+        cells: &[&str],
+        fixed: bool,
+        line: u64,
+        problems: &mut Problems,
+    ) -> Result<()> {
+        let mut row = Cells {
+            cells: self
+                .positions
+                .map(|at| at.and_then(|at| cells.get(at).copied()).unwrap_or_default()),
+        };
+        let id = row.first(&[JobId, JobIdRaw]);
+        if id.contains('.') || row.cells.iter().all(|cell| cell.is_empty()) {
+            self.has_steps |= id.contains('.');
+            return Ok(());
+        }
+        self.has_jobs = true;
+        if self.has(&[JobId, JobIdRaw]) && !id.starts_with(|c: char| c.is_ascii_digit()) {
+            return Err(Error::input(format!("JobID is \"{id}\", not a job's number")));
+        }
+        for (column, cell) in
+            row.cells.iter_mut().enumerate().filter(|(_, cell)| fixed && cell.ends_with('+'))
+        {
+            // A cut name still tells its kind apart, and a cut state still says enough.
+            let is_usable = [JobId, User, Account, Partition, Qos, State, Flags]
+                .iter()
+                .any(|&kept| kept as usize == column);
+            self.truncated.extend(
+                (column <= Constraints as usize
+                    && column != State as usize
+                    && column != Flags as usize)
+                    .then_some(column),
+            );
+            *cell = if is_usable { cell.trim_end_matches('+') } else { "" };
+        }
+        self.log.add(row.record(line)?, line, problems)
+    }
+
+    pub fn finish(mut self, problems: Problems) -> Result<Contents> {
+        if self.has_steps && !self.has_jobs {
+            return Err(Error::input(
+                "every JobID has a point in it, which marks a step of a job. If a program wrote 7 as 7.0, save that column as text",
+            ));
+        }
+        let needs: [(&str, &[Column]); 4] = [
+            ("Submit", &[Submit, Eligible]),
+            ("Start", &[Start]),
+            ("End", &[End, Elapsed, ElapsedRaw]),
+            ("NCPUS", &[NCpus, AllocCpus, ReqCpus, AllocTres, ReqTres]),
+        ];
+        let helpful: [(&str, &[Column]); 4] = [
+            ("JobID", &[JobId, JobIdRaw]),
+            ("Timelimit", &[Timelimit, TimelimitRaw]),
+            ("AllocTRES (GPUs)", &[AllocTres, ReqTres, ReqGres, AllocGres]),
+            ("NodeList", &[NodeList]),
+        ];
+        let lacking = |wanted: [(&'static str, &[Column]); 4]| {
+            wanted
+                .into_iter()
+                .filter(|(_, any)| !self.has(any))
+                .map(|need| need.0)
+                .collect::<Vec<_>>()
+        };
+        let (missing, absent) = (lacking(needs), lacking(helpful));
+        let spelt = |&column: &usize| {
+            MAPPED_FIELDS
+                .iter()
+                .find(|field| field.0 == NAMES[column])
+                .map_or(NAMES[column].replace("req", "Req").replace("tres", "TRES"), |field| {
+                    field.1.into()
+                })
+        };
+        let truncated: Vec<String> = self.truncated.iter().map(spelt).collect();
+        self.log.slurm.gpus_lost = self.truncated.contains(&(AllocTres as usize))
+            || self.truncated.contains(&(ReqTres as usize));
+        self.log.knows_waits = !missing.contains(&"Submit");
+
+        let faults = [
+            ("has no column", [missing.clone(), absent].concat().join(", ")),
+            ("has truncated cells in", truncated.join(", ")),
+        ];
+        let faults: Vec<String> = faults
+            .into_iter()
+            .filter(|fault| !fault.1.is_empty())
+            .map(|(what, list)| format!("{what} {list}"))
+            .collect();
+        if faults.is_empty() {
+            return self.log.finish(problems, None);
+        }
+        let verdict = if missing.is_empty() {
+            "so a replay is less exact"
+        } else {
+            "so it cannot be replayed"
+        };
+        let message = format!(
+            "the dump {}, {verdict}. Export it with: {SACCT_COMMAND}",
+            faults.join(" and ")
+        );
+        let mut contents =
+            self.log.finish(problems, (!missing.is_empty()).then(|| message.clone()))?;
+        contents.problems.push(Note::new("incomplete-dump", message));
+        Ok(contents)
+    }
+}
+
+impl<'a> Cells<'a> {
+    fn first(&self, columns: &[Column]) -> &'a str {
+        columns
+            .iter()
+            .map(|&column| self.cells[column as usize])
+            .find(|cell| !cell.is_empty())
+            .unwrap_or_default()
+    }
+
+    /// `None` for a cell that is empty or says that there is no value.
+    fn parse<T>(
+        &self,
+        column: Column,
+        wanted: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let cell = self.cells[column as usize];
+        if cell.is_empty()
+            || ["unknown", "none", "partition_limit", "invalid"]
+                .iter()
+                .any(|word| word.eq_ignore_ascii_case(cell))
+        {
+            return Ok(None);
+        }
+        parse(cell).map(Some).ok_or_else(|| {
+            Error::input(format!("{} is \"{cell}\", not {wanted}", NAMES[column as usize]))
+        })
+    }
+
+    /// A date, or Unix seconds as `SLURM_TIME_FORMAT=%s` prints them.
+    fn time(&self, column: Column) -> Result<Option<Time>> {
+        self.parse(column, values::WANTED_DATE, |cell| {
+            // A fraction is a spreadsheet's count of days.
+            let whole = cell.parse().ok().filter(|seconds: &f64| seconds.fract() == 0.0);
+            whole.map_or_else(|| values::date(cell), Time::checked)
+        })
+    }
+
+    fn duration(&self, clock: Column, raw: Column, raw_seconds: f64) -> Result<Option<Time>> {
+        let unlimited = |cell: &str| {
+            ["unlimited", "infinite"]
+                .iter()
+                .any(|word| word.eq_ignore_ascii_case(cell))
+                .then_some(UNLIMITED)
+        };
+        let spelt = self.parse(clock, "a duration", |cell| {
+            values::clock_duration(cell).or_else(|| unlimited(cell))
+        })?;
+        let in_units = |cell: &str| {
+            cell.parse::<f64>()
+                .ok()
+                .filter(|count| *count >= 0.0)
+                .map(|count| Time::from_seconds(count * raw_seconds))
+        };
+        Ok(spelt
+            .or(self.parse(raw, "a number", |cell| in_units(cell).or_else(|| unlimited(cell)))?))
+    }
+
+    /// The first of the columns that holds a count above zero. A pending job's nodes may be a range.
+    fn count(&self, columns: &[Column]) -> Result<Option<f64>> {
+        for &column in columns {
+            if let Some(count @ 1.0..) =
+                self.parse(column, "a count", |cell| syntax::count(cell.split('-').next()?))?
+            {
+                return Ok(Some(count));
+            }
+        }
+        Ok(None)
+    }
+
+    /// For the whole job. `n` and `c` at the end mean for each node and for each CPU.
+    fn requested_memory(&self, nodes: f64, cpus: f64) -> Result<Option<f64>> {
+        self.parse(ReqMem, "an amount of memory", |cell| {
+            let mib = syntax::mebibytes(cell.trim_end_matches(['n', 'c', 'N', 'C', '?']))?;
+            Some(match cell.to_ascii_lowercase().chars().last() {
+                _ if mib >= PER_CPU_FLAG => (mib - PER_CPU_FLAG) * cpus,
+                Some('n') => mib * nodes,
+                Some('c') => mib * cpus,
+                _ => mib,
+            })
+        })
+    }
+
+    fn record(&self, line: u64) -> Result<Record<'a>> {
+        let text = |column: Column| self.cells[column as usize];
+        let (mut asked, mut given) = (Tres::parse(text(ReqTres))?, Tres::parse(text(AllocTres))?);
+        given.nodes = given.nodes.or(self.count(&[NNodes, AllocNodes, ReqNodes])?);
+        given.cpus = given.cpus.or(self.count(&[NCpus, AllocCpus])?);
+        asked.cpus = asked.cpus.or(self.count(&[ReqCpus])?);
+        let (nodes, cpus) =
+            (given.nodes.or(asked.nodes).unwrap_or(1.0), given.cpus.or(asked.cpus).unwrap_or(1.0));
+        asked.memory_mib = asked
+            .memory_mib
+            .filter(|&mib| mib < PER_CPU_FLAG)
+            .or(self.requested_memory(nodes, cpus)?);
+        given.memory_mib = given.memory_mib.filter(|&mib| mib < PER_CPU_FLAG);
+        if asked.gpus().is_none() {
+            // The GRES columns of old versions count for each node.
+            let (gpus, types) = syntax::gres_gpus(self.first(&[ReqGres, AllocGres]));
+            asked.set("gres/gpu", gpus * nodes);
+            asked.gpu_types = if text(ReqGres).is_empty() { Vec::new() } else { types };
+        }
+        let (start, state) = (self.time(Start)?, text(State));
+        let by_elapsed = start
+            .zip(self.duration(Elapsed, ElapsedRaw, 1.0)?)
+            .map(|(start, elapsed)| start + elapsed);
+        let is_running = state.eq_ignore_ascii_case("running");
+        Ok(Record {
+            id: Some(self.first(&[JobId, JobIdRaw]))
+                .filter(|id| !id.is_empty())
+                .map_or_else(|| format!("line {line}").into(), Into::into),
+            user: text(User),
+            account: text(Account),
+            partition: text(Partition),
+            qos: text(Qos),
+            state,
+            node_list: text(NodeList),
+            constraints: text(Constraints),
+            backfilled: text(Flags).contains("SchedBack"),
+            submit: self.time(Submit)?,
+            eligible: self.time(Eligible)?,
+            held: text(Eligible).eq_ignore_ascii_case("unknown"),
+            start,
+            end: self.time(End)?.or(by_elapsed.filter(|_| !is_running)),
+            limit: self.duration(Timelimit, TimelimitRaw, 60.0)?,
+            asked,
+            given,
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! A Slurm site: its accounting log and configuration, and a model of its controller.
+
+mod assemble;
+mod columns;
+mod examples;
+mod feed;
+mod findings;
+pub mod formats;
+mod policy;
+mod warm_start;
+
+use super::assembly::Assembly;
+use super::{About, Dataset, Kind, Simulable, Subject};
+use crate::analysis;
+use crate::kernel::Policy;
+use crate::model::{Result, RunData};
+use crate::parts::{Entry, Setup};
+use crate::report::Report;
+use crate::what_if::{Draft, Offer};
+use std::sync::Arc;
+
+pub const KIND: &dyn Kind = &Slurm;
+
+const ABOUT: About = About {
+    name: "slurm",
+    policies: &[policy::ENTRY],
+    also_runs: Some("batch"),
+    examples: examples::EXAMPLES,
+    columns: columns::COLUMNS,
+    is_twin: true,
+    ..About::USUAL
+};
+
+struct Slurm;
+
+impl Kind for Slurm {
+    fn about(&self) -> &'static About {
+        &ABOUT
+    }
+
+    fn assemble(&self, files: &mut Assembly) -> Result<Subject> {
+        assemble::assemble(files)
+    }
+
+    fn settings(&self, input: &Simulable) -> Offer {
+        Offer::of_load(&input.trace.workload).and_time_limits().and_fewer_nodes()
+    }
+
+    fn prepare(&self, run: &mut Draft) -> Result<Option<&'static dyn Kind>> {
+        run.edit(ABOUT.groups)?;
+        if let Some(slurm) =
+            run.workload.slurm().filter(|slurm| slurm.jobs.iter().any(|job| !job.replayed)).cloned()
+        {
+            Arc::make_mut(&mut run.workload)
+                .jobs
+                .retain(|job| slurm.jobs[job.row as usize].replayed);
+        }
+        Ok(None)
+    }
+
+    fn policy(&self, entry: &Entry, setup: &Setup) -> Box<dyn Policy> {
+        warm_start::around((entry.build)(setup), setup)
+    }
+
+    fn inspect(&self, dataset: &Dataset, report: &mut Report) {
+        let Some(log) = dataset.recorded() else { return };
+        analysis::figures::of_history(&log, report);
+        analysis::findings::of_history(&log, report);
+        findings::report(&log, report);
+        report.findings.extend(analysis::findings::generous_limits(&log));
+    }
+
+    fn findings(&self, data: &RunData, log: Option<&RunData>, report: &mut Report) {
+        analysis::findings::of_queue(data, report);
+        analysis::findings::of_order(data, report);
+        findings::report(data, report);
+        report.findings.extend(analysis::findings::generous_limits(data));
+        if let Some(log) = log {
+            analysis::backtest::compare(data, log, report);
+        }
+    }
+}

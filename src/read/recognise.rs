@@ -1,0 +1,264 @@
+//! The one place that decides what a file is: its format, its separator, and how much of its
+//! beginning is a title or web-page debris. File names play no part.
+
+use super::json::Document;
+use super::lines::Lines;
+use super::table::{self, Table};
+use super::unpack::{self, HEAD_BYTES, peek};
+use super::{Format, Parsed, Reader};
+use crate::model::{Error, Note, Result, Settings};
+use crate::read::Contents;
+use std::cell::Cell;
+use std::io::{self, BufRead, Read};
+
+/// How far down a table's header may be, and how many lines above it may hold a separator.
+const TITLE_LINES: usize = 500;
+const HEADERS_TRIED: usize = 40;
+const SEPARATORS: [u8; 4] = *b",;\t|";
+
+/// In the order they are tried.
+type Formats = &'static [&'static Format];
+
+/// Where the content starts, and for a table how it is laid out.
+#[derive(Clone, Default)]
+struct Layout {
+    lines_above: usize,
+    separator: u8,
+    header: Vec<String>,
+    /// The first line is data, and `header` is made up.
+    headerless: bool,
+}
+
+/// Reads a file of any known format, as a stream. `columns` are the user's choices for the mapper.
+pub fn read(
+    formats: Formats,
+    file: &str,
+    bytes: &mut dyn Read,
+    share_read: &Cell<f64>,
+    columns: &Settings,
+) -> Result<Parsed> {
+    let (format, mut contents) =
+        read_unnamed(formats, bytes, share_read, columns).map_err(|error| error.in_file(file))?;
+    contents.problems.iter_mut().for_each(|problem| problem.file = Some(file.to_owned()));
+    Ok(Parsed { file: file.to_owned(), format, contents })
+}
+
+fn readers(formats: Formats) -> impl Iterator<Item = (&'static Format, &'static Reader)> {
+    formats.iter().flat_map(|&format| format.readers.iter().map(move |reader| (format, reader)))
+}
+
+fn read_unnamed(
+    formats: Formats,
+    bytes: &mut dyn Read,
+    share_read: &Cell<f64>,
+    columns: &Settings,
+) -> Result<(&'static Format, Contents)> {
+    let (head, text) = peek(unpack::text(bytes)?, HEAD_BYTES)?;
+    let head = Head::new(formats, &head);
+    // The user's mapping comes before any guess, but after the formats that have a name.
+    let (named, mapped): (Vec<_>, Vec<_>) =
+        readers(formats).partition(|(_, reader)| !matches!(reader, Reader::Mapped(_)));
+    let attempts = named
+        .iter()
+        .chain(&mapped)
+        .map(|each| (each, Some(columns)))
+        .chain(mapped.iter().map(|each| (each, None)));
+    let found = attempts.into_iter().find_map(|(&(format, reader), chosen)| {
+        Some((format, reader, head.locate(reader, chosen)?))
+    });
+    let (format, reader, layout) = found.ok_or_else(|| head.unrecognised())?;
+    let mut text = unpack::buffered(text);
+    for _ in 0..layout.lines_above {
+        text.skip_until(b'\n')?;
+    }
+    let above = layout.lines_above as u64;
+    let names = layout.headerless.then(|| layout.header.clone());
+    let contents = match reader {
+        Reader::Table { read, .. } | Reader::Headerless { read, .. } => {
+            read(&mut Table::new(&mut text, layout.separator, above, names)?)
+        }
+        Reader::Mapped(kind) => kind.read(
+            &mut Table::new(&mut text, layout.separator, above, names)?,
+            &head.first_row(&layout),
+            columns,
+        ),
+        Reader::Json { read, .. } => read(Document::new(&mut text, above)),
+        Reader::Lines { read, .. } | Reader::Text { read, .. } => {
+            read(&mut Lines::new(&mut text, above, share_read))
+        }
+    };
+    let mut contents = contents?;
+    // A reader stops at the end of its document. Going on also checks the compression's checksum.
+    let (rest, mut text) = peek(text, HEAD_BYTES)?;
+    let rest = String::from_utf8_lossy(&rest);
+    if find_json(&rest).is_some() || rest.contains("<adag") {
+        let cause =
+            "another document follows the first, and was not read; give it a file of its own";
+        contents.problems.push(Note::new("second-document", cause));
+    }
+    io::copy(&mut text, &mut io::sink())?;
+    Ok((format, contents))
+}
+
+/// The beginning of a file.
+struct Head {
+    formats: Formats,
+    text: String,
+    /// Every way to read one of its first lines as a table's header.
+    headers: Vec<Layout>,
+}
+
+impl Head {
+    fn new(formats: Formats, bytes: &[u8]) -> Head {
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        let is_json = find_json(&text).is_some_and(|(lines_above, _)| lines_above == 0);
+        let title_lines = if is_json { 0 } else { TITLE_LINES };
+        let readings =
+            text.lines().enumerate().take(title_lines).flat_map(|(lines_above, line)| {
+                let present =
+                    SEPARATORS.into_iter().filter(|separator| line.as_bytes().contains(separator));
+                present.map(move |separator| Layout {
+                    lines_above,
+                    separator,
+                    header: table::header_names(line, separator),
+                    headerless: false,
+                })
+            });
+        let headers = readings.take(HEADERS_TRIED).collect();
+        Head { formats, text, headers }
+    }
+
+    fn find_header(&self, accepts: impl Fn(&[String]) -> bool) -> Option<Layout> {
+        self.headers.iter().find(|layout| accepts(&layout.header)).cloned()
+    }
+
+    /// With `chosen`, the mapper takes only a table that those choices fit; without, it guesses.
+    fn locate(&self, reader: &Reader, chosen: Option<&Settings>) -> Option<Layout> {
+        match (reader, chosen) {
+            (Reader::Table { columns, .. }, _) => {
+                self.find_header(|header| has_all(header, columns.iter()))
+            }
+            (Reader::Headerless { columns, matches, .. }, _) => {
+                let is_row = |layout: &&Layout| {
+                    layout.header.iter().filter(|cell| !cell.is_empty()).count() > 2
+                };
+                let layout = self.headers.iter().find(is_row)?;
+                let (cells, rest) = layout.header.split_at_checked(columns.len())?;
+                let header = columns.iter().map(|name| name.to_lowercase()).collect();
+                (rest.iter().all(String::is_empty) && matches(cells)).then_some(Layout {
+                    header,
+                    headerless: true,
+                    ..*layout
+                })
+            }
+            (Reader::Mapped(kind), Some(chosen)) => {
+                let headerless = self
+                    .any_table()
+                    .filter(|table| table.headerless && kind.is_chosen(&table.header, chosen));
+                headerless.or_else(|| self.find_header(|header| kind.is_chosen(header, chosen)))
+            }
+            (Reader::Mapped(kind), None) => self.find_header(|header| kind.is_guessable(header)),
+            (Reader::Json { matches, .. }, _) => {
+                let (lines_above, json) = find_json(&self.text)?;
+                matches(json).then_some(Layout { lines_above, ..Layout::default() })
+            }
+            (Reader::Text { starts, .. }, _) => {
+                starts(&self.text).map(|lines_above| Layout { lines_above, ..Layout::default() })
+            }
+            (Reader::Lines { matches, .. }, _) => {
+                self.text.lines().any(matches).then(Layout::default)
+            }
+        }
+    }
+
+    fn first_row(&self, layout: &Layout) -> Vec<String> {
+        let lines = self.text.lines().skip(layout.lines_above + usize::from(!layout.headerless));
+        let mut rows = lines.map(|line| table::header_names(line, layout.separator));
+        rows.find(|cells| cells.iter().any(|cell| !cell.is_empty())).unwrap_or_default()
+    }
+
+    /// The widest first line that the next row agrees with. If it holds numbers it is data, and
+    /// the columns are named 1, 2, 3 and so on.
+    fn any_table(&self) -> Option<Layout> {
+        let is_table = |layout: &&Layout| {
+            [0, layout.header.len()].contains(&self.first_row(layout).len())
+                && layout.header.len() > 2
+        };
+        let first = self.headers.iter().find(is_table)?;
+        let rivals = self
+            .headers
+            .iter()
+            .filter(|layout| layout.lines_above == first.lines_above)
+            .filter(is_table);
+        let mut layout = rivals.max_by_key(|layout| layout.header.len())?.clone();
+        if layout.header.iter().any(|cell| cell.parse::<f64>().is_ok()) {
+            (layout.headerless, layout.header) =
+                (true, (1..=layout.header.len()).map(|position| position.to_string()).collect());
+        }
+        Some(layout)
+    }
+
+    fn unrecognised(&self) -> Error {
+        let first = self.text.lines().zip(1..).find(|(line, _)| !line.trim().is_empty());
+        let Some((line, number)) = first else { return Error::input("the file is empty") };
+        if self.text.contains('\0') {
+            return Error::input(
+                "this is not a text file, so it is not a trace that Schedarium reads",
+            );
+        }
+        if let Some(table) = self.any_table() {
+            let guess = |(_, reader): (_, &Reader)| match reader {
+                Reader::Mapped(kind) => Some(kind.guess(&table.header, &self.first_row(&table))),
+                _ => None,
+            };
+            let unknown = Error::input(
+                "a table whose columns are not known; say which holds what, as in --column jobs.cpus=COLUMN",
+            );
+            let error =
+                self.nearly_a_table().unwrap_or(unknown.at_line(table.lines_above as u64 + 1));
+            return error.with_mappings(readers(self.formats).filter_map(guess).collect());
+        }
+        let beginning: String = line.trim().chars().take(60).collect();
+        let names: Vec<&str> = self.formats.iter().map(|format| format.name).collect();
+        Error::input(format!(
+            "not a known format: it begins \"{beginning}\". Known: {}",
+            names.join(", ")
+        ))
+        .at_line(number)
+    }
+
+    /// Names the one column that a known table lacks.
+    fn nearly_a_table(&self) -> Option<Error> {
+        readers(self.formats).find_map(|(format, reader)| {
+            let Reader::Table { columns, .. } = reader else { return None };
+            columns.iter().filter(|_| columns.len() > 3).find_map(|missing| {
+                let layout = self.find_header(|header| {
+                    has_all(header, columns.iter().filter(|name| *name != missing))
+                })?;
+                let cause =
+                    format!("this looks like {}, but has no column \"{missing}\"", format.name);
+                Some(Error::input(cause).at_line(layout.lines_above as u64 + 1))
+            })
+        })
+    }
+}
+
+fn has_all<'a>(header: &[String], mut columns: impl Iterator<Item = &'a &'a str>) -> bool {
+    columns.all(|name| header.iter().any(|other| table::same_words(other, name)))
+}
+
+/// The first line that opens a JSON object or array, and the text from there on. A prompt such as
+/// `[user@host ~]$` is passed over because it does not go on as JSON.
+fn find_json(head: &str) -> Option<(usize, &str)> {
+    let mut rest = head;
+    for (number, line) in head.split_inclusive('\n').enumerate() {
+        let mut marks = rest.chars().filter(|c| !c.is_whitespace());
+        let opens =
+            matches!((marks.next(), marks.next()), (Some('{'), Some('"')) | (Some('['), Some('{')));
+        if opens {
+            return Some((number, rest));
+        }
+        rest = &rest[line.len()..];
+    }
+    None
+}

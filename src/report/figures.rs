@@ -1,0 +1,112 @@
+//! The figures and findings of a trace or a run. The page, the table and the JSON all come from here.
+
+use super::Change;
+use super::metric::Metric;
+use crate::model::units::{Unit, decimals};
+use crate::model::{Note, Settings};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Better {
+    Lower,
+    Higher,
+    #[default]
+    Neither,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    /// Its JSON key; a dot nests it, as in `utilization.cpu`.
+    pub key: String,
+    pub label: String,
+    pub help: String,
+    pub unit: Unit,
+    pub better: Better,
+    /// Shown above the charts.
+    pub headline: bool,
+    pub value: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// Of a simulation.
+    pub policy: Option<String>,
+    pub digest: Option<String>,
+    /// Of the input, one for each file.
+    pub formats: Vec<String>,
+    pub figures: Vec<Figure>,
+    pub findings: Vec<Note>,
+    pub problems: Vec<Note>,
+}
+
+impl Figure {
+    /// `None` if it is the same.
+    pub fn change_from(&self, before: f64) -> Option<Change> {
+        let rose = (self.value != before).then_some(self.value > before)?;
+        let size = match self.unit {
+            Unit::Percent => format!("{} points", decimals((self.value - before).abs(), 2)),
+            unit if before == 0.0 => unit.format(self.value.abs()),
+            _ => {
+                let percent = (100.0 * (self.value / before - 1.0)).abs();
+                format!(
+                    "{}%",
+                    decimals(percent, usize::from(percent < 10.0) + usize::from(percent < 0.1))
+                )
+            }
+        };
+        let is_better =
+            (self.better != Better::Neither).then_some(rose == (self.better == Better::Higher));
+        Some(Change { text: format!("{}{size}", if rose { "+" } else { "−" }), is_better })
+    }
+}
+
+impl Report {
+    /// For one run among several.
+    pub fn to_json_with(&self, set: &Settings, seed: u64) -> Value {
+        let mut document = self.to_json();
+        (document["set"], document["seed"]) = (json!(set), json!(seed));
+        document
+    }
+
+    pub fn of(&self, metric: Metric) -> Option<f64> {
+        self.value(metric.key)
+    }
+
+    /// For a key that the user, or another report, names.
+    pub fn value(&self, key: &str) -> Option<f64> {
+        self.figures.iter().find(|figure| figure.key == key).map(|figure| figure.value)
+    }
+
+    /// The document that `--json` prints and `window.schedarium` returns.
+    pub fn to_json(&self) -> Value {
+        let mut document = match &self.policy {
+            Some(policy) => json!({ "policy": policy }),
+            None => json!({ "formats": self.formats }),
+        };
+        for figure in &self.figures {
+            let slot = figure.key.split('.').fold(&mut document, |parent, key| &mut parent[key]);
+            let is_whole = figure.value.fract() == 0.0 && figure.value.abs() < 9e15;
+            *slot = if is_whole { json!(figure.value as i64) } else { json!(figure.value) };
+        }
+        if let Some(digest) = &self.digest {
+            document["digest"] = json!(digest);
+        }
+        document["findings"] = self.findings.iter().map(note_to_json).collect();
+        document["problems"] = self.problems.iter().map(note_to_json).collect();
+        document
+    }
+}
+
+fn note_to_json(note: &Note) -> Value {
+    let at = note.at.map(|time| time.as_seconds());
+    let fields = [
+        ("code", json!(note.code)),
+        ("message", json!(note.message)),
+        ("file", json!(note.file)),
+        ("line", json!(note.line)),
+        ("at_s", json!(at)),
+    ];
+    let present = fields.into_iter().filter(|(_, value)| !value.is_null());
+    present.map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
+}

@@ -1,0 +1,21 @@
+//! Figures, charts, cards and tables as data. Nothing here says how they are worked out or drawn.
+
+mod figures;
+pub mod metric;
+mod panels;
+mod picture;
+mod record;
+mod results;
+mod table;
+mod tracks;
+
+pub use figures::{Better, Figure, Report};
+pub use panels::{GraphLayout, Panels};
+pub use picture::{Bar, BarCard, Chart, Graph, GraphNode, Line, Rgb, Source, palette};
+pub use record::{Record, Tally};
+pub use results::{Grid, MAX_SWEEP_RUNS, Results, mean};
+pub use table::{Cell, Change, Table};
+pub use tracks::{Band, Colouring, Mark, Piece, Row, TILE_HEIGHT, TILE_WIDTH, TileSpec, TrackIx};
+
+#[cfg(any(test, target_arch = "wasm32"))]
+pub use tracks::Strip;

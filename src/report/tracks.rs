@@ -1,0 +1,167 @@
+//! The vocabulary of the timeline and the cluster map, shared by the worker that fills them and
+//! the page that lays them out.
+//!
+//! A track is one resource of one node. Jobs hold bands of it, as fractions of its capacity.
+
+use super::Rgb;
+use super::palette::{BLUE, GREEN, GREY, INDIGO, ORANGE, PHASES, PINK, RED, SKY, YELLOW};
+use crate::model::{Span, Time};
+use arrayvec::ArrayString;
+use serde::{Deserialize, Serialize};
+
+pub type TrackIx = u32;
+
+/// Device pixels.
+pub const TILE_WIDTH: usize = 512;
+pub const TILE_HEIGHT: usize = 256;
+
+/// A node, or a pool of processors. Its tracks are consecutive: CPU, memory, then each GPU.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub name: String,
+    pub cpu_track: TrackIx,
+    pub has_memory: bool,
+    pub gpus: u16,
+    /// For a pool, how many processors or GPUs it has; 0 for a node.
+    pub counted_units: u32,
+    /// Whether any job ever ran on it.
+    pub used: bool,
+}
+
+impl Row {
+    pub fn memory_track(&self) -> TrackIx {
+        self.cpu_track + 1
+    }
+
+    pub fn gpu_track(&self, device: usize) -> TrackIx {
+        self.cpu_track + 2 + device as TrackIx
+    }
+}
+
+/// A part of a track's capacity, both numbers from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Band {
+    pub track: TrackIx,
+    pub offset: f32,
+    pub size: f32,
+}
+
+/// A band of the cluster map.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Piece {
+    pub band: Band,
+    pub colour: Rgb,
+}
+
+impl Piece {
+    /// Thousands cross to the page for each frame, so they travel as bytes.
+    pub fn to_bytes(self) -> [u8; 16] {
+        let words =
+            [self.band.track, self.band.offset.to_bits(), self.band.size.to_bits(), self.colour.0];
+        std::array::from_fn(|byte| words[byte / 4].to_le_bytes()[byte % 4])
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    pub fn from_bytes(bytes: &[u8; 16]) -> Piece {
+        let word = |index: usize| u32::from_le_bytes(bytes.as_chunks().0[index]);
+        let band =
+            Band { track: word(0), offset: f32::from_bits(word(1)), size: f32::from_bits(word(2)) };
+        Piece { band, colour: Rgb(word(3)) }
+    }
+}
+
+/// Where a track lies on the timeline, in pixels from its top.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Strip {
+    pub track: TrackIx,
+    pub top: f64,
+    pub height: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TileSpec {
+    pub span: Span,
+    /// In device pixels from the tile's top.
+    pub strips: Vec<Strip>,
+    pub pixel_ratio: f64,
+    pub colouring: Colouring,
+}
+
+/// A job's bar: one with room for its name, or one to outline.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub band: Band,
+    pub span: Span,
+    pub text: String,
+    pub on_light: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Colouring {
+    User,
+    Job,
+    State,
+    Wait,
+    Gpu,
+    Phase,
+    /// By the key of a job column that holds a category.
+    Column(ArrayString<24>),
+}
+
+impl Colouring {
+    /// The upper ends of the classes of `Wait`, but for the last.
+    pub const WAITS: [Time; 5] = [
+        Time(0),
+        Time::seconds(60),
+        Time::seconds(3600),
+        Time::seconds(21_600),
+        Time::seconds(86_400),
+    ];
+
+    #[cfg(target_arch = "wasm32")]
+    pub fn label(&self) -> &str {
+        match self {
+            Colouring::Column(key) => key,
+            Colouring::User => "user",
+            Colouring::Job => "job",
+            Colouring::State => "state",
+            Colouring::Wait => "wait",
+            Colouring::Gpu => "GPU use",
+            Colouring::Phase => "phase",
+        }
+    }
+
+    /// Its classes; none if it colours by name.
+    pub fn classes(self) -> &'static [(&'static str, Rgb)] {
+        match self {
+            Colouring::User | Colouring::Job | Colouring::Column(_) => &[],
+            Colouring::State => &[
+                ("completed", BLUE),
+                ("started in order", BLUE),
+                ("jumped the queue", ORANGE),
+                ("started as booked", SKY),
+                ("failed", RED),
+                ("cancelled", GREY),
+                ("evicted", PINK),
+                ("still running", GREEN),
+                ("outgrew its allocation", YELLOW),
+            ],
+            // Steps of the viridis scale, the longest waits darkest.
+            Colouring::Wait => &[
+                ("no wait", YELLOW),
+                ("to 1 min", Rgb(0x7ad151)),
+                ("to 1 h", Rgb(0x22a884)),
+                ("to 6 h", Rgb(0x2a788e)),
+                ("to 1 d", Rgb(0x4a4f9c)),
+                ("longer", Rgb(0x6d2380)),
+            ],
+            Colouring::Phase => &PHASES,
+            Colouring::Gpu => &[
+                ("CPU only", SKY),
+                ("part of a GPU", GREEN),
+                ("one GPU", ORANGE),
+                ("several GPUs", INDIGO),
+            ],
+        }
+    }
+}

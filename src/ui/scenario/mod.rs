@@ -1,0 +1,6 @@
+//! The side panel: files, cluster, policy and runs.
+
+pub mod cluster_editor;
+pub mod fields;
+pub mod panel;
+pub mod runs;

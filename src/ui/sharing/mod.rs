@@ -1,0 +1,5 @@
+//! Links and downloads.
+
+pub mod address;
+pub mod downloads;
+pub mod share;

@@ -1,0 +1,90 @@
+//! The one action in progress: its progress bar, its error, and cancelling it.
+
+use super::store::{Busy, Store};
+use crate::model::Progress;
+use crate::protocol::{Reply, Request};
+use futures_channel::oneshot;
+use leptos::prelude::*;
+use std::time::Duration;
+
+/// The error is the message to show; it is empty when the user cancelled.
+pub type Outcome<T> = Result<T, String>;
+
+pub fn failure(reply: Reply) -> String {
+    match reply {
+        Reply::Failed(error) => error.to_string(),
+        _ => String::new(),
+    }
+}
+
+impl Store {
+    /// Stops whatever is in progress, and returns the new action's number.
+    pub fn begin(self, task: String) -> u32 {
+        self.abandon();
+        self.error.set(None);
+        self.mappable.set(None);
+        self.busy.set(Some(Busy { task, progress: Progress::default() }));
+        self.resources.with_value(|resources| resources.action)
+    }
+
+    pub fn is_current(self, action: u32) -> bool {
+        self.resources.with_value(|resources| resources.action == action)
+    }
+
+    pub fn end(self, action: u32, error: Option<String>) {
+        if self.is_current(action) {
+            self.busy.set(None);
+            self.error.set(error.filter(|message| !message.is_empty()));
+        }
+    }
+
+    fn abandon(self) {
+        self.resources.update_value(|resources| {
+            resources.action += 1;
+            resources.opening.take().inspect(|client| client.terminate());
+            resources.crew.drain(..).for_each(|client| client.terminate());
+            resources.open.iter().for_each(|client| client.tell(&Request::Cancel));
+        });
+    }
+
+    pub fn cancel(self) {
+        self.abandon();
+        self.busy.set(None);
+        self.reset_draft();
+    }
+
+    /// Ends the search in progress with its best so far.
+    pub fn settle(self) {
+        let client =
+            self.resources.with_value(|resources| resources.opening.clone()).or(self.client());
+        client.inspect(|client| client.tell(&Request::TakeBest));
+    }
+
+    pub fn fail(self, message: String) {
+        self.cancel();
+        self.error.set(Some(message));
+    }
+
+    pub fn progress(self, action: u32, task: String) -> Box<dyn Fn(Progress)> {
+        let report = move |progress| {
+            if self.is_current(action) {
+                self.busy.set(Some(Busy { task: task.clone(), progress }));
+            }
+        };
+        report(Progress::default());
+        Box::new(report)
+    }
+
+    /// Waits until nothing is loading or simulating, and the picture is drawn.
+    pub async fn idle(self) {
+        // A hidden tab may never lay out and draw, so there only the work is waited for.
+        let is_busy = move || {
+            self.busy.with(Option::is_some) || (self.state() == "busy" && !document().hidden())
+        };
+        while untrack(is_busy) {
+            let (wake, woken) = oneshot::channel();
+            set_timeout(move || _ = wake.send(()), Duration::from_millis(5));
+            _ = woken.await;
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! All of the page's state.
+
+use super::client::{Answer, Client};
+use crate::model::{Progress, Span, Time};
+use crate::protocol::{Card, Moment, Overview, Question, Reply, Request, Scene, Selection};
+use crate::report::{Colouring, Piece, Results};
+use crate::scenario::RunSpec;
+use crate::scenario::link::Link;
+use crate::scenario::sizing::Sizing;
+use crate::ui::run::columns::Columns;
+use crate::ui::start::mapper::Mappable;
+use crate::ui::start::source::HeldFile;
+use crate::view::{RowOptions, Tab, viewport};
+use leptos::prelude::*;
+use std::ops::Deref;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// A value that is cheap to copy, and equal only to its own copies.
+pub struct Shared<T>(Arc<T>);
+
+impl<T> Shared<T> {
+    pub fn new(value: T) -> Shared<T> {
+        Shared(Arc::new(value))
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Shared<T> {
+        Shared(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
+    fn eq(&self, other: &Shared<T>) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+#[derive(Default)]
+pub struct Resources {
+    pub open: Option<Rc<Client>>,
+    /// The worker that is reading files, until it replaces `open`.
+    pub opening: Option<Rc<Client>>,
+    /// Started ahead, so that a drop does not wait for one.
+    pub spare: Option<Rc<Client>>,
+    pub files: Vec<HeldFile>,
+    /// Those of the last attempt to open, in case it failed for want of a column mapping.
+    pub attempted: Vec<HeldFile>,
+    /// Those given so far for a link that needs several.
+    pub for_link: Vec<HeldFile>,
+    /// The workers of a sweep in progress, and the runs of the last one.
+    pub crew: Vec<Rc<Client>>,
+    pub swept: Vec<RunSpec>,
+    /// Counts actions, so that a replaced one does not clear its successor's progress bar.
+    pub action: u32,
+    /// From a worker's death until its successor has drawn the picture.
+    pub reviving: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Busy {
+    pub task: String,
+    pub progress: Progress,
+}
+
+pub struct Snapshot {
+    pub scene: Shared<Scene>,
+    pub moment: Moment,
+    pub pieces: Vec<Piece>,
+}
+
+/// What the pointer is over.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Track { track: u32, near: Span, at: f32 },
+    Chart { chart: usize, time: Time },
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Dialog {
+    Mapper(Mappable),
+    Export,
+    Help,
+    Share,
+    Url,
+    ChartTable(usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Screen {
+    pub dark: bool,
+    pub pixel_ratio: f64,
+    pub height: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Store {
+    pub resources: StoredValue<Resources, LocalStorage>,
+    pub overview: RwSignal<Option<Shared<Overview>>>,
+    /// The simulated runs, oldest first.
+    pub runs: RwSignal<Vec<Shared<Scene>>>,
+    pub shown: RwSignal<Option<Shared<Scene>>>,
+    pub recorded: RwSignal<Option<Shared<Scene>>>,
+    /// The baseline that the user chose.
+    pub marked: RwSignal<Option<Shared<Scene>>>,
+    pub chosen_tab: RwSignal<Tab>,
+    pub repeats: RwSignal<Option<Results>>,
+    /// Two keys with their values, and the seeds.
+    pub sweep_form: RwSignal<([(String, String); 2], usize)>,
+    pub results: RwSignal<Option<Results>>,
+    pub sizing: RwSignal<Option<Sizing>>,
+    /// For what leaves the page: whether names are replaced, and whether links hold the files.
+    pub anonymous: RwSignal<bool>,
+    pub embeds: RwSignal<bool>,
+    /// What the form holds.
+    pub draft: RwSignal<RunSpec>,
+    pub busy: RwSignal<Option<Busy>>,
+    pub error: RwSignal<Option<String>>,
+    /// Offered with an error about a table's columns.
+    pub mappable: RwSignal<Option<Mappable>>,
+    /// A link that waits for its files.
+    pub wanted: RwSignal<Option<Link>>,
+    pub dialog: RwSignal<Option<Dialog>>,
+
+    /// None: everything.
+    pub zoomed: RwSignal<Option<Span>>,
+    pub playhead: RwSignal<Time>,
+    pub playing: RwSignal<bool>,
+    pub speed: RwSignal<f64>,
+    pub selection: RwSignal<Option<Selection>>,
+    pub chosen_colouring: RwSignal<Option<Colouring>>,
+    pub rows: RwSignal<RowOptions>,
+    pub scroll: RwSignal<f64>,
+    /// With the pointer's place in the window.
+    pub hover: RwSignal<Option<(Target, [f64; 2])>>,
+    pub screen: RwSignal<Screen>,
+    /// Of the time axis, in CSS pixels.
+    pub plot_width: RwSignal<f64>,
+
+    pub columns: RwSignal<Option<Shared<Columns>>>,
+    /// The same for the whole span, for the minimap.
+    pub outline: RwSignal<Option<Shared<Columns>>>,
+    pub snapshot: RwSignal<Option<Shared<Snapshot>>>,
+    pub card: RwSignal<Option<Card>>,
+    pub hover_card: RwSignal<Option<Card>>,
+    pub timeline_drawn: RwSignal<Option<Shared<Scene>>>,
+}
+
+impl Store {
+    pub fn new() -> Store {
+        Store {
+            resources: StoredValue::new_local(Resources {
+                spare: Some(Client::start()),
+                ..Resources::default()
+            }),
+            overview: RwSignal::default(),
+            runs: RwSignal::default(),
+            shown: RwSignal::default(),
+            recorded: RwSignal::default(),
+            marked: RwSignal::default(),
+            chosen_tab: RwSignal::default(),
+            repeats: RwSignal::default(),
+            sweep_form: RwSignal::default(),
+            results: RwSignal::default(),
+            sizing: RwSignal::default(),
+            anonymous: RwSignal::default(),
+            embeds: RwSignal::default(),
+            draft: RwSignal::default(),
+            busy: RwSignal::default(),
+            error: RwSignal::default(),
+            wanted: RwSignal::default(),
+            mappable: RwSignal::default(),
+            dialog: RwSignal::default(),
+            zoomed: RwSignal::default(),
+            playhead: RwSignal::default(),
+            playing: RwSignal::default(),
+            speed: RwSignal::new(1.0),
+            selection: RwSignal::default(),
+            chosen_colouring: RwSignal::default(),
+            rows: RwSignal::default(),
+            scroll: RwSignal::default(),
+            hover: RwSignal::default(),
+            screen: RwSignal::new(super::canvas::screen()),
+            plot_width: RwSignal::default(),
+            columns: RwSignal::default(),
+            outline: RwSignal::default(),
+            snapshot: RwSignal::default(),
+            card: RwSignal::default(),
+            hover_card: RwSignal::default(),
+            timeline_drawn: RwSignal::default(),
+        }
+    }
+
+    /// Something about the scene on show, which notifies only when it changes.
+    pub fn scene_memo<T>(self, pick: fn(&Scene) -> T) -> Memo<T>
+    where
+        T: Default + PartialEq + Send + Sync + 'static,
+    {
+        Memo::new(move |_| self.shown.get().map(|scene| pick(&scene)).unwrap_or_default())
+    }
+
+    /// All of the scene's time, or of the scenes that are being compared.
+    pub fn span(self) -> Span {
+        let span = self.shown.with(|scene| scene.as_ref()?.span);
+        let others =
+            if self.chosen_tab.get() == Tab::Compare { self.compared() } else { Vec::new() };
+        others
+            .iter()
+            .filter_map(|scene| scene.span)
+            .chain(span)
+            .reduce(Span::union)
+            .unwrap_or(Span::new(Time::ZERO, Time::SECOND))
+    }
+
+    /// The time on show.
+    pub fn window(self) -> Span {
+        self.zoomed.get().map_or(self.span(), |window| viewport::clamp(window, self.span()))
+    }
+
+    /// The run that is marked, or else the first simulated one; of the same kind as that on show, timed or packing.
+    pub fn baseline(self) -> Option<Shared<Scene>> {
+        let shown = self.shown.get()?;
+        self.marked.get().into_iter().chain(self.runs.get()).find(|run| run.clock == shown.clock)
+    }
+
+    pub fn colouring(self) -> Colouring {
+        let offered: Vec<Colouring> =
+            self.shown.get().iter().flat_map(|scene| &scene.colourings).map(|c| c.0).collect();
+        let chosen = self.chosen_colouring.get().filter(|chosen| offered.contains(chosen));
+        chosen.or(offered.first().copied()).unwrap_or(Colouring::Job)
+    }
+
+    pub fn client(self) -> Option<Rc<Client>> {
+        self.resources.with_value(|resources| resources.open.clone())
+    }
+
+    pub async fn ask(self, scene: &Scene, question: Question) -> Answer {
+        match self.client() {
+            Some(client) => client.ask(&Request::Ask(scene.id, question)).await,
+            None => (Reply::Cancelled, Vec::new()),
+        }
+    }
+
+    /// What `<body data-state>` says.
+    pub fn state(self) -> &'static str {
+        let Some(scene) = self
+            .shown
+            .get()
+            .filter(|_| self.busy.with(Option::is_none) && self.error.with(Option::is_none))
+        else {
+            return if self.busy.with(Option::is_some) {
+                "busy"
+            } else if self.error.with(Option::is_some) {
+                "error"
+            } else {
+                "empty"
+            };
+        };
+        let drawn = (scene.span.is_none()
+            || self.columns.get().is_some_and(|columns| columns.scene == scene))
+            && self.snapshot.get().is_some_and(|snapshot| snapshot.scene == scene)
+            && (self.tab() != Tab::Run
+                || !scene.rows.iter().any(|row| row.used)
+                || self.timeline_drawn.get().as_ref() == Some(&scene));
+        if drawn { "ready" } else { "busy" }
+    }
+}

@@ -1,0 +1,110 @@
+//! The ways a file gets in: dropped, chosen, pasted or fetched.
+
+use super::source::{HeldFile, Source};
+use crate::scenario::link::Link;
+use crate::ui::sharing::address;
+use crate::ui::shell::store::Store;
+use js_sys::Array;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{File, FileList, HtmlInputElement, Response};
+
+/// It is in `index.html`, so that it is there before this code is; `boot.js` puts drops in it too.
+fn file_input() -> Option<HtmlInputElement> {
+    document().get_element_by_id("files")?.dyn_into().ok()
+}
+
+fn held(files: Option<FileList>) -> Vec<HeldFile> {
+    let files =
+        files.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
+    files.map(HeldFile::new).collect()
+}
+
+pub fn install(store: Store) {
+    let take_input = move || {
+        let Some(input) = file_input() else { return };
+        give(store, held(input.files()));
+        // So that choosing the same file again is a change.
+        input.set_value("");
+    };
+    take_input();
+    if let Some(input) = file_input() {
+        input.set_onchange(Some(
+            Closure::<dyn Fn()>::new(take_input).into_js_value().unchecked_ref(),
+        ));
+    }
+}
+
+/// A link, or the contents of a file.
+pub fn paste(store: Store, text: &str) {
+    if let Ok(link) = Link::parse(text) {
+        return address::open_link(store, link);
+    }
+    if let Ok(file) = File::new_with_str_sequence(&Array::of1(&text.into()), "pasted text") {
+        give(store, vec![HeldFile::new(file)]);
+    }
+}
+
+/// New files join those that are open if they combine with them, and otherwise replace them.
+fn give(store: Store, mut files: Vec<HeldFile>) {
+    if files.is_empty() {
+        return;
+    }
+    let Some(link) = store.wanted.get_untracked() else {
+        if store.overview.with_untracked(Option::is_some) {
+            files.extend(store.resources.with_value(|resources| resources.files.clone()));
+        }
+        return store.open(Source::Files(files), None);
+    };
+    if let Some(other) =
+        files.iter().find(|held| !link.scenario.files().any(|wanted| held.may_be(wanted)))
+    {
+        return store.fail(format!(
+            "{} is not a file that the link was made with: its size differs.",
+            other.file.name()
+        ));
+    }
+    files.extend(store.resources.with_value(|resources| resources.for_link.clone()));
+    store.error.set(None);
+    address::open_link_with(store, link, files);
+}
+
+/// Only ever called from a button: nothing is fetched unasked.
+pub fn fetch(store: Store, urls: Vec<String>) {
+    let action = store.begin("Fetching".into());
+    spawn_local(async move {
+        let mut files = Vec::new();
+        for url in urls {
+            match download(&url).await {
+                Ok(file) => files.push(HeldFile { url: Some(url), ..HeldFile::new(file) }),
+                Err(error) => {
+                    let cause = error.as_string().unwrap_or(
+                        "it cannot be reached, or does not allow other sites to read it".into(),
+                    );
+                    return store.end(
+                        action,
+                        Some(format!("{url}: {cause}. Download the file and drop it here.")),
+                    );
+                }
+            }
+        }
+        if store.is_current(action) {
+            store.end(action, None);
+            give(store, files);
+        }
+    });
+}
+
+async fn download(url: &str) -> Result<File, JsValue> {
+    if !url.starts_with("https://") && !url.starts_with("http://") {
+        return Err("the address must begin with https://".into());
+    }
+    let response: Response = JsFuture::from(window().fetch_with_str(url)).await?.unchecked_into();
+    if !response.ok() {
+        return Err(format!("the server answered {}", response.status()).into());
+    }
+    let name = url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).unwrap_or(url);
+    File::new_with_blob_sequence(&Array::of1(&JsFuture::from(response.blob()?).await?), name)
+}

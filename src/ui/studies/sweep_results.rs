@@ -1,0 +1,91 @@
+//! A sweep's results as lines, a heat map and a table.
+
+use super::figure;
+use crate::draw::{self, standalone};
+use crate::report::Results;
+use crate::ui::sharing::downloads;
+use crate::ui::shell::store::Store;
+use crate::ui::shell::widgets;
+use leptos::prelude::*;
+
+pub fn view(store: Store, can_run: bool) -> AnyView {
+    let (chosen, as_map) = (RwSignal::new(String::new()), RwSignal::new(false));
+    fn with<T>(store: Store, read: impl FnOnce(&Results) -> Option<T>) -> Option<T> {
+        store.results.with(|results| read(results.as_ref()?))
+    }
+    let metrics = Memo::new(move |_| {
+        with(store, |results| Some(results.metrics.clone())).unwrap_or_default()
+    });
+    let metric = Memo::new(move |_| {
+        with(store, |results| {
+            results
+                .metrics
+                .iter()
+                .find(|figure| figure.key == chosen.get())
+                .or(results.main_metrics().next())
+                .cloned()
+        })
+    });
+    let lines =
+        Memo::new(move |_| with(store, |results| draw::results::lines(results, &metric.get()?)));
+    let has_two_keys =
+        Memo::new(move |_| with(store, |results| Some(results.grid.vary.len() == 2)) == Some(true));
+    let shows_map = Memo::new(move |_| as_map.get() && has_two_keys.get());
+    let heat_map =
+        move |width| with(store, |results| draw::results::heat_map(results, &metric.get()?, width));
+    let open = move |cell: usize| {
+        let seeds = untrack(|| with(store, |results| Some(results.grid.seeds))).unwrap_or(1);
+        if let Some(spec) =
+            store.resources.with_value(|resources| resources.swept.get(cell * seeds).cloned())
+        {
+            store.open_run(spec);
+        }
+    };
+    let picture = move || {
+        match shows_map.get() {
+        true => view! { <section class="panel" class:choosable=can_run>{figure::picture(heat_map, open)}</section> }.into_any(),
+        false => {
+            let choose = Callback::new(move |point: usize| lines.get_untracked().into_iter().for_each(|lines| open(lines.1[point])));
+            figure::plot(Memo::new(move |_| Some(lines.get()?.0)), if can_run { "click a point to open its run" } else { "" }, can_run.then_some(choose))
+        }
+    }
+    };
+    let picker = move || {
+        let key = Signal::derive(move || metric.get().map(|figure| figure.key).unwrap_or_default());
+        widgets::select(
+            "Figure",
+            metrics.get().into_iter().map(|figure| (figure.key, figure.label)).collect(),
+            key,
+            move |key| chosen.set(key),
+        )
+    };
+    let save_json = move |_| {
+        if let Some(text) = with(store, |results| Some(serde_json::json!(results).to_string())) {
+            downloads::save(store, "sweep.json", text.as_bytes());
+        }
+    };
+    let save_svg = move |_| {
+        let svg = if shows_map.get() {
+            heat_map(900.0)
+        } else {
+            lines.get().map(|lines| lines.0.svg_with_legend([900.0, 420.0]))
+        };
+        downloads::save(store, "sweep.svg", standalone(&svg.unwrap_or_default()).as_bytes());
+    };
+    let progress = move || {
+        with(store, |results| {
+            Some(format!("{} of {} runs", results.runs.len(), results.grid.runs()))
+        })
+    };
+    view! {
+        <div class="buttons toolbar">
+            {picker}
+            {move || has_two_keys.get().then(|| widgets::checkbox("Heat map".into(), as_map.into(), move |on| as_map.set(on)))}
+            <small>{progress}</small>
+            <span class="controls"><button on:click=save_svg>"Save as SVG"</button><button on:click=save_json>"Save as JSON"</button></span>
+        </div>
+        {picture}
+        {move || with(store, |results| (results.grid.cells() <= 500).then(|| widgets::table(&results.table())))}
+    }
+    .into_any()
+}

@@ -1,0 +1,65 @@
+//! What-ifs on the jobs: more load, better time limits.
+
+use crate::model::{Param, ParamKind, Rng, Settings, Time, Workload};
+use std::sync::Arc;
+
+pub const LOAD: Param = Param {
+    key: "load",
+    label: "Load factor",
+    help: "Jobs arrive this many times as fast.",
+    kind: ParamKind::Number { min: 0.001, max: 1e6 },
+    default: "1",
+};
+
+pub const JITTER: Param = Param {
+    key: "jitter_s",
+    label: "Jitter (s)",
+    help: "Each job becomes eligible later, by a random time up to this. It shows how much of a result is chance.",
+    kind: ParamKind::Number { min: 0.0, max: 1e6 },
+    default: "0",
+};
+
+pub const ESTIMATES: Param = Param {
+    key: "estimates",
+    label: "Time limits",
+    help: "What the scheduler is told: the time users asked for, or the true run time (an oracle).",
+    kind: ParamKind::Choice(&["requested", "exact"]),
+    default: "requested",
+};
+
+pub const LIMIT_ACCURACY: Param = Param {
+    key: "limit_accuracy",
+    label: "Limit accuracy",
+    help: "Moves each time limit this part of the way to the true run time, from 0 to 1.",
+    kind: ParamKind::Number { min: 0.0, max: 1.0 },
+    default: "0",
+};
+
+/// The jobs that a run simulates; the source itself if nothing changes. The load factor applies
+/// from `start` on.
+pub fn adjusted(
+    source: &Arc<Workload>,
+    settings: &Settings,
+    start: Time,
+    seed: u64,
+) -> Arc<Workload> {
+    let accuracy =
+        if settings.text(&ESTIMATES) == "exact" { 1.0 } else { settings.number(&LIMIT_ACCURACY) };
+    let (load, mut workload) = (settings.number(&LOAD), source.clone());
+    if let Some(most) = settings.optional(&JITTER).filter(|&most| most > 0.0) {
+        let mut rng = Rng::new(seed, "jitter");
+        let held = |row| {
+            source.holds.get(row).copied().unwrap_or_default()
+                + Time::from_seconds(rng.between(0.0, most))
+        };
+        Arc::make_mut(&mut workload).holds = (0..source.names.len()).map(held).collect();
+    }
+    if load != 1.0 || accuracy > 0.0 {
+        for job in &mut Arc::make_mut(&mut workload).jobs {
+            job.submit =
+                job.submit.min(start) + (job.submit - start).max(Time::ZERO).scaled(1.0 / load);
+            job.estimate = job.runtime + (job.estimate - job.runtime).scaled(1.0 - accuracy);
+        }
+    }
+    workload
+}

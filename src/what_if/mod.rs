@@ -1,0 +1,86 @@
+//! What-ifs on jobs and machines that several kinds of scheduling offer, and the run that they change.
+
+pub mod hardware;
+pub mod jobs;
+
+use crate::model::{Cluster, NodeIx, Param, Result, Settings, Time, Workload};
+use hardware::GroupEditor;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// Where a setting stands in the form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Section {
+    Policy,
+    Advanced,
+    Workload,
+    Cluster,
+    Outage,
+    Generator,
+}
+
+/// The settings that an input offers beside its policy's, but for those of node groups.
+#[derive(Default)]
+pub struct Offer {
+    pub settings: Vec<(Section, &'static Param)>,
+    /// What the form shows for those that follow the input unless they are set.
+    pub values: Settings,
+}
+
+impl Offer {
+    pub fn and(mut self, section: Section, params: &'static [Param]) -> Offer {
+        self.settings.extend(params.iter().map(|param| (section, param)));
+        self
+    }
+
+    /// More or less load, for jobs that have times.
+    pub fn of_load(workload: &Workload) -> Offer {
+        Offer::default().and(
+            Section::Workload,
+            if workload.has_times() { &[jobs::LOAD, jobs::JITTER] } else { &[] },
+        )
+    }
+
+    pub fn and_time_limits(self) -> Offer {
+        self.and(Section::Workload, &[jobs::ESTIMATES, jobs::LIMIT_ACCURACY])
+    }
+
+    /// Fewer nodes, or some of them down for a while.
+    pub fn and_fewer_nodes(self) -> Offer {
+        self.and(Section::Cluster, &[hardware::NODE_SHARE])
+            .and(Section::Outage, hardware::OUTAGE_PARAMS)
+    }
+}
+
+/// A run while its settings are applied to it. It begins as the input is.
+pub struct Draft {
+    pub workload: Arc<Workload>,
+    pub cluster: Cluster,
+    /// The nodes in the order that breaks ties; empty for their own order.
+    pub node_order: Vec<NodeIx>,
+    /// The user's over the input's own.
+    pub settings: Settings,
+    pub seed: u64,
+}
+
+impl Draft {
+    /// When the log's window opens, or else its first submission.
+    pub fn start(&self) -> Time {
+        self.workload
+            .opening
+            .or(self.workload.jobs.first().map(|job| job.submit))
+            .unwrap_or_default()
+    }
+
+    pub fn edit_cluster(&mut self, editor: &GroupEditor) -> Result<()> {
+        self.cluster = hardware::apply(&self.cluster, editor, &self.settings, self.start())?;
+        Ok(())
+    }
+
+    /// The cluster, and then the jobs' load and time limits.
+    pub fn edit(&mut self, editor: &GroupEditor) -> Result<()> {
+        self.edit_cluster(editor)?;
+        self.workload = jobs::adjusted(&self.workload, &self.settings, self.start(), self.seed);
+        Ok(())
+    }
+}
