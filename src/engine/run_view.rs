@@ -175,7 +175,8 @@ impl RunView {
     fn offered_colourings(&self) -> Vec<(Colouring, Legend)> {
         let is_further = |column: &JobColumn| {
             matches!(column.values, Values::Category(_))
-                && ![columns::USER.key, columns::OUTCOME.key].contains(&column.key)
+                && ![columns::USER.key, columns::OUTCOME.key, columns::STATE.key]
+                    .contains(&column.key)
         };
         let by_column = self
             .replay

@@ -2,7 +2,8 @@
 
 use super::workload::Names;
 use super::{
-    Clock, Cluster, Error, Job, JobData, JobId, NodeIx, Result, Run, Shape, ShapeId, Time, Workload,
+    Clock, Cluster, Error, Job, JobData, JobId, Logged, NodeIx, Result, Run, Shape, ShapeId, Time,
+    Workload,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -49,6 +50,7 @@ pub struct TraceBuilder {
     pub clock: Clock,
     /// These go to the workload as they are.
     pub data: JobData,
+    pub logged: Logged,
     pub opening: Option<Time>,
     pub holds: Vec<Time>,
 
@@ -68,6 +70,7 @@ impl Default for TraceBuilder {
             dependencies: Vec::new(),
             clock: Clock::Elapsed,
             data: JobData::Plain,
+            logged: Logged::default(),
             opening: None,
             holds: Vec::new(),
 
@@ -193,6 +196,7 @@ impl TraceBuilder {
             dependencies: self.dependencies,
             takes_any_model: matches!(self.data, JobData::Edge(_)),
             data: self.data,
+            logged: Arc::new(self.logged),
             job_noun: "job",
             own_columns: &[],
             opening: self.opening,

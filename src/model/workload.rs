@@ -1,6 +1,6 @@
 //! The jobs of a trace. They are sorted by submission; equal requests share one `Shape`.
 
-use super::{Clock, JobColumn, JobData, Result, Shape, Time, unknown_name};
+use super::{Clock, JobColumn, JobData, Logged, Result, Shape, Time, unknown_name};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::sync::Arc;
@@ -108,6 +108,7 @@ pub struct Workload {
     /// By row: how long after its submission it becomes eligible. Empty if none is held.
     pub holds: Arc<[Time]>,
     pub data: JobData,
+    pub logged: Arc<Logged>,
     /// Its kind's word for a job, and that kind's own columns.
     pub job_noun: &'static str,
     pub own_columns: &'static [JobColumn],

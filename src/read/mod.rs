@@ -11,6 +11,7 @@ pub mod lines;
 pub mod mapper;
 pub mod problems;
 mod recognise;
+pub mod sizes;
 pub mod table;
 mod unpack;
 pub mod values;

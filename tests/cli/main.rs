@@ -10,6 +10,7 @@ mod limits;
 mod links;
 #[cfg(unix)]
 mod manual;
+mod measured;
 mod names;
 mod placement;
 mod placement_inputs;

@@ -3,8 +3,10 @@
 //!
 //! A column reads the workload and the run, and stores nothing.
 
+mod measured;
 mod shared;
 
+pub use measured::STATE;
 pub use shared::{ASKS, ATTEMPTS, GPUS, ID, OUTCOME, SUBMIT, USER};
 
 use super::units::Unit;
@@ -102,7 +104,7 @@ impl JobColumn {
 impl Workload {
     /// Those that this input has. A kind's column takes the place of a shared one with its key; its others follow the user.
     pub fn columns(&self) -> Vec<JobColumn> {
-        let mut columns = shared::COLUMNS.to_vec();
+        let mut columns = [shared::COLUMNS, measured::COLUMNS].concat();
         (columns[0].label, columns[1].label) = (self.job_noun, self.user_label);
         let mut next = 2;
         for &own in self.own_columns {

@@ -2,4 +2,5 @@
 
 pub mod batsim;
 pub mod nextflow;
+mod nextflow_use;
 pub mod swf;

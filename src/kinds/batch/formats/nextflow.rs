@@ -1,8 +1,9 @@
 //! A Nextflow trace. It names no dependencies, so it gives a timeline and jobs to replay, not a graph.
 
+use super::nextflow_use::UseColumns;
 use crate::model::{
-    Allocation, Attempt, Cluster, NewJob, Note, Outcome, Provenance, Result, Shape, Span, Time,
-    TraceBuilder, Via,
+    Allocation, Attempt, Cluster, NewJob, Note, Outcome, Provenance, Result, Shape, Span, Spelling,
+    Time, TraceBuilder, Via,
 };
 use crate::read::problems::Problems;
 use crate::read::table::{Column, Row, Table};
@@ -52,6 +53,7 @@ fn read(table: &mut Table) -> Result<Contents> {
     ]
     .map(|name| table.column(name));
     let process = table.either(&["process", "name"]);
+    let used = UseColumns::of(table);
     let (mut trace, mut problems) = (TraceBuilder::default(), Problems::default());
     table.each(&mut problems, |row, problems| {
         let date = |column| {
@@ -82,6 +84,7 @@ fn read(table: &mut Table) -> Result<Contents> {
             NewJob { name: label.trim(), user, submit, runtime, ..NewJob::default() },
             Shape::cpu_only(cpu_milli, 0),
         );
+        trace.logged.measure(job, used.read(row, runtime));
         let outcome = match status.as_str() {
             "failed" => Outcome::Failed,
             "aborted" => Outcome::Cancelled,
@@ -112,6 +115,7 @@ fn read(table: &mut Table) -> Result<Contents> {
     );
     trace.rebase_unix_times();
     trace.user_label = "Process";
+    (trace.logged.spelling, trace.logged.lacks_cpus) = (Spelling::Nextflow, !cpus.exists());
     let cluster = Cluster {
         provenance: Provenance::Assumed,
         ..Cluster::pool((trace.recorded.peak()[0] / 1000).max(widest(&trace)))

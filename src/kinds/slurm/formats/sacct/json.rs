@@ -125,5 +125,7 @@ fn record(job: &Value) -> Record<'_> {
         limit: if limit["infinite"] == true { Some(UNLIMITED) } else { minutes },
         asked,
         given: tres(&job["tres"]["allocated"]),
+        name: text(&job["name"]),
+        measured: super::measured::of_json(job),
     }
 }

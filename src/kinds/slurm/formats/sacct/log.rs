@@ -1,10 +1,11 @@
 //! Builds a trace from `sacct`'s records, whichever form they came in.
 
+use super::measured::Folding;
 use crate::kinds::slurm::formats::config::syntax::{self, Tres};
 use crate::model::slurm::{Incumbent, Restriction, SlurmJob, SlurmJobs};
 use crate::model::{
-    Allocation, Attempt, Error, Fate, JobData, JobId, MAX_NODES, NewJob, Outcome, Result, Shape,
-    Span, Time, TraceBuilder, Unstarted, Via,
+    Allocation, Attempt, Error, Fate, JobData, JobId, MAX_NODES, Measured, NewJob, Outcome, Result,
+    Shape, Span, Spelling, Time, TraceBuilder, Unstarted, Via,
 };
 use crate::read::budget::{Budget, JOB_BYTES};
 use crate::read::problems::Problems;
@@ -44,6 +45,8 @@ pub struct Record<'a> {
     pub limit: Option<Time>,
     pub asked: Tres,
     pub given: Tres,
+    pub name: &'a str,
+    pub measured: Measured,
 }
 
 impl Record<'_> {
@@ -94,6 +97,7 @@ pub struct Log {
     trace: TraceBuilder,
     pub slurm: SlurmJobs,
     pub knows_waits: bool,
+    folding: Folding,
     /// Hashes of the records so far, to pass over repeats.
     seen: FxHashSet<u64>,
     /// Jobs that were put back in the queue, by name: their next record is another attempt.
@@ -106,7 +110,16 @@ pub struct Log {
 impl Default for Log {
     fn default() -> Log {
         let (trace, slurm, seen, requeued, states) = Default::default();
-        Log { trace, slurm, knows_waits: true, seen, requeued, states, last: Time::ZERO }
+        Log {
+            trace,
+            slurm,
+            folding: Folding::default(),
+            knows_waits: true,
+            seen,
+            requeued,
+            states,
+            last: Time::ZERO,
+        }
     }
 }
 
@@ -115,7 +128,12 @@ fn intern(names: &mut IndexSet<String>, name: &str) -> u32 {
 }
 
 impl Log {
+    pub fn add_step(&mut self, id: &str, step: Measured, line: u64, problems: &mut Problems) {
+        self.folding.add_step(id, step, &mut self.trace.logged, line, problems);
+    }
+
     pub fn add(&mut self, mut record: Record, line: u64, problems: &mut Problems) -> Result<()> {
+        self.folding.begin(&record.id);
         let identity = xxhash_rust::xxh3::xxh3_64_with_seed(
             record.id.as_bytes(),
             FxBuildHasher.hash_one((record.submit, record.start, record.end)),
@@ -222,6 +240,8 @@ impl Log {
         if outcome == Outcome::Failed && !FAILURES.iter().any(|known| known.starts_with(&state)) {
             problems.count("unknown-state", "job", "in an unknown state; counted as failed", line);
         }
+        self.trace.logged.names.set(job, record.name);
+        self.trace.logged.states.set(job, &state);
         *self.states.entry(state).or_default() += 1.0;
         if outcome == Outcome::Evicted {
             self.requeued.insert(name.to_owned(), job);
@@ -250,6 +270,7 @@ impl Log {
             });
             return Ok(());
         };
+        self.folding.keep(job, record, shape.nodes, &mut self.trace.logged);
         let held = Allocation::new(Allocation::UNKNOWN_NODE, shape.cpu_milli, shape.memory_mib)
             .with_gpus(shape.gpus, shape.gpu_milli);
         let parts: Vec<_> = (0..shape.nodes as usize)
@@ -324,6 +345,7 @@ impl Log {
             let mut numbers = id.split(['_', '+']).map(|part| part.parse::<u64>().ok());
             [numbers.next(), numbers.next()]
         });
+        self.trace.logged.spelling = Spelling::Sbatch;
         self.trace.lacks_waits = !self.knows_waits;
         self.trace.data = JobData::Slurm(Arc::new(self.slurm));
         self.states.shift_remove("");

@@ -5,6 +5,7 @@ mod json;
 mod layout;
 mod log;
 mod mapped;
+mod measured;
 mod realign;
 mod row;
 

@@ -3,6 +3,7 @@
 use super::columns::Column::{self, *};
 use super::columns::{MAPPED_FIELDS, NAMES};
 use super::log::{Log, Record, UNLIMITED};
+use super::measured::UseColumns;
 use crate::kinds::slurm::formats::config::syntax::{self, Tres};
 use crate::model::slurm::SACCT_COMMAND;
 use crate::model::{Error, Note, Result, Time};
@@ -22,6 +23,7 @@ pub struct Dump {
     has_steps: bool,
     has_jobs: bool,
     log: Log,
+    used: UseColumns,
 }
 
 struct Cells<'a> {
@@ -39,6 +41,7 @@ impl Dump {
             has_steps: false,
             has_jobs: false,
             log: Log::default(),
+            used: UseColumns::new(names),
         }
     }
 
@@ -62,6 +65,7 @@ impl Dump {
         let id = row.first(&[JobId, JobIdRaw]);
         if id.contains('.') || row.cells.iter().all(|cell| cell.is_empty()) {
             self.has_steps |= id.contains('.');
+            self.log.add_step(id, self.used.of_step(id, cells, line, problems), line, problems);
             return Ok(());
         }
         self.has_jobs = true;
@@ -83,7 +87,8 @@ impl Dump {
             );
             *cell = if is_usable { cell.trim_end_matches('+') } else { "" };
         }
-        self.log.add(row.record(line)?, line, problems)
+        let (name, measured) = (self.used.name(cells), self.used.read(cells));
+        self.log.add(Record { name, measured, ..row.record(line)? }, line, problems)
     }
 
     pub fn finish(mut self, problems: Problems) -> Result<Contents> {
@@ -280,6 +285,8 @@ impl<'a> Cells<'a> {
             limit: self.duration(Timelimit, TimelimitRaw, 60.0)?,
             asked,
             given,
+            name: "",
+            measured: Default::default(),
         })
     }
 }
