@@ -21,7 +21,7 @@ pub const EXAMPLES: &[Example] = &[Example {
         ("weight_age", "5000"),
         ("weight_job_size", "1000"),
     ],
-    generate: generate,
+    generate,
 }];
 
 /// A job's weight in the mix, then its nodes, and the CPUs and GPUs on each.

@@ -1,8 +1,8 @@
 //! The cluster at the playhead.
 
 use super::gestures;
+use crate::model::Span;
 use crate::model::units::counted;
-use crate::model::{Clock, Span};
 use crate::report::palette;
 use crate::ui::shell::store::{Store, Target};
 use crate::ui::shell::{canvas, widgets};

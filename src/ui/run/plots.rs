@@ -3,7 +3,7 @@
 use super::gestures::{self, Surface};
 use super::{charts, timeline};
 use crate::draw::axis;
-use crate::model::{Clock, Time};
+use crate::model::Time;
 use crate::protocol::Selection;
 use crate::ui::shell::canvas;
 use crate::ui::shell::store::Store;

@@ -5,6 +5,7 @@ use crate::draw::plot::{Axis, Curve, Plot, Point};
 use crate::model::JobId;
 use crate::model::units::Unit;
 use crate::protocol::{Scene, Selection};
+use crate::report::metric::{COST, MAKESPAN};
 use crate::report::palette;
 use crate::scenario::RunSpec;
 use crate::ui::shell::store::{Shared, Store};
