@@ -2,7 +2,7 @@
 
 use super::waste;
 use crate::model::units::Unit;
-use crate::model::{CAUSES, RunData, Series, Time};
+use crate::model::{CAUSES, Fate, RunData, Series, Time};
 use crate::report::{Chart, Line, Rgb, Source, palette};
 
 pub const RESOURCES: [(&str, Rgb); 3] =
@@ -82,17 +82,24 @@ pub fn jobs(RunData { workload, run, .. }: &RunData) -> Vec<Chart> {
         lines,
     )];
 
-    if !run.unstarted.is_empty() {
-        let mut times: Vec<Time> = run.unstarted.iter().map(|left| left.span.to).collect();
+    // A record's jobs are cancelled and a simulation's dropped; one that still waits is neither.
+    let gone = run.unstarted.iter().filter(|left| left.fate != Fate::NeverStarted);
+    let mut times: Vec<Time> = gone.map(|left| left.span.to).collect();
+    if !times.is_empty() {
+        let (title, label) = match run.unstarted.iter().any(|left| left.fate.is_dropped()) {
+            true => ("Dropped", "Dropped so far"),
+            false => ("Cancelled while waiting", "Cancelled so far"),
+        };
+        let count = times.len();
         times.sort_unstable();
         let counts = times.into_iter().zip(1..).map(|(time, count)| (time, f64::from(count)));
         let points = [(run.span().from - Time(1), 0.0)].into_iter().chain(counts).collect();
-        let line = Line::sampled("Dropped so far", palette::RED, Series { points });
+        let line = Line::sampled(label, palette::RED, Series { points });
         // A total that dwarfs the queue would flatten it, so it gets a chart of its own.
-        match run.unstarted.len() > 50 && workload.clock.is_time() {
+        match count > 50 && workload.clock.is_time() {
             true => charts.push(Chart::new(
                 "dropped",
-                "Dropped",
+                title,
                 "Jobs that left the queue without running.",
                 Unit::Count,
                 vec![line],

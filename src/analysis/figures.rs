@@ -1,6 +1,8 @@
 //! The figures of a workload, a cluster and a run.
 
-use crate::model::{Attempt, Cluster, Outcome, Run, RunData, Span, Time, Workload, percentile};
+use crate::model::{
+    Attempt, Cluster, Fate, Outcome, Run, RunData, Span, Time, Workload, percentile,
+};
 use crate::report::metric::*;
 use crate::report::{Figure, Report};
 
@@ -65,8 +67,15 @@ fn counts(RunData { workload, run, .. }: &RunData, report: &mut Report) {
     STARTED.add(report, first_attempts(workload, run).count() as f64);
     FINISHED.add(report, run.attempts.iter().filter(|a| a.outcome.is_final()).count() as f64);
     ATTEMPTS.add(report, run.attempts.len() as f64);
-    let failed = run.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Failed).count();
-    FAILED.add(report, (failed > 0).then_some(failed as f64));
+    let ended = |outcome| run.attempts.iter().filter(|attempt| attempt.outcome == outcome).count();
+    let withdrawn = run.unstarted.iter().filter(|left| left.fate == Fate::Withdrawn).count();
+    for (metric, count) in [
+        (FAILED, ended(Outcome::Failed)),
+        (TIMED_OUT, ended(Outcome::TimedOut)),
+        (CANCELLED, ended(Outcome::Cancelled) + withdrawn),
+    ] {
+        metric.add(report, (count > 0).then_some(count as f64));
+    }
 }
 
 fn waits(RunData { workload, run, cluster }: &RunData, report: &mut Report) {
@@ -132,8 +141,13 @@ pub fn range_figures(replay: &RunData, span: Span) -> Vec<Figure> {
     let started = first_attempts(&replay.workload, &replay.run).filter(|a| span.contains(a.start));
     let waits: Vec<Time> = started.map(Attempt::wait).collect();
     STARTED.add(&mut report, waits.len() as f64);
-    let dropped = replay.run.unstarted.iter().filter(|left| span.contains(left.span.to)).count();
-    DROPPED.add(&mut report, (dropped > 0).then_some(dropped as f64));
+    let gone = || replay.run.unstarted.iter().filter(|left| span.contains(left.span.to));
+    for (metric, count) in [
+        (DROPPED, gone().filter(|left| left.fate.is_dropped()).count()),
+        (CANCELLED, gone().filter(|left| left.fate == Fate::Withdrawn).count()),
+    ] {
+        metric.add(&mut report, (count > 0).then_some(count as f64));
+    }
     if waits.iter().any(|&wait| wait > Time::ZERO) {
         wait_distribution(waits, &mut report);
     }

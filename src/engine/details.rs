@@ -2,9 +2,9 @@
 
 use super::run_view::RunView;
 use crate::analysis::figures;
-use crate::model::columns::{self, Values};
+use crate::model::columns;
 use crate::model::units::{self, capitalised, counted};
-use crate::model::{JobColumn, JobId, RunData, Span, Time, Via};
+use crate::model::{JobColumn, JobId, JobRow, RunData, Span, Time, Via};
 use crate::protocol::{Card, Selection};
 use crate::report::{Mark, TrackIx};
 use std::collections::BTreeMap;
@@ -54,10 +54,7 @@ pub fn find(view: &RunView, text: &str) -> Option<Card> {
 
 /// The user, and the other names that a job is submitted under.
 fn categories(data: &RunData) -> Vec<JobColumn> {
-    let is_name = |column: &JobColumn| {
-        matches!(column.values, Values::Category(_)) && column.key != columns::OUTCOME.key
-    };
-    data.workload.columns().into_iter().filter(is_name).collect()
+    data.workload.columns().into_iter().filter(JobColumn::is_of_request).collect()
 }
 
 fn listed(mut items: Vec<String>) -> String {
@@ -79,6 +76,8 @@ fn job_card(view: &RunView, job: JobId) -> Option<Card> {
     for column in categories(&view.replay).iter().chain(&workload.column(columns::ASKS.key)) {
         add(&capitalised(column.label), column.describe(row));
     }
+    let ended = JobRow { tries: view.replay.tries()[job.index()], ..row };
+    add("State", ended.state().word().into());
     let parents: Vec<JobId> =
         workload.dependencies.iter().filter(|edge| edge.1 == job).map(|edge| edge.0).collect();
     let children: Vec<JobId> = workload.children(job).collect();

@@ -6,7 +6,7 @@ use super::{Explaining, outputs};
 use crate::analysis::charts;
 use crate::kernel::Checkpoints;
 use crate::kinds::{Dataset, Kind};
-use crate::model::columns::{self, Values};
+use crate::model::columns;
 use crate::model::{JobColumn, RunData, Series, Span, Time, Via, Workload};
 use crate::protocol::{Scene, SceneId};
 use crate::report::{Colouring, Line, Panels, Record, Report, Rgb, Source, Tally, palette};
@@ -173,11 +173,8 @@ impl RunView {
 
     /// The kind's own, and then one for each further column of categories.
     fn offered_colourings(&self) -> Vec<(Colouring, Legend)> {
-        let is_further = |column: &JobColumn| {
-            matches!(column.values, Values::Category(_))
-                && ![columns::USER.key, columns::OUTCOME.key, columns::STATE.key]
-                    .contains(&column.key)
-        };
+        let is_further =
+            |column: &JobColumn| column.is_of_request() && column.key != columns::USER.key;
         let by_column = self
             .replay
             .workload

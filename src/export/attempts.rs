@@ -25,6 +25,9 @@ fn write(RunData { workload, cluster, run }: &RunData, out: &mut dyn Write) -> R
         "memory_mib",
         "disk_mib",
         "gpus",
+        "submit_s",
+        "queued_s",
+        "user",
     ])?;
     for (index, attempt) in run.attempts.iter().enumerate() {
         for part in run.allocations_of(index) {
@@ -39,8 +42,13 @@ fn write(RunData { workload, cluster, run }: &RunData, out: &mut dyn Write) -> R
                 memory,
                 part.disk_mib.into(),
                 gpu_milli / 1000.0,
+                workload[attempt.job].submit.as_seconds(),
+                attempt.queued.as_seconds(),
             ];
-            csv.write_record(texts.into_iter().chain(numbers.map(|number| number.to_string())))?;
+            let user = as_text(workload.user(attempt.job)).into_owned();
+            csv.write_record(
+                texts.into_iter().chain(numbers.map(|number| number.to_string())).chain([user]),
+            )?;
         }
     }
     Ok(csv.flush()?)

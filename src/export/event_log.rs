@@ -55,7 +55,9 @@ fn write(RunData { workload, cluster, run }: &RunData, out: &mut dyn Write) -> R
         let shares = [0, 1, 2]
             .map(|resource| 100.0 * held[resource] as f64 / capacity[resource].max(1) as f64);
         // The closing sample is left out of the means.
-        sums.iter_mut().zip(shares).filter(|_| now < end).for_each(|(sum, share)| *sum += share);
+        if now < end {
+            sums = [0, 1, 2].map(|resource| sums[resource] + shares[resource]);
+        }
         let ([cpu, memory, gpu], queued) = (shares, joined(now) - left(now));
         let counts =
             format!("todo_num:{queued} finish_num:{} total_num:{}", finished(now), arrived(now));

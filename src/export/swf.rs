@@ -1,7 +1,7 @@
 //! The Standard Workload Format. It has whole seconds, numbers for names, and no GPUs.
 
 use super::Export;
-use crate::model::{Clock, Outcome, Result, RunData, Time};
+use crate::model::{Clock, JobRow, Outcome, Result, RunData, Time};
 use std::io::Write;
 
 pub const EXPORT: Export = Export {
@@ -29,12 +29,15 @@ fn write(replay: &RunData, out: &mut dyn Write) -> Result<()> {
             .map_or(shape.cpu_milli * i64::from(shape.nodes), |index| run.amounts_of(index)[0]);
         let (processors, attempt) =
             ((held as u64).div_ceil(1000).max(1), tries.last.map(|index| &run.attempts[index]));
-        let (wait, ran) = attempt.map_or((-1, -1), |a| {
-            (seconds(a.start) - seconds(details.submit), seconds(a.end) - seconds(a.start))
+        // Readers skip a job of no length, so one that took under a second takes one.
+        let row = JobRow { data: replay, job, tries };
+        let (wait, ran) = row.start().zip(row.run_time()).map_or((-1, -1), |(start, ran)| {
+            let whole = (seconds(start + ran) - seconds(start)).max((ran > Time::ZERO).into());
+            (seconds(start) - seconds(details.submit), whole)
         });
         let status = match attempt.map(|attempt| attempt.outcome) {
             Some(Outcome::Completed) => 1,
-            Some(Outcome::Failed) => 0,
+            Some(Outcome::Failed | Outcome::TimedOut) => 0,
             _ => 5,
         };
         let user = if details.user == 0 { -1 } else { i64::from(details.user) };

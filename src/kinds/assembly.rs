@@ -4,7 +4,9 @@ use super::registry::{self, FORMATS};
 use super::{Dataset, Simulable, Subject};
 use crate::model::units::counted;
 use crate::model::{Allocation, Cluster, Error, Note, Result, Settings, Trace};
-use crate::read::{Parsed, Part, assumed, hosts};
+use crate::read::job_log::JobLog;
+use crate::read::problems::Problems;
+use crate::read::{Beginning, Format, Parsed, Part, assumed, hosts};
 use crate::report::Tally;
 use std::sync::Arc;
 
@@ -13,6 +15,8 @@ use std::sync::Arc;
 pub struct Assembly {
     /// With their files' names. Where two disagree, the first stands.
     pub parts: Vec<(String, Part)>,
+    /// Each file's name, format and first text.
+    pub beginnings: Vec<(String, &'static Format, Beginning)>,
     pub defaults: Settings,
     pub problems: Vec<Note>,
     pub tallies: Vec<Tally>,
@@ -35,7 +39,8 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
     let kind =
         registry::kind_of(files.first().ok_or_else(|| Error::usage("no file was given"))?.format);
     let (mut all, mut mappings) = (Assembly::default(), Vec::new());
-    for Parsed { contents, file, .. } in files {
+    for Parsed { contents, file, format, beginning } in files {
+        all.beginnings.push((file.clone(), format, beginning));
         all.defaults = contents.defaults.overlaid(&all.defaults);
         all.problems.extend(contents.problems);
         mappings.extend(contents.mapping);
@@ -47,6 +52,30 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
 }
 
 impl Assembly {
+    /// Takes the files of an accounting log out of the parts.
+    pub fn take_job_logs(&mut self) -> Vec<(String, Arc<JobLog>)> {
+        let logs = self.parts.extract_if(.., |(_, part)| matches!(part, Part::JobLog(_)));
+        logs.filter_map(
+            |(file, part)| if let Part::JobLog(log) = part { Some((file, log)) } else { None },
+        )
+        .collect()
+    }
+
+    /// Adds what was met while those files were joined. A line is only named if there is one file.
+    pub fn note_of_logs(
+        &mut self,
+        logs: &[(String, Arc<JobLog>)],
+        problems: Problems,
+    ) -> Result<()> {
+        for note in problems.finish(true, "jobs")? {
+            self.problems.push(match logs {
+                [(file, _)] => Note { file: Some(file.clone()), ..note },
+                _ => Note { line: None, ..note },
+            });
+        }
+        Ok(())
+    }
+
     /// Makes one subject of the jobs, nodes or record among the parts. Jobs without nodes get assumed ones.
     pub fn subject(&mut self) -> Result<Subject> {
         let (mut jobs, mut nodes) = (None, None);

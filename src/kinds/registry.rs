@@ -17,6 +17,8 @@ pub const KINDS: &[&dyn Kind] =
 const KINDS_BY_FORMAT: &[(&dyn Kind, &Format)] = &[
     (results::KIND, &results::formats::RESULTS),
     (results::KIND, &results::formats::SCENARIO),
+    (pods::KIND, &pods::formats::exported::JOBS),
+    (pods::KIND, &pods::formats::exported::ATTEMPTS),
     (pods::KIND, &pods::formats::openb::PODS),
     (pods::KIND, &pods::formats::openb::NODES),
     (pods::KIND, &pods::formats::edge_tables::NODES),

@@ -1,4 +1,4 @@
-//! What a log says of each job beyond its request and its times: what it used, its name and its state.
+//! What a log says of each job beyond its request and its times: what it used, and its name.
 //! A column that no job has takes no memory, and a job without a measurement is unknown, never zero.
 
 use super::JobId;
@@ -88,9 +88,9 @@ pub enum Spelling {
 pub struct Logged {
     /// By field of `Measured`, and then by row. NaN is unknown, as is a row past the end.
     columns: [Vec<f64>; FIELDS],
-    /// The name that its user gave it, and the scheduler's own word for how it ended.
+    /// The name that its user gave it.
     pub names: Labels,
-    pub states: Labels,
+
     pub spelling: Spelling,
     /// The log does not say how many CPUs its jobs were given, so their share in use is unknown.
     pub lacks_cpus: bool,

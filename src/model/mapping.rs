@@ -10,6 +10,9 @@ pub struct Mapping {
     /// The table's columns, each with its cell in the first row.
     pub header: Vec<(String, String)>,
     pub fields: Vec<MappedField>,
+    /// For an open table: the guesses for the other sorts of table that it could be.
+    #[serde(default)]
+    pub others: Vec<Mapping>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +38,26 @@ impl MappedField {
 }
 
 impl Mapping {
+    /// Itself first.
+    pub fn with_others(&self) -> Vec<Mapping> {
+        [Mapping { others: Vec::new(), ..self.clone() }]
+            .into_iter()
+            .chain(self.others.clone())
+            .collect()
+    }
+
+    /// The columns that no field reads, each with its first cell.
+    pub fn free_columns(&self) -> impl Iterator<Item = &(String, String)> {
+        let is_read = |name: &String| self.fields.iter().any(|field| field.column == *name);
+        self.header.iter().filter(move |column| !column.0.is_empty() && !is_read(&column.0))
+    }
+
+    /// `key` is without the kind.
+    pub fn column_mut(&mut self, key: &str) -> Option<&mut String> {
+        let field = self.fields.iter_mut().find(|field| field.key.split('.').nth(1) == Some(key));
+        field.map(|field| &mut field.column)
+    }
+
     /// All of it, so that a saved scenario does not depend on later guesses.
     pub fn to_settings(&self) -> Settings {
         Settings(self.fields.iter().map(|field| (field.key.clone(), field.value())).collect())

@@ -13,20 +13,37 @@ pub enum Outcome {
     #[default]
     Completed,
     Failed,
+    /// It was stopped at its time limit.
+    TimedOut,
     Cancelled,
     /// It lost its node, and the job queued again.
     Evicted,
     /// It outgrew its allocation, and the job queued again.
     Exhausted,
+    /// A record: it was paused, and the next attempt is the rest of it.
+    Suspended,
     /// Still running where the record ends.
     Open,
 }
 
 impl Outcome {
+    pub const ALL: [Outcome; 8] = [
+        Outcome::Completed,
+        Outcome::Failed,
+        Outcome::TimedOut,
+        Outcome::Cancelled,
+        Outcome::Evicted,
+        Outcome::Exhausted,
+        Outcome::Suspended,
+        Outcome::Open,
+    ];
+
     pub fn describe(self) -> &'static str {
         match self {
             Outcome::Completed => "completed",
             Outcome::Failed => "failed",
+            Outcome::TimedOut => "timed out",
+            Outcome::Suspended => "suspended",
             Outcome::Cancelled => "cancelled",
             Outcome::Evicted => "evicted",
             Outcome::Exhausted => "outgrew its allocation",
@@ -36,7 +53,7 @@ impl Outcome {
 
     /// Whether the job is over, well or badly.
     pub fn is_final(self) -> bool {
-        !self.is_repeated() && self != Outcome::Open
+        !self.is_repeated() && !matches!(self, Outcome::Open | Outcome::Suspended)
     }
 
     pub fn is_repeated(self) -> bool {
@@ -94,18 +111,26 @@ pub enum Fate {
     OverLimit,
     /// The simulation ran out of events before its turn came.
     Stuck,
-    /// A record: it was withdrawn while waiting, or was still waiting at the end.
+    /// A record: it was cancelled while it waited.
+    Withdrawn,
+    /// A record: it was still waiting at the end.
     NeverStarted,
 }
 
 impl Fate {
+    /// Whether a scheduler gave up on it.
+    pub fn is_dropped(self) -> bool {
+        !matches!(self, Fate::Withdrawn | Fate::NeverStarted)
+    }
+
     pub fn describe(self) -> &'static str {
         match self {
             Fate::Impossible => "it would not fit the empty cluster",
             Fate::NoRoom => "no node had room",
             Fate::OverLimit => "it is larger than a limit allows",
             Fate::Stuck => "its turn never came",
-            Fate::NeverStarted => "it left the queue first",
+            Fate::Withdrawn => "it was cancelled while it waited",
+            Fate::NeverStarted => "the record ends before it starts",
         }
     }
 }
@@ -273,14 +298,14 @@ pub struct Tries {
     /// For its first attempt.
     pub wait: Option<Time>,
     pub count: u32,
-    fate: Option<Fate>,
+    pub(super) fate: Option<Fate>,
 }
 
 impl Tries {
     pub fn outcome(&self, run: &Run) -> &'static str {
         match (self.fate, self.last) {
             (None, Some(index)) => run.attempts[index].outcome.describe(),
-            (None | Some(Fate::NeverStarted), _) => "never started",
+            (None | Some(Fate::NeverStarted | Fate::Withdrawn), _) => "never started",
             (Some(_), _) => "dropped",
         }
     }

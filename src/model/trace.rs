@@ -2,8 +2,8 @@
 
 use super::workload::Names;
 use super::{
-    Clock, Cluster, Error, Job, JobData, JobId, Logged, NodeIx, Result, Run, Shape, ShapeId, Time,
-    Workload,
+    Clock, Cluster, Error, Job, JobData, JobId, JobState, Logged, NodeIx, Result, Run, Shape,
+    ShapeId, Time, Workload,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// Times past this (September 2001) are Unix times, not offsets from the start of a log.
 const UNIX_TIMES_FROM: Time = Time::seconds(1_000_000_000);
 /// For formats in which one row can stand for many jobs.
-const MAX_JOBS: usize = 50_000_000;
+pub const MAX_JOBS: usize = 50_000_000;
 
 /// From this share of a file on, its jobs so far tell how many it has.
 pub const TELLING_SHARE: f64 = 0.1;
@@ -53,6 +53,8 @@ pub struct TraceBuilder {
     pub logged: Logged,
     pub opening: Option<Time>,
     pub holds: Vec<Time>,
+    pub taken_at: Option<Time>,
+    states: Vec<Option<JobState>>,
 
     pub user_label: &'static str,
     pub lacks_waits: bool,
@@ -73,6 +75,8 @@ impl Default for TraceBuilder {
             logged: Logged::default(),
             opening: None,
             holds: Vec::new(),
+            taken_at: None,
+            states: Vec::new(),
 
             user_label: "User",
             lacks_waits: false,
@@ -118,10 +122,31 @@ impl TraceBuilder {
         *old = Job { runtime: job.runtime, estimate: job.estimate.max(job.runtime), shape, ..*old };
     }
 
-    /// Makes a job run at least this long.
-    pub fn lengthen(&mut self, id: JobId, runtime: Time) {
+    /// Makes a job run this much longer.
+    pub fn lengthen(&mut self, id: JobId, by: Time) {
         let job = &mut self.jobs[id.index()];
-        (job.runtime, job.estimate) = (job.runtime.max(runtime), job.estimate.max(runtime));
+        job.runtime += by;
+        job.estimate = job.estimate.max(job.runtime);
+    }
+
+    pub fn hold_until(&mut self, id: JobId, eligible: Time) {
+        self.holds.resize(self.jobs.len(), Time::ZERO);
+        self.holds[id.index()] = (eligible - self.jobs[id.index()].submit).max(Time::ZERO);
+    }
+
+    /// How the job stands at the end of the source. Simulations let it end the same way.
+    pub fn set_state(&mut self, id: JobId, state: Option<JobState>) {
+        self.states.resize(self.jobs.len(), None);
+        self.states[id.index()] = state;
+    }
+
+    pub fn state_of(&self, id: JobId) -> Option<JobState> {
+        self.states.get(id.index()).copied().flatten()
+    }
+
+    /// Of the job that was pushed last.
+    pub fn last_name(&self) -> Option<&str> {
+        self.jobs.last().map(|job| self.names.get(job.row))
     }
 
     pub fn host_name(&self, host: NodeIx) -> Option<String> {
@@ -158,6 +183,7 @@ impl TraceBuilder {
         }
         self.jobs.iter_mut().for_each(|job| job.submit = job.submit - origin);
         self.recorded.shift(Time::ZERO - origin);
+        self.taken_at = self.taken_at.map(|time| time - origin);
         self.clock = Clock::Dated(origin);
     }
 
@@ -201,6 +227,8 @@ impl TraceBuilder {
             own_columns: &[],
             opening: self.opening,
             holds: self.holds.into(),
+            states: self.states.into(),
+            taken_at: self.taken_at,
 
             user_label: self.user_label,
             lacks_waits: self.lacks_waits,

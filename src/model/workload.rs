@@ -1,6 +1,6 @@
 //! The jobs of a trace. They are sorted by submission; equal requests share one `Shape`.
 
-use super::{Clock, JobColumn, JobData, Logged, Result, Shape, Time, unknown_name};
+use super::{Clock, JobColumn, JobData, JobState, Logged, Result, Shape, Time, unknown_name};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::sync::Arc;
@@ -107,6 +107,8 @@ pub struct Workload {
     pub dependencies: Vec<(JobId, JobId)>,
     /// By row: how long after its submission it becomes eligible. Empty if none is held.
     pub holds: Arc<[Time]>,
+    /// By row, as far as the source says.
+    pub states: Arc<[Option<JobState>]>,
     pub data: JobData,
     pub logged: Arc<Logged>,
     /// Its kind's word for a job, and that kind's own columns.
@@ -114,6 +116,8 @@ pub struct Workload {
     pub own_columns: &'static [JobColumn],
     /// When the log's window opens, if it cuts into a running cluster.
     pub opening: Option<Time>,
+    /// When the log was taken, if jobs were still pending or running then.
+    pub taken_at: Option<Time>,
     /// The source does not say when its jobs were submitted.
     pub lacks_waits: bool,
     /// A job also fits a node whose GPU model it did not ask for, and holds no GPU there.

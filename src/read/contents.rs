@@ -1,5 +1,6 @@
 //! What one file holds. Its kind of scheduling puts it together with the others.
 
+use super::job_log::JobLog;
 use crate::model::slurm::SlurmConfig;
 use crate::model::workflow::Locations;
 use crate::model::{Cluster, Mapping, Note, PoolRecord, Settings, SiteProfile, Trace};
@@ -20,6 +21,8 @@ pub enum Part {
         obstacle: String,
         tally: Tally,
     },
+    /// One file of an accounting log, to be joined with its others.
+    JobLog(Arc<JobLog>),
     Nodes(Cluster),
     SlurmConfig(SlurmConfig),
     /// A workflow's tasks on their VMs, or only where its files are.

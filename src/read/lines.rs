@@ -14,6 +14,8 @@ pub struct Lines<'a> {
     lines_above: u64,
     /// Of the file, from 0 to 1.
     pub share_read: &'a Cell<f64>,
+    /// Once all is read: the last line's number, if it has no line break.
+    pub unended: Option<u64>,
 }
 
 impl<'a> Lines<'a> {
@@ -22,7 +24,7 @@ impl<'a> Lines<'a> {
         lines_above: u64,
         share_read: &'a Cell<f64>,
     ) -> Lines<'a> {
-        Lines { text, lines_above, share_read }
+        Lines { text, lines_above, share_read, unended: None }
     }
 
     /// For a reader that does not go by lines.
@@ -76,6 +78,7 @@ impl<'a> Lines<'a> {
                     if read.map_err(at_line)? as u64 == MAX_LINE_BYTES {
                         return Err(Error::input("the line is longer than 64 MiB").at_line(next));
                     }
+                    self.unended = (!spilled.ends_with(b"\n")).then_some(next);
                     (spilled.strip_suffix(b"\n").unwrap_or(&spilled), 0)
                 }
             };

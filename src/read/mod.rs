@@ -5,7 +5,9 @@
 pub mod assumed;
 pub mod budget;
 mod contents;
+pub mod cut_off;
 pub mod hosts;
+pub mod job_log;
 pub mod json;
 pub mod lines;
 pub mod mapper;
@@ -20,6 +22,7 @@ pub use contents::{Contents, Part};
 pub use recognise::read;
 
 use crate::model::Result;
+use std::sync::Arc;
 
 pub struct Format {
     pub name: &'static str,
@@ -77,4 +80,13 @@ pub struct Parsed {
     pub file: String,
     pub format: &'static Format,
     pub contents: Contents,
+    /// The text that it was recognised by.
+    pub beginning: Beginning,
+}
+
+/// The first 64 KiB of a file.
+#[derive(Clone)]
+pub struct Beginning {
+    pub text: Arc<str>,
+    pub is_whole_file: bool,
 }

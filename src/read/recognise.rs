@@ -5,8 +5,8 @@ use super::json::Document;
 use super::lines::Lines;
 use super::table::{self, Table};
 use super::unpack::{self, HEAD_BYTES, peek};
-use super::{Format, Parsed, Reader};
-use crate::model::{Error, Note, Result, Settings};
+use super::{Beginning, Format, Parsed, Reader};
+use crate::model::{Error, Mapping, Note, Result, Settings};
 use crate::read::Contents;
 use std::cell::Cell;
 use std::io::{self, BufRead, Read};
@@ -37,10 +37,10 @@ pub fn read(
     share_read: &Cell<f64>,
     columns: &Settings,
 ) -> Result<Parsed> {
-    let (format, mut contents) =
+    let (format, mut contents, beginning) =
         read_unnamed(formats, bytes, share_read, columns).map_err(|error| error.in_file(file))?;
     contents.problems.iter_mut().for_each(|problem| problem.file = Some(file.to_owned()));
-    Ok(Parsed { file: file.to_owned(), format, contents })
+    Ok(Parsed { file: file.to_owned(), format, contents, beginning })
 }
 
 fn readers(formats: Formats) -> impl Iterator<Item = (&'static Format, &'static Reader)> {
@@ -52,20 +52,18 @@ fn read_unnamed(
     bytes: &mut dyn Read,
     share_read: &Cell<f64>,
     columns: &Settings,
-) -> Result<(&'static Format, Contents)> {
+) -> Result<(&'static Format, Contents, Beginning)> {
     let (head, text) = peek(unpack::text(bytes)?, HEAD_BYTES)?;
+    let is_whole_file = (head.len() as u64) < HEAD_BYTES;
     let head = Head::new(formats, &head);
     // The user's mapping comes before any guess, but after the formats that have a name.
-    let (named, mapped): (Vec<_>, Vec<_>) =
-        readers(formats).partition(|(_, reader)| !matches!(reader, Reader::Mapped(_)));
-    let attempts = named
-        .iter()
-        .chain(&mapped)
-        .map(|each| (each, Some(columns)))
-        .chain(mapped.iter().map(|each| (each, None)));
-    let found = attempts.into_iter().find_map(|(&(format, reader), chosen)| {
-        Some((format, reader, head.locate(reader, chosen)?))
-    });
+    let locate = |(format, reader)| Some((format, reader, head.locate(reader)?));
+    let is_mapped = |(_, reader): &(_, &Reader)| matches!(reader, Reader::Mapped(_));
+    let found = readers(formats)
+        .filter(|each| !is_mapped(each))
+        .find_map(locate)
+        .or_else(|| head.as_chosen(columns))
+        .or_else(|| readers(formats).filter(is_mapped).find_map(locate));
     let (format, reader, layout) = found.ok_or_else(|| head.unrecognised())?;
     let mut text = unpack::buffered(text);
     for _ in 0..layout.lines_above {
@@ -77,11 +75,12 @@ fn read_unnamed(
         Reader::Table { read, .. } | Reader::Headerless { read, .. } => {
             read(&mut Table::new(&mut text, layout.separator, above, names)?)
         }
-        Reader::Mapped(kind) => kind.read(
-            &mut Table::new(&mut text, layout.separator, above, names)?,
-            &head.first_row(&layout),
-            columns,
-        ),
+        Reader::Mapped(kind) => {
+            let mut others = head.guesses(&layout);
+            others.retain(|guess| guess.kind != kind.name);
+            let table = &mut Table::new(&mut text, layout.separator, above, names)?;
+            kind.read(table, &head.first_row(&layout), columns, others)
+        }
         Reader::Json { read, .. } => read(Document::new(&mut text, above)),
         Reader::Lines { read, .. } | Reader::Text { read, .. } => {
             read(&mut Lines::new(&mut text, above, share_read))
@@ -97,7 +96,7 @@ fn read_unnamed(
         contents.problems.push(Note::new("second-document", cause));
     }
     io::copy(&mut text, &mut io::sink())?;
-    Ok((format, contents))
+    Ok((format, contents, Beginning { text: head.text.into(), is_whole_file }))
 }
 
 /// The beginning of a file.
@@ -132,13 +131,35 @@ impl Head {
         self.headers.iter().find(|layout| accepts(&layout.header)).cloned()
     }
 
-    /// With `chosen`, the mapper takes only a table that those choices fit; without, it guesses.
-    fn locate(&self, reader: &Reader, chosen: Option<&Settings>) -> Option<Layout> {
-        match (reader, chosen) {
-            (Reader::Table { columns, .. }, _) => {
+    /// As the sort of table that the user's choices fit best.
+    fn as_chosen(&self, chosen: &Settings) -> Option<(&'static Format, &'static Reader, Layout)> {
+        let headerless = self.any_table().filter(|table| table.headerless);
+        let fits = readers(self.formats).filter_map(|(format, reader)| {
+            let Reader::Mapped(kind) = reader else { return None };
+            let fit = |layout: &Layout| {
+                Some((kind.fit(&layout.header, &self.first_row(layout), chosen)?, layout.clone()))
+            };
+            let (fit, layout) = headerless.iter().chain(&self.headers).find_map(fit)?;
+            Some((fit, (format, reader, layout)))
+        });
+        fits.max_by_key(|found| found.0).map(|found| found.1)
+    }
+
+    /// For each sort of table that the mapper reads.
+    fn guesses(&self, table: &Layout) -> Vec<Mapping> {
+        let guess = |(_, reader): (_, &Reader)| match reader {
+            Reader::Mapped(kind) => Some(kind.guess(&table.header, &self.first_row(table))),
+            _ => None,
+        };
+        readers(self.formats).filter_map(guess).collect()
+    }
+
+    fn locate(&self, reader: &Reader) -> Option<Layout> {
+        match reader {
+            Reader::Table { columns, .. } => {
                 self.find_header(|header| has_all(header, columns.iter()))
             }
-            (Reader::Headerless { columns, matches, .. }, _) => {
+            Reader::Headerless { columns, matches, .. } => {
                 let is_row = |layout: &&Layout| {
                     layout.header.iter().filter(|cell| !cell.is_empty()).count() > 2
                 };
@@ -151,23 +172,19 @@ impl Head {
                     ..*layout
                 })
             }
-            (Reader::Mapped(kind), Some(chosen)) => {
-                let headerless = self
-                    .any_table()
-                    .filter(|table| table.headerless && kind.is_chosen(&table.header, chosen));
-                headerless.or_else(|| self.find_header(|header| kind.is_chosen(header, chosen)))
+            Reader::Mapped(kind) => {
+                let is_likely =
+                    |layout: &&Layout| kind.is_guessable(&layout.header, &self.first_row(layout));
+                self.headers.iter().find(is_likely).cloned()
             }
-            (Reader::Mapped(kind), None) => self.find_header(|header| kind.is_guessable(header)),
-            (Reader::Json { matches, .. }, _) => {
+            Reader::Json { matches, .. } => {
                 let (lines_above, json) = find_json(&self.text)?;
                 matches(json).then_some(Layout { lines_above, ..Layout::default() })
             }
-            (Reader::Text { starts, .. }, _) => {
+            Reader::Text { starts, .. } => {
                 starts(&self.text).map(|lines_above| Layout { lines_above, ..Layout::default() })
             }
-            (Reader::Lines { matches, .. }, _) => {
-                self.text.lines().any(matches).then(Layout::default)
-            }
+            Reader::Lines { matches, .. } => self.text.lines().any(matches).then(Layout::default),
         }
     }
 
@@ -207,16 +224,10 @@ impl Head {
             );
         }
         if let Some(table) = self.any_table() {
-            let guess = |(_, reader): (_, &Reader)| match reader {
-                Reader::Mapped(kind) => Some(kind.guess(&table.header, &self.first_row(&table))),
-                _ => None,
-            };
-            let unknown = Error::input(
-                "a table whose columns are not known; say which holds what, as in --column jobs.cpus=COLUMN",
-            );
-            let error =
-                self.nearly_a_table().unwrap_or(unknown.at_line(table.lines_above as u64 + 1));
-            return error.with_mappings(readers(self.formats).filter_map(guess).collect());
+            let guesses = self.guesses(&table);
+            let unknown =
+                Error::input(how_to_map(&table, &guesses)).at_line(table.lines_above as u64 + 1);
+            return self.nearly_a_table().unwrap_or(unknown).with_mappings(guesses);
         }
         let beginning: String = line.trim().chars().take(60).collect();
         let names: Vec<&str> = self.formats.iter().map(|format| format.name).collect();
@@ -231,7 +242,10 @@ impl Head {
     fn nearly_a_table(&self) -> Option<Error> {
         readers(self.formats).find_map(|(format, reader)| {
             let Reader::Table { columns, .. } = reader else { return None };
-            columns.iter().filter(|_| columns.len() > 3).find_map(|missing| {
+            if columns.len() <= 3 {
+                return None;
+            }
+            columns.iter().find_map(|missing| {
                 let layout = self.find_header(|header| {
                     has_all(header, columns.iter().filter(|name| *name != missing))
                 })?;
@@ -243,6 +257,25 @@ impl Head {
     }
 }
 
+/// For a table that is not recognised. Without a header, only its cells can tell what it is.
+fn how_to_map(table: &Layout, guesses: &[Mapping]) -> String {
+    if !table.headerless {
+        return "a table whose columns are not known; say which holds what, as in --column jobs.cpus=COLUMN \
+                --column jobs.runtime=COLUMN".into();
+    }
+    let options = |guess: &Mapping| {
+        let guessed = guess.fields.iter().filter(|field| !field.column.is_empty());
+        Vec::from_iter(guessed.map(|field| format!("--column {}={}", field.key, field.column)))
+    };
+    let example = match guesses.iter().map(options).max_by_key(Vec::len) {
+        Some(options) if options.len() > 2 => format!("It may begin: {}", options.join(" ")),
+        _ => "For sacct's columns that is --column sacct.jobid=1 and so on, for other jobs --column jobs.submit=1".into(),
+    };
+    format!(
+        "a table with no header, whose columns are not known; say by their numbers which holds what. {example}"
+    )
+}
+
 fn has_all<'a>(header: &[String], mut columns: impl Iterator<Item = &'a &'a str>) -> bool {
     columns.all(|name| header.iter().any(|other| table::same_words(other, name)))
 }
@@ -250,13 +283,14 @@ fn has_all<'a>(header: &[String], mut columns: impl Iterator<Item = &'a &'a str>
 /// The first line that opens a JSON object or array, and the text from there on. A prompt such as
 /// `[user@host ~]$` is passed over because it does not go on as JSON.
 fn find_json(head: &str) -> Option<(usize, &str)> {
-    let mut rest = head;
+    let (mut rest, mut follows_blank) = (head, false);
     for (number, line) in head.split_inclusive('\n').enumerate() {
-        let mut marks = rest.chars().filter(|c| !c.is_whitespace());
-        let opens =
-            matches!((marks.next(), marks.next()), (Some('{'), Some('"')) | (Some('['), Some('{')));
-        if opens {
-            return Some((number, rest));
+        // A blank line has looked ahead for the lines below it.
+        if !std::mem::replace(&mut follows_blank, line.trim().is_empty()) {
+            let mut marks = rest.chars().filter(|c| !c.is_whitespace());
+            if let (Some('{'), Some('"')) | (Some('['), Some('{')) = (marks.next(), marks.next()) {
+                return Some((number, rest));
+            }
         }
         rest = &rest[line.len()..];
     }

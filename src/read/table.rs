@@ -53,6 +53,10 @@ pub struct Table<'a> {
     header: Vec<String>,
     separator: u8,
     lines_above: u64,
+    /// The first column that may hold line breaks without quotes, and whether the last column may.
+    unquoted: Option<(usize, bool)>,
+    /// The line that was read to see where a row ends.
+    ahead: Option<ByteRecord>,
 }
 
 impl<'a> Table<'a> {
@@ -64,8 +68,14 @@ impl<'a> Table<'a> {
         names_given: Option<Vec<String>>,
     ) -> Result<Table<'a>> {
         let reader = reader(text.take(MAX_ROW_BYTES), separator);
-        let mut table =
-            Table { reader, header: names_given.unwrap_or_default(), separator, lines_above };
+        let mut table = Table {
+            reader,
+            header: names_given.unwrap_or_default(),
+            separator,
+            lines_above,
+            unquoted: None,
+            ahead: None,
+        };
         if table.header.is_empty() {
             let mut record = ByteRecord::new();
             table.next(&mut record)?;
@@ -86,6 +96,13 @@ impl<'a> Table<'a> {
     /// The column with the first of these names that the table has.
     pub fn either(&self, names: &[&str]) -> Column {
         Column(names.iter().find_map(|name| self.column(name).0))
+    }
+
+    /// For a program that writes line breaks and separators into these columns without quoting them.
+    pub fn expect_raw_text_in(&mut self, names: &[&str]) {
+        let columns = || names.iter().filter_map(|name| self.column(name).0);
+        let ends_rows = columns().any(|column| column + 1 == self.header.len());
+        self.unquoted = columns().min().filter(|&first| first > 0).map(|first| (first, ends_rows));
     }
 
     /// Visits each row but empty ones, repeats of the header and a closing row of totals. A row
@@ -112,7 +129,7 @@ impl<'a> Table<'a> {
             visited.unwrap_or_else(|error| problems.unreadable(error, line));
         };
         let mut totals = None;
-        while self.next(&mut record)? {
+        while self.next_row(&mut record)? {
             let cells = || record.iter().map(<[u8]>::trim_ascii);
             let repeats_header =
                 cells().zip(&self.header).all(|(c, name)| c.eq_ignore_ascii_case(name.as_bytes()));
@@ -141,6 +158,37 @@ impl<'a> Table<'a> {
 
     fn line_of(&self, record: &ByteRecord) -> u64 {
         self.lines_above + record.position().map_or(0, csv::Position::line)
+    }
+
+    /// With raw text, a row goes on until a line has all the cells that stand before that text.
+    fn next_row(&mut self, record: &mut ByteRecord) -> Result<bool> {
+        let Some((raw, ends_rows)) = self.unquoted else { return self.next(record) };
+        match self.ahead.take() {
+            Some(line) => *record = line,
+            None if self.next(record)? => {}
+            None => return Ok(false),
+        }
+        let (width, mut line) = (self.header.len(), ByteRecord::new());
+        let mut cells: Vec<Vec<u8>> = record.iter().map(Vec::from).collect();
+        while self.next(&mut line)? {
+            let begins_row =
+                line.len() > raw && line[0].first().is_some_and(u8::is_ascii_alphanumeric);
+            if begins_row
+                || cells.len() <= raw
+                || (cells.len() >= width && line.len() == 1 && !ends_rows)
+            {
+                self.ahead = Some(line);
+                break;
+            }
+            // The line's first cell is more of the text, which nothing reads.
+            cells.extend(line.iter().skip(1).map(Vec::from));
+        }
+        if cells.len() > width {
+            cells.drain(raw..raw + cells.len() - width);
+        }
+        record.clear();
+        record.extend(cells);
+        Ok(true)
     }
 
     fn next(&mut self, record: &mut ByteRecord) -> Result<bool> {

@@ -13,6 +13,10 @@ pub const WANTED_DATE: &str =
 
 /// A date as Unix time. One without a zone is taken as UTC.
 pub fn date(text: &str) -> Option<Time> {
+    let text = [" UTC", " utc", " GMT", " gmt"]
+        .iter()
+        .find_map(|zone| text.strip_suffix(zone))
+        .unwrap_or(text);
     let in_utc = |civil: DateTime| Offset::UTC.to_timestamp(civil).ok();
     let is_zoned = text.len() > 19 || text.ends_with(['Z', 'z']);
     let zoned = is_zoned.then(|| text.parse::<Timestamp>().ok()).flatten();
@@ -22,7 +26,12 @@ pub fn date(text: &str) -> Option<Time> {
             .flat_map(|day| [" %H:%M:%S%.f", " %H:%M", ""].map(|time| format!("{day}{time}")));
         layouts.into_iter().find_map(|layout| DateTime::strptime(layout, text).ok())
     };
-    let timestamp = zoned.or_else(|| in_utc(text.parse().ok().or_else(respelt)?))?;
+    let offset_apart = || {
+        let layouts = ["%Y-%m-%d %H:%M:%S%.f %z", "%Y-%m-%d %H:%M:%S%.f %:z"];
+        layouts.into_iter().find_map(|layout| Timestamp::strptime(layout, text).ok())
+    };
+    let timestamp =
+        zoned.or_else(|| in_utc(text.parse().ok().or_else(respelt)?)).or_else(offset_apart)?;
     Time::checked(timestamp.as_second() as f64).map(|_| Time(timestamp.as_microsecond()))
 }
 
@@ -41,6 +50,13 @@ pub fn clock_duration(text: &str) -> Option<Time> {
         .map(|(part, unit)| Some(number(part)? * unit))
         .sum::<Option<_>>()?;
     Time::checked(seconds + 86_400.0 * days.map_or(Some(0.0), number)?)
+}
+
+/// A duration with its units: `1h30m`, `13m 1.5s`, `2 days 01:00:00`, or ISO 8601's `PT45M`.
+pub fn spelt_duration(text: &str) -> Option<Time> {
+    let span: jiff::Span = text.parse().ok()?;
+    let length = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+    Time::checked(length.as_secs_f64()).filter(|&time| time >= Time::ZERO)
 }
 
 /// A Kubernetes quantity: `500m`, `1.5`, `129e6`, `128M`, `16Gi`.

@@ -113,6 +113,8 @@ mod table {
     pub const STARTED: Metric = metric("started", "Started", Count, Higher, "Jobs that started at least once.");
     pub const FINISHED: Metric = metric("finished", "Finished", Count, Higher, "Jobs that ran to an end, good or bad.");
     pub const FAILED: Metric = metric("failed", "Failed", Count, Lower, "Attempts that ended in an error.");
+    pub const TIMED_OUT: Metric = metric("timed_out", "Timed out", Count, Lower, "Attempts that were stopped at their time limit.");
+    pub const CANCELLED: Metric = metric("cancelled", "Cancelled", Count, Neither, "Jobs that were cancelled, while they ran or while they waited.");
     pub const DROPPED: Metric = metric("dropped", "Dropped", Count, Lower, "Jobs that left the queue without running.");
     pub const ATTEMPTS: Metric = metric("attempts", "Attempts", Count, Neither, "Starts; an evicted job has several.");
     pub const SUM_WAIT: Metric = metric("sum_wait_s", "Sum of waits", Seconds, Lower, "Waits added over all jobs that started.");

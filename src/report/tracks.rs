@@ -145,6 +145,8 @@ impl Colouring {
                 ("evicted", PINK),
                 ("still running", GREEN),
                 ("outgrew its allocation", YELLOW),
+                ("timed out", INDIGO),
+                ("suspended", Rgb(0x8c6d46)),
             ],
             // Steps of the viridis scale, the longest waits darkest.
             Colouring::Wait => &[

@@ -11,3 +11,4 @@ mod pictures;
 mod pins;
 mod properties;
 mod published_packing;
+mod round_trips;

@@ -94,6 +94,8 @@ impl<'a> Painter<'a> {
                 (Outcome::Evicted, _) => 6,
                 (Outcome::Open, _) => 7,
                 (Outcome::Exhausted, _) => 8,
+                (Outcome::TimedOut, _) => 9,
+                (Outcome::Suspended, _) => 10,
             },
         }
     }

@@ -55,9 +55,12 @@ pub fn adjusted(
         Arc::make_mut(&mut workload).holds = (0..source.names.len()).map(held).collect();
     }
     if load != 1.0 || accuracy > 0.0 {
-        for job in &mut Arc::make_mut(&mut workload).jobs {
-            job.submit =
-                job.submit.min(start) + (job.submit - start).max(Time::ZERO).scaled(1.0 / load);
+        let under_load =
+            |time: Time| time.min(start) + (time - start).max(Time::ZERO).scaled(1.0 / load);
+        let workload = Arc::make_mut(&mut workload);
+        workload.taken_at = workload.taken_at.map(under_load);
+        for job in &mut workload.jobs {
+            job.submit = under_load(job.submit);
             job.estimate = job.runtime + (job.estimate - job.runtime).scaled(1.0 - accuracy);
         }
     }

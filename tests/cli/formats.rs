@@ -83,6 +83,12 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "alibaba-2025" => json!({"jobs": 3, "finished": 2, "sum_wait_s": 10}),
             "kubectl-nodes" => json!({"nodes": 2, "cpus": 79.5, "gpus": 3}),
             "kubectl-pods" => json!({"jobs": 4, "started": 3, "finished": 1, "sum_wait_s": 35}),
+            "exported-jobs" => {
+                json!({"jobs": 3, "timed_out": 1, "cancelled": 1, "mean_wait_s": 12.5, "makespan_s": 90})
+            }
+            "exported-attempts" => {
+                json!({"jobs": 2, "attempts": 3, "finished": 2, "mean_wait_s": 7.5})
+            }
             "csv-jobs" => json!({"jobs": 3, "sum_wait_s": 660, "makespan_s": 7800}),
             "csv-nodes" => json!({"nodes": 3, "cpus": 160, "gpus": 16}),
             "sacct" => json!({"jobs": 4, "started": 2, "sum_wait_s": 65, "sum_runtime_s": 720}),

@@ -4,6 +4,7 @@ mod answers;
 mod claims;
 mod commands;
 mod compressed;
+mod dumps;
 mod formats;
 #[cfg(unix)]
 mod limits;
@@ -26,5 +27,6 @@ mod sites;
 mod slurm;
 mod support;
 mod sweeps;
+mod tables;
 mod takeaways;
 mod workflow;

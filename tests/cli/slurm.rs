@@ -206,7 +206,9 @@ fn a_job_from_before_the_window_holds_its_node_and_the_edges_are_trimmed() {
 fn gpus_behind_full_cpus_are_found() {
     let (dump, conf) = (
         dump(&[(0, 600, 600, 4, "")]),
-        Scratch::new(ONE_NODE.replace("CPUs=4", "CPUs=4 Gres=gpu:2")),
+        Scratch::new(
+            ONE_NODE.replace("CPUs=4", "CPUs=4 Gres=gpu:2\nAccountingStorageTRES=gres/gpu"),
+        ),
     );
     says(
         &json(&["run", dump.path(), conf.path()]),

@@ -5,7 +5,7 @@ use crate::model::units::{counted, number};
 use crate::model::{Cause, JobId, Refusal, RunData, Stretch, Term, Time};
 use std::collections::BTreeMap;
 
-/// From its submission until it became eligible.
+/// From its submission until the simulation has it in the queue.
 pub fn before_the_queue(
     RunData { workload, run, .. }: &RunData,
     job: JobId,
@@ -35,7 +35,14 @@ pub fn before_the_queue(
         cause: cause.into(),
         detail,
     };
-    (eligible > workload[job].submit).then_some(stretch).into_iter().collect()
+    let pending =
+        workload.pending_until(job).filter(|&until| until > eligible).map(|until| Stretch {
+            from_s: eligible.as_seconds(),
+            to_s: until.as_seconds(),
+            cause: "its turn in the real queue".into(),
+            detail: "the log shows it still pending when it was taken.".into(),
+        });
+    (eligible > workload[job].submit).then_some(stretch).into_iter().chain(pending).collect()
 }
 
 /// Nodes, by why they refuse.

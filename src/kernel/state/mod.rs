@@ -297,7 +297,7 @@ impl State {
         self.queued_at[job.index()] = self.now;
         let (is_free, eligible) = (
             self.unfinished_parents.get(job.index()).is_none_or(|&count| count == 0),
-            self.workload.eligible(job),
+            self.workload.eligible(job).max(self.workload.pending_until(job).unwrap_or(self.now)),
         );
         if is_free && eligible > self.now {
             self.events.push(eligible, Event::Eligible(job));
@@ -306,9 +306,12 @@ impl State {
     }
 
     pub(super) fn enqueue(&mut self, job: JobId) {
-        self.status[job.index()] = Status::Queued;
+        let was = std::mem::replace(&mut self.status[job.index()], Status::Queued);
         self.first_waiting = self.first_waiting.min(job.index());
-        self.queued_at[job.index()] = self.now;
+        // One that a log shows pending has been waiting since it became eligible.
+        let has_waited = was == Status::Held && self.workload.pending_until(job).is_some();
+        self.queued_at[job.index()] =
+            if has_waited { self.workload.eligible(job) } else { self.now };
     }
 
     /// Ends an attempt; false if it had ended already.
@@ -317,10 +320,11 @@ impl State {
             return false;
         }
         let doom = if self.doomed.is_empty() { None } else { self.doomed.remove(&attempt) };
-        let (job, outcome) = (
-            self.attempt(attempt).job,
-            doom.filter(|_| outcome == Outcome::Completed).unwrap_or(outcome),
-        );
+        let job = self.attempt(attempt).job;
+        let outcome = match outcome {
+            Outcome::Completed => doom.unwrap_or_else(|| self.workload.ending(job)),
+            cut_short => cut_short,
+        };
         match attempt.checked_sub(self.past.count).map(|own| &mut self.run.attempts[own]) {
             Some(ending) => (ending.end, ending.outcome) = (self.now, outcome),
             None => _ = self.past.open.remove(&attempt),

@@ -4,7 +4,7 @@ use crate::analysis::backtest;
 use crate::model::pool::{Departure, RESOURCES, amount};
 use crate::model::units::Unit::{self, Count, Percent};
 use crate::model::units::{self, counted, number, share};
-use crate::model::{Fate, Note, Outcome, RunData};
+use crate::model::{Note, Outcome, RunData};
 use crate::parts::pool::figures::{core_seconds, departures};
 use crate::report::Better::{Lower, Neither};
 use crate::report::Report;
@@ -145,7 +145,7 @@ fn never_fitted(replay: &RunData) -> Option<Note> {
     let fits = |asks: [Option<i64>; 4]| {
         sizes.iter().any(|size| asks.iter().zip(size).all(|(asked, &has)| *asked <= Some(has)))
     };
-    let waiting = run.unstarted.iter().filter(|left| left.fate == Fate::NeverStarted);
+    let waiting = run.unstarted.iter().filter(|left| !left.fate.is_dropped());
     let mut misfits = waiting
         .filter(|left| workload.request(left.job).is_some_and(|request| !fits(request.asks)));
     let first = misfits.next()?;

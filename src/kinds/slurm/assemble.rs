@@ -1,5 +1,8 @@
 //! Makes one cluster of the configuration files and the log, and fits the log's requests to it.
 
+use super::conf_text;
+use super::formats::config::{conf, sinfo};
+use super::formats::sacct;
 use crate::kinds::assembly::Assembly;
 use crate::kinds::{Simulable, Subject};
 use crate::model::slurm::{SACCT_COMMAND, SlurmConfig};
@@ -16,12 +19,24 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub fn assemble(files: &mut Assembly) -> Result<Subject> {
-    let mut config = SlurmConfig::default();
+    let (mut config, mut node_lists) = (SlurmConfig::default(), 0);
     for (_, part) in &mut files.parts {
         if let Part::SlurmConfig(part) = part {
+            node_lists += usize::from(!part.nodes.is_empty());
             config.absorb(std::mem::take(part));
         }
     }
+    warn_of_cut_off(files, &config);
+    let setting = |key| {
+        let mut texts = files.beginnings.iter().filter(|file| file.1.role != sacct::TEXT.role);
+        texts.find_map(|file| conf_text::setting(&file.2.text, key)).map(str::to_lowercase)
+    };
+    let tracks_gpus =
+        setting("AccountingStorageTRES").is_some_and(|list| list.contains("gres/gpu"));
+    let cluster_name = setting("ClusterName");
+    sacct::join(files, &config.accounting, cluster_name.as_deref())?;
+    let sizes_are_least =
+        node_lists == 1 && files.problems.iter().any(|note| note.code == sinfo::AT_LEAST);
     let mut log = files.parts.iter_mut().find_map(|(_, part)| match part {
         Part::Jobs { trace, .. } => Some((trace, true)),
         Part::Log { trace, .. } => Some((trace, false)),
@@ -36,8 +51,16 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
             let nodes = counted(config.nodes.len() as f64, "node");
             files.problems.push(Note::new("assumed-cluster", format!("no nodes were given: inferred {nodes} and their partitions from the log, {how}. Add slurm.conf for the real ones")));
         }
-        if let Some(run) = placed {
-            infer_members(trace, run, &mut config);
+        match placed {
+            Some(run) => infer_members(trace, run, &mut config),
+            None if config.members.is_empty() => open_all_partitions(trace, &mut config),
+            None => {}
+        }
+        if let (Some(run), true) = (placed, sizes_are_least) {
+            raise_to_peaks(trace, run, &mut config);
+        }
+        if !tracks_gpus {
+            files.problems.extend(leave_out_untracked_gpus(trace, &mut config));
         }
     }
     if config.nodes.is_empty() {
@@ -94,12 +117,7 @@ fn infer_nodes(trace: &Trace, placed: Option<&Run>, config: &mut SlurmConfig) ->
                 .iter()
                 .map(|node| (node.name.clone(), cluster.groups[node.group].clone())),
         );
-        let partitions = trace
-            .workload
-            .shapes
-            .iter()
-            .flat_map(|shape| shape.restriction.iter().flat_map(|only| &only.partitions));
-        config.members = partitions.map(|name| (name.clone(), vec!["ALL".to_owned()])).collect();
+        open_all_partitions(trace, config);
         return "sized to the jobs' peak demand, since it names no nodes";
     };
     let peaks = hosts::peaks(run, trace.hosts.len());
@@ -129,6 +147,59 @@ fn infer_nodes(trace: &Trace, placed: Option<&Run>, config: &mut SlurmConfig) ->
     }
     config.nodes.sort_keys();
     "each as large as the most that ran on it at once, which is a lower bound"
+}
+
+fn open_all_partitions(trace: &Trace, config: &mut SlurmConfig) {
+    let restrictions = trace.workload.shapes.iter().flat_map(|shape| &shape.restriction);
+    let partitions = restrictions.flat_map(|only| &only.partitions);
+    config.members = partitions.map(|name| (name.clone(), vec!["ALL".to_owned()])).collect();
+}
+
+/// Makes each node at least as large as the most that ran on it at once.
+fn raise_to_peaks(trace: &Trace, run: &Run, config: &mut SlurmConfig) {
+    for (host, [cpu_milli, memory_mib, _]) in
+        trace.hosts.iter().zip(hosts::peaks(run, trace.hosts.len()))
+    {
+        if let Some(node) = config.nodes.get_mut(host) {
+            node.cpu_milli = node.cpu_milli.max((cpu_milli as u64).next_multiple_of(1000) as i64);
+            if node.memory_mib > 0 {
+                node.memory_mib = node.memory_mib.max(memory_mib);
+            }
+        }
+    }
+}
+
+/// By default Slurm's accounting does not track GPUs, and they would seem never to be used.
+fn leave_out_untracked_gpus(trace: &Trace, config: &mut SlurmConfig) -> Option<Note> {
+    let gpus: f64 = config.nodes.values().map(|node| f64::from(node.gpus)).sum();
+    let is_known = trace.workload.uses_gpus() || trace.workload.slurm()?.gpus_lost;
+    if gpus == 0.0 || is_known {
+        return None;
+    }
+    for node in config.nodes.values_mut() {
+        (node.gpus, node.model) = (0, String::new());
+    }
+    Some(Note::new(
+        "gpus-not-tracked",
+        format!(
+            "the nodes have {}, but no job of the log has any, so GPUs are left out of all figures and simulations, \
+         and jobs that wait for them will wait too little. Slurm records them only with AccountingStorageTRES=gres/gpu",
+            counted(gpus, "GPU")
+        ),
+    ))
+}
+
+fn warn_of_cut_off(files: &mut Assembly, config: &SlurmConfig) {
+    let is_unknown =
+        |host: &String| !host.eq_ignore_ascii_case("all") && !config.nodes.contains_key(host);
+    let last_member = config.members.last().and_then(|(_, hosts)| hosts.last());
+    let names_unknown_node = !config.nodes.is_empty() && last_member.is_some_and(is_unknown);
+    for (file, format, beginning) in &files.beginnings {
+        if format.name == conf::CONF.name && beginning.is_whole_file {
+            let note = conf_text::cut_off(&beginning.text, names_unknown_node);
+            files.problems.extend(note.map(|note| Note { file: Some(file.clone()), ..note }));
+        }
+    }
 }
 
 /// A partition that no file describes has the nodes that its jobs ran on.

@@ -1,7 +1,7 @@
 //! The job columns that Slurm adds.
 
 use crate::model::columns::Values::Category;
-use crate::model::columns::column;
+use crate::model::columns::{OUTCOME, STATE, column};
 use crate::model::slurm::{SlurmJob, SlurmJobs};
 use crate::model::{JobColumn, JobData, JobRow, Workload};
 use indexmap::IndexSet;
@@ -19,6 +19,9 @@ pub const COLUMNS: &[JobColumn] = &[
     column("qos", "QOS", Category(|row| named(row, |all, job| &all.qos[job.qos as usize])))
         .listed()
         .present_if(|workload| has_names(workload, |all| &all.qos)),
+    // Slurm's own word says more than the outcome.
+    JobColumn { is_listed: false, ..OUTCOME },
+    STATE.listed(),
 ];
 
 fn named<'a>(row: JobRow<'a>, name: fn(&'a SlurmJobs, &SlurmJob) -> &'a str) -> &'a str {

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod columns;
+mod conf_text;
 mod examples;
 mod feed;
 mod findings;

@@ -14,16 +14,8 @@ pub const NAME: JobColumn =
         .present_if(|workload| !workload.logged.names.is_empty())
         .anonymised_by(|workload| Arc::make_mut(&mut workload.logged).names.number("name"));
 
-pub const STATE: JobColumn = column(
-    "state",
-    "state in the log",
-    Category(|row| row.data.workload.logged.states.get(row.source_row())),
-)
-.present_if(|workload| !workload.logged.states.is_empty());
-
 pub const COLUMNS: &[JobColumn] = &[
     NAME,
-    STATE,
     column(
         "cpu_time_s",
         "CPU time",

@@ -6,11 +6,10 @@
 mod measured;
 mod shared;
 
-pub use measured::STATE;
-pub use shared::{ASKS, ATTEMPTS, GPUS, ID, OUTCOME, SUBMIT, USER};
+pub use shared::{ASKS, ATTEMPTS, GPUS, ID, OUTCOME, STATE, SUBMIT, USER};
 
 use super::units::Unit;
-use super::{Attempt, JobId, RunData, Shape, Time, Tries, Workload};
+use super::{Attempt, JobId, Outcome, RunData, Shape, Time, Tries, Workload};
 use std::borrow::Cow;
 
 /// One job of a run.
@@ -67,6 +66,11 @@ impl JobColumn {
 
     pub const fn anonymised_by(self, anonymise: fn(&mut Workload)) -> JobColumn {
         JobColumn { anonymise: Some(anonymise), ..self }
+    }
+
+    /// Whether it names what a job is submitted under, such as its account, and not how it ended.
+    pub fn is_of_request(&self) -> bool {
+        matches!(self.values, Values::Category(_)) && ![OUTCOME.key, STATE.key].contains(&self.key)
     }
 
     /// `None` for a column that holds no names.
@@ -155,5 +159,20 @@ impl<'a> JobRow<'a> {
 
     pub fn last_attempt(self) -> Option<&'a Attempt> {
         Some(&self.data.run.attempts[self.tries.last?])
+    }
+
+    /// Its last attempt, with those that were only suspended before it.
+    fn last_run(self) -> Option<&'a [Attempt]> {
+        let (attempts, last) = (&self.data.run.attempts, self.tries.last?);
+        let is_part = |part: &&Attempt| part.outcome == Outcome::Suspended && part.job == self.job;
+        Some(&attempts[last - attempts[..last].iter().rev().take_while(is_part).count()..=last])
+    }
+
+    pub fn start(self) -> Option<Time> {
+        Some(self.last_run()?[0].start)
+    }
+
+    pub fn run_time(self) -> Option<Time> {
+        Some(self.last_run()?.iter().fold(Time::ZERO, |sum, part| sum + part.span().length()))
     }
 }

@@ -21,6 +21,7 @@ pub const SUBMIT: JobColumn =
         .listed();
 pub const OUTCOME: JobColumn =
     column("outcome", "outcome", Category(|row| row.tries.outcome(&row.data.run))).listed();
+pub const STATE: JobColumn = column("state", "state", Category(|row| row.state().word()));
 pub const ATTEMPTS: JobColumn =
     column("attempts", "attempts", Number(Count, |row| Some(row.tries.count.into())));
 pub const GPUS: JobColumn =
@@ -35,10 +36,10 @@ pub const COLUMNS: &[JobColumn] = &[
         .present_if(|workload| workload.shapes.iter().any(|shape| shape.partition().is_some())),
     ASKS,
     SUBMIT,
-    column("start_s", "started", Instant(|row| Some(row.last_attempt()?.start))),
+    column("start_s", "started", Instant(|row| row.start())),
     column("end_s", "ended", Instant(|row| Some(row.last_attempt()?.end))),
     column("wait_s", "waited", Length(|row| row.tries.wait)).listed(),
-    column("run_s", "ran", Length(|row| Some(row.last_attempt()?.span().length()))).listed(),
+    column("run_s", "ran", Length(|row| row.run_time())).listed(),
     column("limit_s", "time limit", Length(|row| Some(row.data.workload[row.job].estimate)))
         .present_if(|workload| workload.jobs.iter().any(|job| job.estimate > job.runtime)),
     column("nodes", "nodes", Text(node_names)).listed(),
@@ -52,6 +53,7 @@ pub const COLUMNS: &[JobColumn] = &[
         Number(Mebibytes, |row| Some(row.shape().memory_mib as f64 * f64::from(row.shape().nodes))),
     )
     .present_if(|workload| workload.shapes.iter().any(|shape| shape.memory_mib > 0)),
+    STATE,
 ];
 
 /// Thousandths of a GPU and millicores, over all its nodes.

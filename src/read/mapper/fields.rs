@@ -158,7 +158,7 @@ pub const GPUS: Field = field(
     "gpus",
     "GPUs",
     DEVICES,
-    &["gpus", "gpu", "ngpus", "numgpus", "numgpu", "gpucount", "accelerators"],
+    &["gpus", "gpu", "ngpus", "numgpus", "numgpu", "gpucount", "accelerators", "gpucards", "cards"],
 );
 pub const MODEL: Field = field(
     "model",

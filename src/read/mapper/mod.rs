@@ -8,10 +8,15 @@ use super::{Contents, values};
 use crate::model::{Error, MappedField, Mapping, Note, Result, Settings, Time, unknown_name};
 use fields::Field;
 
+/// How many of the columns that were not read a note names.
+const UNREAD_NAMED: usize = 12;
+
 /// A sort of table that the mapper can read.
 pub struct Schema {
     pub name: &'static str,
     pub fields: &'static [Field],
+    /// Improves a guess from the names of the columns by what their first cells hold.
+    pub refine: fn(&mut Mapping),
     /// Whether a guess is good enough to go on without asking.
     pub is_likely: fn(&Bound) -> bool,
     pub read: fn(&mut Table, &Bound) -> Result<Contents>,
@@ -37,12 +42,22 @@ impl Schema {
         applies.then_some(own)
     }
 
-    pub fn is_chosen(&self, header: &[String], chosen: &Settings) -> bool {
-        self.choices(header, chosen).is_some()
+    /// How well the user's choices fit a table, if they do: whether they make it a likely one of this
+    /// kind, and how many columns they name.
+    pub fn fit(
+        &self,
+        header: &[String],
+        first_row: &[String],
+        chosen: &Settings,
+    ) -> Option<(bool, usize)> {
+        let named =
+            self.choices(header, chosen)?.iter().filter(|choice| !choice.1.is_empty()).count();
+        let mapping = self.mapping(header, first_row, chosen);
+        Some((mapping.is_ok_and(|mapping| (self.is_likely)(&Bound(&mapping))), named))
     }
 
-    pub fn is_guessable(&self, header: &[String]) -> bool {
-        (self.is_likely)(&Bound(&self.guess(header, &[])))
+    pub fn is_guessable(&self, header: &[String], first_row: &[String]) -> bool {
+        (self.is_likely)(&Bound(&self.guess(header, first_row)))
     }
 
     pub fn guess(&self, header: &[String], first_row: &[String]) -> Mapping {
@@ -68,27 +83,26 @@ impl Schema {
             }
         };
         let fields = self.fields.iter().map(field).collect();
-        Mapping {
-            kind: self.name.into(),
-            header: header.iter().cloned().zip((0..).map(cell)).collect(),
-            fields,
-        }
+        let header = header.iter().cloned().zip((0..).map(cell)).collect();
+        let mut mapping = Mapping { kind: self.name.into(), header, fields, others: Vec::new() };
+        (self.refine)(&mut mapping);
+        mapping
     }
 
-    pub fn read(
+    /// The guess, with the user's choices over it.
+    fn mapping(
         &self,
-        table: &mut Table,
+        header: &[String],
         first_row: &[String],
         chosen: &Settings,
-    ) -> Result<Contents> {
-        let header = table.header().to_vec();
-        let mut mapping = self.guess(&header, first_row);
-        for (key, value) in self.choices(&header, chosen).unwrap_or_default() {
+    ) -> Result<Mapping> {
+        let mut mapping = self.guess(header, first_row);
+        for (key, value) in self.choices(header, chosen).unwrap_or_default() {
             let known = || mapping.fields.iter().map(|field| field.key.as_str());
             let position = known()
                 .position(|known| known == key)
                 .ok_or_else(|| unknown_name("column field", key, known()))?;
-            let (column, unit) = split_choice(&header, value).unwrap_or_default();
+            let (column, unit) = split_choice(header, value).unwrap_or_default();
             let first_cell =
                 mapping.header.iter().find(|cell| cell.0 == column).map_or("", |cell| &cell.1);
             let (spec, field) = (&self.fields[position], &mut mapping.fields[position]);
@@ -99,17 +113,40 @@ impl Schema {
             };
             (field.column, field.unit) = (column, unit.into());
         }
+        Ok(mapping)
+    }
+
+    /// `others` are the guesses for the other sorts of table.
+    pub fn read(
+        &self,
+        table: &mut Table,
+        first_row: &[String],
+        chosen: &Settings,
+        others: Vec<Mapping>,
+    ) -> Result<Contents> {
+        let mapping = Mapping { others, ..self.mapping(table.header(), first_row, chosen)? };
         let mut contents = (self.read)(table, &Bound(&mapping))
-            .map_err(|error| error.with_mappings(vec![mapping.clone()]))?;
+            .map_err(|error| error.with_mappings(mapping.with_others()))?;
         let used = mapping.fields.iter().filter(|field| !field.column.is_empty());
         let used: Vec<String> =
             used.map(|field| format!("{}={}", field.key, field.value())).collect();
-        contents
-            .problems
-            .insert(0, Note::new("columns-mapped", format!("columns read as {}", used.join(" "))));
+        let unread: Vec<&str> =
+            mapping.free_columns().map(|column| column.0.as_str()).take(UNREAD_NAMED).collect();
+        let unread = if unread.is_empty() {
+            String::new()
+        } else {
+            format!("; not read: {}", unread.join(", "))
+        };
+        let message = format!("columns read as {}{unread}", used.join(" "));
+        contents.problems.insert(0, Note::new("columns-mapped", message));
         contents.mapping = Some(mapping);
         Ok(contents)
     }
+}
+
+/// Whether a cell is a date with a time of day.
+pub fn is_moment(cell: &str) -> bool {
+    cell.contains(':') && values::date(cell).is_some()
 }
 
 /// `COLUMN` or `COLUMN:UNIT`, if the header has that column.
@@ -137,6 +174,17 @@ impl Bound<'_> {
 
     pub fn has(&self, key: &str) -> bool {
         self.field(key).is_some()
+    }
+
+    /// Whether any column holds moments or lengths of time, mapped or not.
+    pub fn has_times(&self) -> bool {
+        const WORDS: [&str; 8] =
+            ["seconds", "secs", "minutes", "mins", "hours", "wall", "walltime", "took"];
+        let is_time = |(name, cell): &(String, String)| {
+            is_moment(cell)
+                || name.split(|c: char| !c.is_alphanumeric()).any(|word| WORDS.contains(&word))
+        };
+        self.0.header.iter().any(is_time)
     }
 
     pub fn column(&self, table: &Table, spec: &Field) -> Scaled {
@@ -178,7 +226,9 @@ impl Scaled {
     }
 
     pub fn duration(self, row: &Row) -> Result<Option<Time>> {
-        self.time(row, values::clock_duration, "a duration")
+        let spelt =
+            |text: &str| values::clock_duration(text).or_else(|| values::spelt_duration(text));
+        self.time(row, spelt, "a duration")
     }
 
     pub fn cpu_milli(self, row: &Row) -> Result<i64> {

@@ -1,8 +1,8 @@
 //! Batsim's workloads, and the `jobs.csv` that it writes. Both run on a pool of resources.
 
 use crate::model::{
-    Allocation, Attempt, Cluster, Error, NewJob, Outcome, Provenance, Result, Shape, Span, Time,
-    TraceBuilder, Via,
+    Allocation, Attempt, Cluster, Error, JobState, NewJob, Outcome, Provenance, Result, Shape,
+    Span, Time, TraceBuilder, Via,
 };
 use crate::read::json::Document;
 use crate::read::problems::Problems;
@@ -91,10 +91,11 @@ fn read_workload(document: Document) -> Result<Contents> {
         let [submit, runtime, estimate] =
             [job.subtime, delay.min(limit).max(0.0), limit].map(Time::from_seconds);
         let name = job.id.as_str().map_or_else(|| job.id.to_string(), String::from);
-        trace.push(
+        let job = trace.push(
             NewJob { name: &name, user: "", submit, runtime, estimate },
             Shape::cpu_only(i64::from(job.res) * 1000, 0),
         );
+        trace.set_state(job, (delay > limit).then_some(JobState::Timeout));
     }
     dataset(trace, Cluster::pool(workload.nb_res.max(1).into()), problems)
 }
@@ -105,9 +106,15 @@ fn read_jobs(table: &mut Table) -> Result<Contents> {
         table.either(&["requested_number_of_resources", "requested_number_of_processors"]),
     );
     let allocated = table.either(&["allocated_resources", "allocated_processors"]);
-    let [submit, limit, start, end, success] =
-        ["submission_time", "requested_time", "starting_time", "finish_time", "success"]
-            .map(|name| table.column(name));
+    let [submit, limit, start, end, success, final_state] = [
+        "submission_time",
+        "requested_time",
+        "starting_time",
+        "finish_time",
+        "success",
+        "final_state",
+    ]
+    .map(|name| table.column(name));
     let (mut trace, mut problems, mut resources) =
         (TraceBuilder::default(), Problems::default(), 1);
     table.each(&mut problems, |row, problems| {
@@ -138,8 +145,13 @@ fn read_jobs(table: &mut Table) -> Result<Contents> {
         };
         let (job, outcome) = (
             trace.push(job, Shape::cpu_only(cpu_milli, 0)),
-            if row.text(success) == "0" { Outcome::Failed } else { Outcome::Completed },
+            match (&*row.text(success), &*row.text(final_state)) {
+                (_, "COMPLETED_WALLTIME_REACHED") => Outcome::TimedOut,
+                ("0", _) => Outcome::Failed,
+                _ => Outcome::Completed,
+            },
         );
+        trace.set_state(job, Some(JobState::of(outcome)));
         trace.recorded.push(
             Attempt::new(job, submit, Span::new(start, end), outcome, Via::Recorded),
             &[Allocation::new(0, cpu_milli, 0)],

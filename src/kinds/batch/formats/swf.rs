@@ -1,12 +1,13 @@
 //! The Standard Workload Format of the Parallel Workloads Archive.
 
 use crate::model::{
-    Attempt, Clock, Cluster, Error, NewJob, Note, Outcome, Provenance, Result, Shape, Span, Time,
-    TraceBuilder, Via, units,
+    Attempt, Clock, Cluster, Error, JobId, JobState, NewJob, Note, Outcome, Provenance, Result,
+    Shape, Span, Time, TraceBuilder, Via, units,
 };
 use crate::read::lines::Lines;
 use crate::read::problems::Problems;
-use crate::read::{Contents, Format, Part, Reader, Role};
+use crate::read::{Contents, Format, Part, Reader, Role, cut_off};
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 pub const FORMAT: Format = Format {
@@ -16,7 +17,9 @@ pub const FORMAT: Format = Format {
     readers: &[Reader::Lines { matches, read }],
 };
 
-/// The fields that are read; a line has 18 or more.
+/// A line has at least so many fields.
+const WIDTH: usize = 18;
+/// Those that are read.
 const FIELDS: [&str; 12] = [
     "job number",
     "submit time",
@@ -37,7 +40,7 @@ const LARGEST: f64 = 9e9;
 
 fn matches(line: &str) -> bool {
     let numbers = line.split_ascii_whitespace().take_while(|field| field.parse::<f64>().is_ok());
-    numbers.count() >= 18 || header(line.trim()).is_some_and(|(key, _)| key == "maxprocs")
+    numbers.count() >= WIDTH || header(line.trim()).is_some_and(|(key, _)| key == "maxprocs")
 }
 
 fn header(line: &str) -> Option<(String, f64)> {
@@ -51,20 +54,29 @@ struct Log {
     max_procs: Option<i64>,
     max_nodes: Option<i64>,
     widest: i64,
+    /// Jobs that were preempted have a line for each part, beside the one for the whole.
+    has_summaries: bool,
+    /// By name, those that have only parts: the job, and when its last part ended.
+    in_parts: FxHashMap<String, (JobId, Time)>,
 }
 
 fn read(lines: &mut Lines) -> Result<Contents> {
     let (mut log, mut problems) = (Log::default(), Problems::default());
-    let share_read = lines.share_read;
+    let (share_read, mut last) = (lines.share_read, (String::new(), 0));
     lines.each(&mut problems, |line, number, problems| {
         if line.starts_with(';') {
             log.read_header(line);
             return Ok(());
         }
+        line.clone_into(&mut last.0);
+        last.1 = number;
         log.trace.reserve_for_rest(share_read.get());
         log.read_job(line, number, problems)
     })?;
     let mut problems = problems.finish(!log.trace.is_empty(), "jobs")?;
+    let is_short = last.0.starts_with(|c: char| c.is_ascii_digit())
+        && last.0.split_whitespace().count() < WIDTH;
+    problems.extend(cut_off::of_log(lines, is_short.then_some(last.1)));
     log.trace.rebase_unix_times();
     let cluster = log.size().map(Cluster::pool).unwrap_or_else(|| {
         let size = (log.trace.recorded.peak()[0] / 1000).max(log.widest);
@@ -85,6 +97,8 @@ impl Log {
     }
 
     fn read_header(&mut self, line: &str) {
+        self.has_summaries |=
+            line.to_lowercase().split_whitespace().collect::<String>() == ";preemption:double";
         let Some((key, value)) = header(line) else { return };
         let size = (1.0..=MAX_PROCESSORS).contains(&value).then_some(value as i64);
         match key.as_str() {
@@ -104,11 +118,35 @@ impl Log {
             [fields.number(1)?, fields.number(2)?, fields.number(3)?].map(Time::seconds);
         let (allocated, requested) = (fields.number(4)?, fields.number(7)?);
         let limit = Time::seconds(fields.number(8)?);
-        let outcome = match fields.number(10)? {
-            0 => Outcome::Failed,
+        let status = fields.number(10)?;
+        let outcome = match status {
+            0 | 4 => Outcome::Failed,
+            2 => Outcome::Suspended,
             5 => Outcome::Cancelled,
             _ => Outcome::Completed,
         };
+        let held = 1000 * if allocated > 0 { allocated } else { requested };
+        let is_part = (2..=4).contains(&status);
+        if is_part && let Some((job, ended)) = self.in_parts.get_mut(name) {
+            // A later part waits from the end of the one before.
+            let start = *ended + wait.max(Time::ZERO);
+            let span = Span::new(start, start + runtime.max(Time::ZERO));
+            self.trace.lengthen(*job, span.length());
+            self.trace.set_state(*job, Some(JobState::of(outcome)));
+            let attempt = Attempt::new(*job, *ended, span, outcome, Via::Recorded);
+            self.trace.recorded.push_count_only(attempt, held.max(0));
+            *ended = span.to.min(Time::from_seconds(LARGEST));
+            return Ok(());
+        }
+        if is_part && (self.has_summaries || self.trace.last_name() == Some(name)) {
+            problems.count(
+                "partial-run",
+                "line",
+                "skipped: part of a job that another line sums up",
+                number,
+            );
+            return Ok(());
+        }
         let processors = if requested > 0 { requested } else { allocated };
         let skipped = match () {
             _ if submit < Time::ZERO => Some("skipped: no submit time"),
@@ -135,11 +173,18 @@ impl Log {
         let user = Some(fields.text(11)).filter(|&user| user != "-1").unwrap_or("");
         let job = NewJob { name, user, submit, runtime: runtime.min(estimate), estimate };
         let job = self.trace.push(job, Shape::cpu_only(processors * 1000, 0));
+        if runtime > estimate {
+            self.trace.set_state(job, Some(JobState::Timeout));
+        } else if outcome != Outcome::Completed {
+            self.trace.set_state(job, Some(JobState::of(outcome)));
+        }
+        if is_part {
+            self.in_parts.insert(name.to_owned(), (job, submit + wait.max(Time::ZERO) + runtime));
+        }
         if wait >= Time::ZERO {
-            let held = if allocated > 0 { allocated } else { requested };
             let span = Span::new(submit + wait, submit + wait + runtime);
             let attempt = Attempt::new(job, submit, span, outcome, Via::Recorded);
-            self.trace.recorded.push_count_only(attempt, held * 1000);
+            self.trace.recorded.push_count_only(attempt, held);
         }
         self.widest = self.widest.max(processors);
 

@@ -2,9 +2,9 @@
 
 use super::pod_list::{Pod, Pods};
 use crate::model::mig::MigRequest;
-use crate::model::{Error, Note, Result, Shape, Time};
+use crate::model::{Error, Mapping, Note, Result, Shape, Time};
 use crate::read::mapper::fields::{CPUS, Field, GPUS, MEMORY_SIZE, MODEL, TIME, Unit, field};
-use crate::read::mapper::{Bound, Schema};
+use crate::read::mapper::{Bound, Schema, is_moment};
 use crate::read::problems::Problems;
 use crate::read::table::Table;
 use crate::read::{Contents, Format, Reader, Role};
@@ -45,6 +45,10 @@ const FIELDS: [Field; 13] = [
             "created",
             "creationtime",
             "queued",
+            "queuedtime",
+            "enqueued",
+            "enqueuetime",
+            "arrived",
         ],
     ),
     field(
@@ -72,7 +76,18 @@ const FIELDS: [Field; 13] = [
         "runtime",
         "Run time",
         TIME,
-        &["runtime", "duration", "elapsed", "executiontime", "run", "length"],
+        &[
+            "runtime",
+            "duration",
+            "elapsed",
+            "executiontime",
+            "run",
+            "length",
+            "elapsedtime",
+            "wallclock",
+            "wall",
+            "took",
+        ],
     ),
     field(
         "limit",
@@ -114,12 +129,46 @@ pub const FORMAT: Format = Format {
 const SCHEMA: Schema = Schema {
     name: "jobs",
     fields: &FIELDS,
+    refine,
     is_likely: |mapping| {
         asks_for_something(mapping)
-            && (is_timed(mapping) || (mapping.has("name") && mapping.has("gpus")))
+            && (is_timed(mapping)
+                || mapping.has("submit")
+                || (mapping.has("name") && mapping.has("gpus")))
     },
     read,
 };
+
+/// Of a column that is only called "model", which may as well be the one that the job trains.
+fn is_gpu_model(cell: &str) -> bool {
+    const MAKES: [&str; 9] =
+        ["nvidia", "tesla", "quadro", "geforce", "rtx", "gtx", "radeon", "instinct", "gaudi"];
+    const SERIES: [&str; 11] = ["a", "b", "g", "gb", "gh", "h", "k", "l", "mi", "p", "v"];
+    let first = cell.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let series = first.find(|c: char| c.is_ascii_digit()).map(|digits| &first[..digits]);
+    first == "t4"
+        || series.is_some_and(|it| SERIES.contains(&it))
+        || MAKES.iter().any(|make| cell.contains(make))
+}
+
+fn refine(mapping: &mut Mapping) {
+    let moment = mapping.free_columns().find(|column| is_moment(&column.1)).cloned();
+    let has_start = Bound(mapping).has("start");
+    if let (Some(submit), Some(moment)) = (mapping.column_mut("submit"), moment)
+        && submit.is_empty()
+        && !has_start
+    {
+        *submit = moment.0;
+    }
+    let is_foreign = |(name, cell): &(String, String)| {
+        name == "model" && !cell.is_empty() && !is_gpu_model(cell)
+    };
+    if mapping.header.iter().any(is_foreign)
+        && let Some(model) = mapping.column_mut("model").filter(|column| *column == "model")
+    {
+        model.clear();
+    }
+}
 
 fn asks_for_something(mapping: &Bound) -> bool {
     ["cpus", "gpus", "mig"].into_iter().any(|key| mapping.has(key))
@@ -194,7 +243,7 @@ fn read(table: &mut Table, mapping: &Bound) -> Result<Contents> {
         let (user, limit) =
             (row.text(user.column).into(), limit.duration(row).ok().flatten().unwrap_or_default());
         let (start, end) = (
-            started.filter(|_| mapping.has("submit")),
+            if mapping.has("submit") { started } else { None },
             end.or((!is_timed(mapping)).then_some(submit)),
         );
         pods.add(Pod { user, limit, start, end, ..pod }, row.line, problems)

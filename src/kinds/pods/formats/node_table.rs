@@ -37,7 +37,7 @@ pub const FORMAT: Format = Format {
     readers: &[Reader::Mapped(&SCHEMA)],
 };
 
-const SCHEMA: Schema = Schema { name: "nodes", fields: &FIELDS, is_likely, read };
+const SCHEMA: Schema = Schema { name: "nodes", fields: &FIELDS, refine: |_| (), is_likely, read };
 
 fn is_likely(mapping: &Bound) -> bool {
     let is_of_jobs = mapping
@@ -45,7 +45,10 @@ fn is_likely(mapping: &Bound) -> bool {
         .header
         .iter()
         .any(|(name, _)| JOB_WORDS.iter().any(|word| name.starts_with(word)));
-    mapping.has("cpus") && (mapping.has("name") || mapping.has("count")) && !is_of_jobs
+    mapping.has("cpus")
+        && (mapping.has("name") || mapping.has("count"))
+        && !is_of_jobs
+        && !mapping.has_times()
 }
 
 fn read(table: &mut Table, mapping: &Bound) -> Result<Contents> {

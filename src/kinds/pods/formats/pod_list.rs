@@ -1,8 +1,8 @@
 //! Collects pods whose times may be missing, as they are in any snapshot of a live cluster.
 
 use crate::model::{
-    Allocation, Attempt, Error, Fate, NewJob, Outcome, Result, Settings, Shape, Span, Time,
-    TraceBuilder, Unstarted, Via,
+    Allocation, Attempt, Error, Fate, JobState, NewJob, Outcome, Result, Settings, Shape, Span,
+    Time, TraceBuilder, Unstarted, Via,
 };
 use crate::read::problems::Problems;
 use crate::read::{Contents, Part};
@@ -96,6 +96,9 @@ impl Pods {
             estimate: pod.limit,
         };
         let job = self.trace.push(job, shape.clone());
+        if pod.failed {
+            self.trace.set_state(job, Some(JobState::Failed));
+        }
         match pod.start {
             Some(start) => {
                 let node = if pod.node.is_empty() {
@@ -119,7 +122,7 @@ impl Pods {
             None if self.has_history => self.trace.recorded.unstarted.push(Unstarted {
                 job,
                 span: Span::new(submit, end),
-                fate: Fate::NeverStarted,
+                fate: if pod.end.is_some() { Fate::Withdrawn } else { Fate::NeverStarted },
             }),
             None => {}
         }

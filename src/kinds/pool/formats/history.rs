@@ -225,7 +225,7 @@ impl History {
             Some(since) => self.run.unstarted.push(Unstarted {
                 job: JobId(row as u32),
                 span: Span::new(since, self.now),
-                fate: Fate::NeverStarted,
+                fate: Fate::Withdrawn,
             }),
             None => last
                 .filter(|last| **last == Outcome::Exhausted)

@@ -14,35 +14,71 @@ pub const FORMAT: Format = Format {
     readers: &[Reader::Lines { matches: |line| header(line).is_some(), read }],
 };
 
-fn cells(line: &str) -> Vec<&str> {
-    match ['|', ';', '\t'].into_iter().find(|separator| line.contains(*separator)) {
+/// The code of the note on sizes such as `32+`.
+pub const AT_LEAST: &str = "sizes-at-least";
+
+/// The headings that describe nodes. Without a partition, only these tell a listing from other tables.
+const OF_NODES: [&str; 18] = [
+    "nodelist",
+    "hostnames",
+    "node_addr",
+    "nodes",
+    "cpus",
+    "memory",
+    "free_mem",
+    "gres",
+    "state",
+    "s:c:t",
+    "sockets",
+    "cores",
+    "threads",
+    "tmp_disk",
+    "weight",
+    "cpu_load",
+    "avail_features",
+    "active_features",
+];
+
+/// The names of the columns, and their separator; `None` for white space.
+type Header = (Vec<String>, Option<char>);
+
+fn cells(line: &str, separator: Option<char>) -> Vec<&str> {
+    match separator {
         Some(separator) => line.split(separator).map(str::trim).collect(),
         None => line.split_whitespace().collect(),
     }
 }
 
-fn header(line: &str) -> Option<Vec<String>> {
+fn header(line: &str) -> Option<Header> {
     let line = line.to_ascii_lowercase();
-    let names: Vec<String> = cells(&line).into_iter().map(String::from).collect();
+    let separator = ['|', ';', '\t', ','].into_iter().find(|separator| line.contains(*separator));
+    let names: Vec<String> = cells(&line, separator).into_iter().map(String::from).collect();
     let has = |wanted: &[&str]| names.iter().any(|name| wanted.contains(&name.as_str()));
-    (has(&["partition"])
-        && has(&["nodelist", "hostnames"])
-        && has(&["avail", "nodes", "cpus", "s:c:t"])
-        && !has(&["jobid"]))
-    .then_some(names)
+    let is_of_nodes = |name: &String| name.is_empty() || OF_NODES.contains(&name.as_str());
+    let is_listing = match has(&["partition"]) && separator != Some(',') {
+        true => has(&["avail", "nodes", "cpus", "s:c:t"]) && !has(&["jobid"]),
+        false => {
+            has(&["cpus"]) && names.iter().all(|name| name == "partition" || is_of_nodes(name))
+        }
+    };
+    (is_listing && has(&["nodelist", "hostnames"])).then_some((names, separator))
 }
 
 fn read(lines: &mut Lines) -> Result<Contents> {
-    let (mut config, mut names, mut problems) =
-        (SlurmConfig::default(), Vec::new(), Problems::default());
-    lines.each(&mut problems, |line, _, problems| {
+    let (mut config, mut problems) = (SlurmConfig::default(), Problems::default());
+    let (mut names, mut separator) = Header::default();
+    lines.each(&mut problems, |line, line_number, problems| {
         if let Some(header) = header(line) {
-            names = header;
+            (names, separator) = header;
             return Ok(());
         }
-        let cells = cells(line);
+        let cells = match separator {
+            // Host lists hold commas too.
+            Some(',') if line.contains('[') => syntax::split_list(line).collect(),
+            _ => cells(line, separator),
+        };
         // Titles and time stamps between listings have another number of cells.
-        if names.is_empty() || cells.len() < names.len() - 1 || line.starts_with("t:") {
+        if names.is_empty() || cells.len() < (names.len() - 1).max(2) || line.starts_with("t:") {
             return Ok(());
         }
         let cell = |wanted: &[&str]| {
@@ -92,12 +128,27 @@ fn read(lines: &mut Lines) -> Result<Contents> {
                 )
             };
             problems.budget.spend(hosts.len(), line.len() - cell(&["nodelist"]).len())?;
-            config.nodes.extend(hosts.iter().map(|host| (host.clone(), node.clone())));
+            let is_least = ["cpus", "memory"].iter().any(|name| cell(&[name]).ends_with('+'));
+            if is_least {
+                let what = "with a size such as 32+, which is only that of its smallest node; nodes are made larger \
+                            where a log shows more in use. List them with: sinfo --exact";
+                problems.count(AT_LEAST, "row", what, line_number);
+            }
+            for host in &hosts {
+                let known = config.nodes.entry(host.clone()).or_insert_with(|| node.clone());
+                if !is_least || (known.cpu_milli, known.memory_mib) < (node.cpu_milli, node.memory_mib) {
+                    *known = node.clone();
+                }
+            }
+        }
+        if partition.is_empty() {
+            return Ok(());
         }
         config.accounting.partitions.insert(partition.to_owned(), described);
         config.members.entry(partition.to_owned()).or_default().extend(hosts);
         Ok(())
     })?;
-    let problems = problems.finish(!config.members.is_empty(), "partitions")?;
+    let problems = problems
+        .finish(!config.members.is_empty() || !config.nodes.is_empty(), "nodes or partitions")?;
     Ok(Contents::new(Part::SlurmConfig(config), problems))
 }

@@ -1,7 +1,7 @@
 //! The columns of `sacct` that are read, and the two headerless layouts in common use.
 
 /// In lower case, in the order of `Column`.
-pub const NAMES: [&str; 31] = [
+pub const NAMES: [&str; 32] = [
     "jobid",
     "jobidraw",
     "user",
@@ -33,6 +33,7 @@ pub const NAMES: [&str; 31] = [
     "constraints",
     "jobname",
     "cluster",
+    "suspended",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,6 +67,9 @@ pub enum Column {
     NodeList,
     Flags,
     Constraints,
+    /// The job's name stands before it in `NAMES`, and is not read.
+    Cluster = 30,
+    Suspended,
 }
 
 /// Those that the column mapper offers, as `sacct` spells them.

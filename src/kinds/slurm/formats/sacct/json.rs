@@ -54,7 +54,7 @@ impl<'de> Visitor<'de> for Jobs {
 
 pub fn read(document: Document) -> Result<Contents> {
     let Jobs { log, problems } = document.parse::<Output>()?.jobs;
-    log.finish(problems, None)
+    log.finish(problems)
 }
 
 /// Bare, or as `{set, infinite, number}`.
@@ -107,6 +107,7 @@ fn record(job: &Value) -> Record<'_> {
     let minutes = number(limit).map(|minutes| Time::from_seconds(minutes * 60.0).min(UNLIMITED));
     Record {
         id: id(job).into(),
+        cluster: text(&job["cluster"]),
         user: text(&job["user"]),
         account: text(&job["account"]),
         partition: text(&job["partition"]),
@@ -122,6 +123,8 @@ fn record(job: &Value) -> Record<'_> {
         held: time("eligible").is_none(),
         start: time("start"),
         end: time("end"),
+        elapsed: time("elapsed"),
+        suspended: time("suspended"),
         limit: if limit["infinite"] == true { Some(UNLIMITED) } else { minutes },
         asked,
         given: tres(&job["tres"]["allocated"]),

@@ -4,9 +4,9 @@ use super::columns::{SONAR, XDMOD, is_header};
 use super::realign::{is_valid, realign};
 use super::row::Dump;
 use crate::model::{Error, Result};
-use crate::read::Contents;
 use crate::read::lines::Lines;
 use crate::read::problems::Problems;
+use crate::read::{Contents, cut_off};
 use std::borrow::Cow;
 
 /// Free text may hold line breaks; a row that is still short after so many lines is given up.
@@ -82,6 +82,8 @@ struct Reader {
     dump: Dump,
     /// A short row and its line, waiting for the rest of itself.
     short: Option<(String, u64)>,
+    /// The last line, if it is a row in fixed widths that ends before its last column.
+    narrow: Option<u64>,
 }
 
 pub fn read(lines: &mut Lines) -> Result<Contents> {
@@ -97,13 +99,22 @@ pub fn read(lines: &mut Lines) -> Result<Contents> {
         if reader.is_none() {
             let Some(layout) = layout_of(line) else { return Ok(()) };
             let header = if layout.headerless { String::new() } else { line.to_owned() };
-            reader = Some(Reader { dump: Dump::new(&layout.names), layout, header, short: None });
+            reader = Some(Reader {
+                dump: Dump::new(&layout.names),
+                layout,
+                header,
+                short: None,
+                narrow: None,
+            });
         }
         reader.as_mut().map_or(Ok(()), |reader| reader.add(line, number, problems))
     })?;
     let mut reader = reader.ok_or_else(|| Error::input("it has no header"))?;
+    let cut_off = cut_off::of_log(lines, reader.incomplete_row(lines.unended));
     reader.give_up_short_row(&mut problems);
-    reader.dump.finish(problems)
+    let mut contents = reader.dump.finish(problems)?;
+    contents.problems.extend(cut_off);
+    Ok(contents)
 }
 
 impl Reader {
@@ -121,6 +132,8 @@ impl Reader {
         }
         let delimiter = match &self.layout.cut {
             Cut::Widths(starts) => {
+                let is_row = line.trim_start().starts_with(|c: char| c.is_ascii_digit());
+                self.narrow = (is_row && starts.last() > Some(&line.len())).then_some(number);
                 return self.dump.add(&cut_widths(line, starts), true, number, problems);
             }
             Cut::At(delimiter) if delimiter.is_empty() => {
@@ -181,6 +194,18 @@ impl Reader {
             .map(|range| cells[range].join(delimiter))
             .collect();
         self.dump.add(&joined.iter().map(String::as_str).collect::<Vec<_>>(), false, line, problems)
+    }
+
+    /// The line of the last row, if it stops half way. A shell's prompt below the dump is no row.
+    fn incomplete_row(&self, unended: Option<u64>) -> Option<u64> {
+        let is_row = |text: &str| {
+            text.starts_with(|c: char| c.is_ascii_digit())
+                || matches!(&self.layout.cut, Cut::At(delimiter) if text.matches(delimiter).count() > 1)
+        };
+        match &self.short {
+            Some((text, line)) => is_row(text).then_some(*line),
+            None => self.narrow.filter(|&line| unended == Some(line)),
+        }
     }
 
     fn give_up_short_row(&mut self, problems: &mut Problems) {

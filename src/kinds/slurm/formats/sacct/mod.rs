@@ -1,6 +1,8 @@
 //! Slurm's accounting log as `sacct` prints it: delimited, in fixed widths, or as JSON.
 
 mod columns;
+mod dumps;
+mod history;
 mod json;
 mod layout;
 mod log;
@@ -10,6 +12,7 @@ mod realign;
 mod row;
 
 pub use columns::MAPPED_FIELDS;
+pub use dumps::join;
 pub use row::Dump;
 
 use crate::read::{Format, Reader, Role};
@@ -17,20 +20,20 @@ use crate::read::{Format, Reader, Role};
 pub const TEXT: Format = Format {
     name: "sacct",
     about: "Slurm's accounting log, delimited or in fixed widths",
-    role: Role::One("jobs"),
+    role: Role::Many("jobs"),
     readers: &[Reader::Lines { matches: layout::matches, read: layout::read }],
 };
 
 pub const JSON: Format = Format {
     name: "sacct-json",
     about: "Slurm's accounting log, from sacct --json",
-    role: Role::One("jobs"),
+    role: Role::Many("jobs"),
     readers: &[Reader::Json { matches: json::matches, read: json::read }],
 };
 
 pub const MAPPED: Format = Format {
     name: "sacct-mapped",
     about: "Slurm's accounting log without a header, read through the column mapper",
-    role: Role::One("jobs"),
+    role: Role::Many("jobs"),
     readers: &[Reader::Mapped(&mapped::SCHEMA)],
 };

@@ -22,6 +22,8 @@ pub struct Dump {
     /// Whether some row was a step of a job, and whether some was not.
     has_steps: bool,
     has_jobs: bool,
+    /// The seconds in a unit of an `Elapsed` that is a bare number, once `Start` and `End` have shown them.
+    elapsed_unit: Option<f64>,
     log: Log,
     used: UseColumns,
 }
@@ -40,6 +42,7 @@ impl Dump {
             truncated: BTreeSet::new(),
             has_steps: false,
             has_jobs: false,
+            elapsed_unit: None,
             log: Log::default(),
             used: UseColumns::new(names),
         }
@@ -76,7 +79,7 @@ impl Dump {
             row.cells.iter_mut().enumerate().filter(|(_, cell)| fixed && cell.ends_with('+'))
         {
             // A cut name still tells its kind apart, and a cut state still says enough.
-            let is_usable = [JobId, User, Account, Partition, Qos, State, Flags]
+            let is_usable = [JobId, User, Account, Partition, Qos, State, Flags, Cluster]
                 .iter()
                 .any(|&kept| kept as usize == column);
             self.truncated.extend(
@@ -88,7 +91,39 @@ impl Dump {
             *cell = if is_usable { cell.trim_end_matches('+') } else { "" };
         }
         let (name, measured) = (self.used.name(cells), self.used.read(cells));
-        self.log.add(Record { name, measured, ..row.record(line)? }, line, problems)
+        let mut record = Record { name, measured, ..row.record(line)? };
+        if let Some(count) = row.first(&[Elapsed]).parse().ok().filter(|count| *count >= 0.0) {
+            record.elapsed =
+                Time::checked(count * self.elapsed_unit(count, &record, line, problems));
+        }
+        self.log.add(record, line, problems)
+    }
+
+    /// `sacct` never prints a bare number there, so another program has put it: seconds, unless the
+    /// dates show minutes or hours.
+    fn elapsed_unit(
+        &mut self,
+        count: f64,
+        record: &Record,
+        line: u64,
+        problems: &mut Problems,
+    ) -> f64 {
+        let by_dates = record.start.zip(record.end).map(|(start, end)| (end - start).as_seconds());
+        if let (None, Some(seconds), 1.0..) = (self.elapsed_unit, by_dates, count) {
+            let fits = |unit: &f64| (seconds / unit - count).abs() < 1.0;
+            self.elapsed_unit = [1.0, 60.0, 3600.0].into_iter().find(fits);
+        }
+        let unit = self.elapsed_unit.unwrap_or(1.0);
+        if !self.has(&[End]) {
+            let what =
+                "with a bare number for Elapsed, and no End to check it against; read as seconds";
+            problems.count("elapsed-in-seconds", "job", what, line);
+        }
+        // Rounded minutes must not pass for a suspension.
+        match by_dates {
+            Some(seconds) if count > 0.0 && (seconds / unit - count).abs() < 1.0 => seconds / count,
+            _ => unit,
+        }
     }
 
     pub fn finish(mut self, problems: Problems) -> Result<Contents> {
@@ -126,9 +161,9 @@ impl Dump {
                 })
         };
         let truncated: Vec<String> = self.truncated.iter().map(spelt).collect();
-        self.log.slurm.gpus_lost = self.truncated.contains(&(AllocTres as usize))
+        self.log.dump.gpus_lost = self.truncated.contains(&(AllocTres as usize))
             || self.truncated.contains(&(ReqTres as usize));
-        self.log.knows_waits = !missing.contains(&"Submit");
+        self.log.dump.lacks_waits = missing.contains(&"Submit");
 
         let faults = [
             ("has no column", [missing.clone(), absent].concat().join(", ")),
@@ -140,7 +175,7 @@ impl Dump {
             .map(|(what, list)| format!("{what} {list}"))
             .collect();
         if faults.is_empty() {
-            return self.log.finish(problems, None);
+            return self.log.finish(problems);
         }
         let verdict = if missing.is_empty() {
             "so a replay is less exact"
@@ -151,8 +186,8 @@ impl Dump {
             "the dump {}, {verdict}. Export it with: {SACCT_COMMAND}",
             faults.join(" and ")
         );
-        let mut contents =
-            self.log.finish(problems, (!missing.is_empty()).then(|| message.clone()))?;
+        self.log.dump.obstacle = (!missing.is_empty()).then(|| message.clone());
+        let mut contents = self.log.finish(problems)?;
         contents.problems.push(Note::new("incomplete-dump", message));
         Ok(contents)
     }
@@ -260,28 +295,30 @@ impl<'a> Cells<'a> {
             asked.set("gres/gpu", gpus * nodes);
             asked.gpu_types = if text(ReqGres).is_empty() { Vec::new() } else { types };
         }
-        let (start, state) = (self.time(Start)?, text(State));
-        let by_elapsed = start
-            .zip(self.duration(Elapsed, ElapsedRaw, 1.0)?)
-            .map(|(start, elapsed)| start + elapsed);
-        let is_running = state.eq_ignore_ascii_case("running");
         Ok(Record {
             id: Some(self.first(&[JobId, JobIdRaw]))
                 .filter(|id| !id.is_empty())
                 .map_or_else(|| format!("line {line}").into(), Into::into),
+            cluster: text(Cluster),
             user: text(User),
             account: text(Account),
             partition: text(Partition),
             qos: text(Qos),
-            state,
+            state: text(State),
             node_list: text(NodeList),
             constraints: text(Constraints),
             backfilled: text(Flags).contains("SchedBack"),
             submit: self.time(Submit)?,
             eligible: self.time(Eligible)?,
             held: text(Eligible).eq_ignore_ascii_case("unknown"),
-            start,
-            end: self.time(End)?.or(by_elapsed.filter(|_| !is_running)),
+            start: self.time(Start)?,
+            end: self.time(End)?,
+            elapsed: self.duration(Elapsed, ElapsedRaw, 1.0)?,
+            suspended: self.parse(Suspended, "a duration", |cell| {
+                cell.parse()
+                    .map_or_else(|_| values::clock_duration(cell), Time::checked)
+                    .filter(|&time| time >= Time::ZERO)
+            })?,
             limit: self.duration(Timelimit, TimelimitRaw, 60.0)?,
             asked,
             given,

@@ -1,9 +1,12 @@
-//! A Nextflow trace. It names no dependencies, so it gives a timeline and jobs to replay, not a graph.
+//! A Nextflow trace: its tasks as they ran, and as jobs on a pool with the dependencies that it suggests.
+
+mod inferred;
 
 use super::nextflow_use::UseColumns;
+use crate::kinds::batch::arrivals::{ARRIVALS, WHEN_READY};
 use crate::model::{
-    Allocation, Attempt, Cluster, NewJob, Note, Outcome, Provenance, Result, Shape, Span, Spelling,
-    Time, TraceBuilder, Via,
+    Allocation, Attempt, Cluster, JobState, NewJob, Note, Outcome, Provenance, Result, Settings,
+    Shape, Span, Spelling, Time, TraceBuilder, Via, units,
 };
 use crate::read::problems::Problems;
 use crate::read::table::{Column, Row, Table};
@@ -16,6 +19,9 @@ pub const FORMAT: Format = Format {
     role: Role::Whole,
     readers: &[Reader::Table { columns: &["task_id", "submit", "realtime"], read }],
 };
+
+/// Durations above a minute are written in whole seconds.
+const ROUNDING: Time = Time::SECOND;
 
 fn stated<T>(
     row: &Row,
@@ -36,15 +42,7 @@ fn raw(text: &str) -> Option<Time> {
 
 /// `457ms`, `13.9s`, `1h 13m 1s`.
 fn duration(text: &str) -> Option<Time> {
-    let part = |word: &str| {
-        let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0)];
-        units.into_iter().find_map(|(unit, seconds)| {
-            Some(word.strip_suffix(unit)?.parse::<f64>().ok()? * seconds)
-        })
-    };
-    let spelt =
-        || Time::checked(text.to_lowercase().split_whitespace().map(part).sum::<Option<f64>>()?);
-    raw(text).or_else(spelt).filter(|&time| time >= Time::ZERO)
+    raw(text).or_else(|| values::spelt_duration(text))
 }
 
 fn read(table: &mut Table) -> Result<Contents> {
@@ -54,7 +52,9 @@ fn read(table: &mut Table) -> Result<Contents> {
     .map(|name| table.column(name));
     let process = table.either(&["process", "name"]);
     let used = UseColumns::of(table);
-    let (mut trace, mut problems) = (TraceBuilder::default(), Problems::default());
+    let (mut trace, mut problems, mut tasks) =
+        (TraceBuilder::default(), Problems::default(), Vec::new());
+    table.expect_raw_text_in(&["script", "env"]);
     table.each(&mut problems, |row, problems| {
         let date = |column| {
             stated(row, column, values::WANTED_DATE, |text| {
@@ -75,6 +75,11 @@ fn read(table: &mut Table) -> Result<Contents> {
         };
         let end = date(complete)?.or(length(elapsed)?.map(|elapsed| submit + elapsed));
         let start = date(start)?.or(end.map(|end| end - runtime)).unwrap_or(submit);
+        // Rounded durations can put an estimated start a little before the submission.
+        let began = start.max(submit);
+        // `realtime` is the command's alone. The task also holds its CPUs while its files are staged.
+        let measured = used.read(row, runtime);
+        let runtime = end.map_or(runtime, |end| runtime.max(end - start));
         let cpu_milli = stated(row, cpus, "a number of CPUs", |text| text.parse::<u16>().ok())?
             .map_or(1000, |cpus| 1000 * i64::from(cpus.max(1)));
         let (process, label) = (row.text(process), format!("{} {}", row.text(id), row.text(name)));
@@ -84,14 +89,25 @@ fn read(table: &mut Table) -> Result<Contents> {
             NewJob { name: label.trim(), user, submit, runtime, ..NewJob::default() },
             Shape::cpu_only(cpu_milli, 0),
         );
-        trace.logged.measure(job, used.read(row, runtime));
+        trace.logged.measure(job, measured);
         let outcome = match status.as_str() {
             "failed" => Outcome::Failed,
             "aborted" => Outcome::Cancelled,
             _ => Outcome::Completed,
         };
-        // Rounded durations can put an estimated start a little before the submission.
-        let span = Span::new(start.max(submit), start.max(submit) + runtime);
+        let span = Span::new(began, began + runtime);
+        trace.set_state(job, Some(JobState::of(outcome)));
+        let full_name = row.text(name);
+        tasks.push(inferred::Task {
+            job,
+            number: row.text(id).parse().unwrap_or(u64::MAX),
+            process: process.split(" (").next().unwrap_or_default().to_owned(),
+            tag: full_name.split_once(" (").map_or("", |(_, tag)| tag).to_owned(),
+            submit,
+            // Rounding must not put its end after the submission of what it led to.
+            end: span.to.min(end.unwrap_or(span.to)) - ROUNDING.min(runtime.scaled(0.5)),
+            failed: outcome == Outcome::Failed,
+        });
         trace.recorded.push(
             Attempt::new(job, submit, span, outcome, Via::Recorded),
             &[Allocation::new(0, cpu_milli, 0)],
@@ -102,10 +118,7 @@ fn read(table: &mut Table) -> Result<Contents> {
     let assumptions = [
         (!start.exists(), "the trace has no starts: each is taken as submit + duration − realtime"),
         (!cpus.exists(), "the trace has no CPU counts: each task is taken to use one"),
-        (
-            true,
-            "a trace names no dependencies or machines: a replay submits each task when the log did, to as many processors as were busy at once",
-        ),
+        (true, "a trace names no machines: a replay has as many processors as were busy at once"),
     ];
     problems.extend(
         assumptions
@@ -113,6 +126,12 @@ fn read(table: &mut Table) -> Result<Contents> {
             .filter(|assumed| assumed.0)
             .map(|assumed| Note::new("assumed-from-trace", assumed.1)),
     );
+    trace.dependencies = inferred::dependencies(tasks);
+    problems.push(Note::new("inferred-dependencies", format!(
+        "a trace names no dependencies, so {} inferred: a task waits for its own failed try, or for earlier tasks with its tag, \
+         or for the process that ended last before its own began. They may be too many or too few, so a replay's makespan is an estimate",
+        units::counted(trace.dependencies.len() as f64, "link") + if trace.dependencies.len() == 1 { " is" } else { " are" },
+    )));
     trace.rebase_unix_times();
     trace.user_label = "Process";
     (trace.logged.spelling, trace.logged.lacks_cpus) = (Spelling::Nextflow, !cpus.exists());
@@ -123,7 +142,8 @@ fn read(table: &mut Table) -> Result<Contents> {
     Ok(Contents::new(
         Part::Jobs { trace: trace.finish(), policy: "easy", cluster: Some(Arc::new(cluster)) },
         problems,
-    ))
+    )
+    .with_defaults(Settings::of(&[(ARRIVALS.key, WHEN_READY)])))
 }
 
 /// Tasks of no length are not in the peak.
