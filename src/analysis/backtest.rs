@@ -1,11 +1,14 @@
 //! How far a simulation is from what really happened to the same jobs.
 
 use super::figures::first_attempts;
-use crate::model::units::{self, Unit};
-use crate::model::{Note, RunData};
+use super::waits::Waits;
+use crate::model::units::{self, Unit, counted};
+use crate::model::{Note, RunData, Workload};
 use crate::report::Better::{Higher, Neither};
-use crate::report::Report;
 use crate::report::metric::{Metric, metric};
+use crate::report::{PartitionBacktest, Report};
+
+use std::collections::BTreeMap;
 
 const RECORDED: Metric = metric(
     "backtest.recorded_mean_wait_s",
@@ -31,21 +34,21 @@ const CORRELATION: Metric = metric(
 
 /// Of its finding.
 pub const CODE: &str = "backtest";
+/// Of the verdict by partition: when all are matched, and when some are not.
+const TRUST: &str = "trust";
+pub const DISTRUST: &str = "poor-match";
+/// A partition is matched if its mean wait is off by no more than this share, or these seconds.
+const MATCH_SHARE: f64 = 0.25;
+const MATCH_SECONDS: f64 = 60.0;
+const FEWEST_JUDGED: usize = 10;
 
-/// Jobs are matched by their row in the source.
 pub fn compare(simulated: &RunData, log: &RunData, report: &mut Report) {
-    let (workload, recorded) = (&log.workload, &log.run);
-    let mut real = vec![f64::NAN; workload.jobs.len()];
-    for attempt in first_attempts(workload, recorded) {
-        real[workload[attempt.job].row as usize] = attempt.wait().as_seconds();
-    }
+    let (real, own) = (Waits::of(log), Waits::of(simulated));
     let (mut count, mut sums) = (0.0, [0.0; 5]);
-    for attempt in first_attempts(&simulated.workload, &simulated.run) {
-        let (x, y) =
-            (real[simulated.workload[attempt.job].row as usize], attempt.wait().as_seconds());
-        if !x.is_nan() {
-            count += 1.0;
-            sums.iter_mut().zip([x, y, x * x, y * y, x * y]).for_each(|(sum, term)| *sum += term);
+    for (_, [x, y]) in real.paired(&own) {
+        count += 1.0;
+        for (sum, term) in sums.iter_mut().zip([x, y, x * x, y * y, x * y]) {
+            *sum += term;
         }
     }
     let [x, y, xx, yy, xy] = sums.map(|sum| sum / count);
@@ -68,4 +71,97 @@ pub fn compare(simulated: &RunData, log: &RunData, report: &mut Report) {
         );
         report.findings.insert(0, Note::new(CODE, message));
     }
+    report.partitions = by_partition(&log.workload, &real, &own);
+    state_trust(&report.partitions.clone(), report);
+    report.findings.extend(left_out(simulated, count));
+}
+
+/// The simulated jobs that the comparison with the log cannot count.
+fn left_out(RunData { workload, run, .. }: &RunData, compared: f64) -> Option<Note> {
+    let pending =
+        workload.ids().filter(|&job| workload.covers(job) && !workload.counts_wait_of(job)).count()
+            as f64;
+    let unmatched = first_attempts(workload, run).count() as f64 - compared;
+    let message = match (pending > 0.0, unmatched > 0.0) {
+        (true, _) => format!(
+            "{} never started in the log. They are simulated, but neither the waits nor the backtest count them.",
+            counted(pending, "job")
+        ),
+        (_, true) => format!(
+            "The backtest leaves out {} that started here and not in the log.",
+            counted(unmatched, "job")
+        ),
+        _ => return None,
+    };
+    Some(Note::new("not-in-backtest", message))
+}
+
+/// In the order of their names; empty if the jobs name no partitions.
+pub fn by_partition(
+    workload: &Workload,
+    real: &Waits,
+    simulated: &Waits,
+) -> Vec<PartitionBacktest> {
+    let mut sums = BTreeMap::<&str, (usize, [f64; 2])>::new();
+    if workload.shapes.iter().any(|shape| shape.partition().is_some()) {
+        for job in workload.ids() {
+            let row = workload[job].row as usize;
+            if let (Some(name), Some(real), Some(own)) =
+                (workload.shape(job).partition(), real.get(row), simulated.get(row))
+            {
+                let (jobs, waits) = sums.entry(name).or_default();
+                (*jobs, *waits) = (*jobs + 1, [waits[0] + real, waits[1] + own]);
+            }
+        }
+    }
+    let mean = |(name, (jobs, [real, own])): (&str, (usize, [f64; 2]))| PartitionBacktest {
+        name: name.into(),
+        jobs,
+        recorded_mean_wait_s: real / jobs as f64,
+        mean_wait_s: own / jobs as f64,
+    };
+    sums.into_iter().map(mean).collect()
+}
+
+/// Says which partitions' what-ifs can be trusted, in place of any earlier verdict. A poor match comes first.
+pub fn state_trust(partitions: &[PartitionBacktest], report: &mut Report) {
+    report.findings.retain(|note| ![TRUST, DISTRUST].contains(&&*note.code));
+    let is_matched = |partition: &&PartitionBacktest| {
+        (partition.mean_wait_s - partition.recorded_mean_wait_s).abs()
+            <= (MATCH_SHARE * partition.recorded_mean_wait_s).max(MATCH_SECONDS)
+    };
+    let (judged, few): (Vec<_>, Vec<_>) =
+        partitions.iter().partition(|partition| partition.jobs >= FEWEST_JUDGED);
+    let (matched, off): (Vec<_>, Vec<_>) = judged.into_iter().partition(is_matched);
+    if matched.is_empty() && off.is_empty() {
+        return;
+    }
+    let names = |list: &[&PartitionBacktest]| {
+        list.iter().map(|partition| partition.name.as_str()).collect::<Vec<_>>().join(", ")
+    };
+    let mut sentences = Vec::new();
+    if !off.is_empty() {
+        let describe = |partition: &&PartitionBacktest| {
+            format!(
+                "{} ({} in the log, {} simulated)",
+                partition.name,
+                units::duration(partition.recorded_mean_wait_s),
+                units::duration(partition.mean_wait_s)
+            )
+        };
+        sentences.push(format!("Do not trust what-ifs that concern {}: the model's mean wait is far from the real one there.", off.iter().map(describe).collect::<Vec<_>>().join(", ")));
+    }
+    if !matched.is_empty() {
+        sentences.push(format!("What-ifs on {} can be trusted as far as the log can tell: the model is within {}, or a minute, of the real mean wait.", names(&matched), units::share(MATCH_SHARE, 1.0)));
+    }
+    if !few.is_empty() {
+        sentences.push(format!("Too few jobs ran in {} to tell.", names(&few)));
+    }
+    let after_backtest = report
+        .findings
+        .iter()
+        .position(|note| note.code == CODE)
+        .map_or(0, |position| position + 1);
+    let (position, code) = if off.is_empty() { (after_backtest, TRUST) } else { (0, DISTRUST) };
+    report.findings.insert(position, Note::new(code, sentences.join(" ")));
 }

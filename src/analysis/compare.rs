@@ -30,10 +30,7 @@ pub fn metrics_table(runs: &[(&str, &Report)], baseline: usize) -> Table {
             };
             Cell {
                 text: figure.unit.format(figure.value),
-                change: runs[baseline]
-                    .1
-                    .value(&figure.key)
-                    .and_then(|before| figure.change_from(before)),
+                change: report.change_of(figure, runs[baseline].1),
             }
         };
         [Cell::from(*label)].into_iter().chain(shown.iter().map(cell)).collect()

@@ -2,9 +2,15 @@
 //! in force are not in a log.
 
 use crate::model::units::{counted, number, share};
-use crate::model::{Explanation, JobId, RunData, Series, Span, Time};
+use crate::model::{Attempt, Explanation, JobId, RunData, Series, Span, Time};
 
-pub fn evidence(RunData { workload, cluster, run }: &RunData, job: JobId) -> Explanation {
+pub fn evidence(data: &RunData, job: JobId) -> Explanation {
+    let mut told = first_wait(data, job);
+    told.sentences.extend(later_attempts(data, job));
+    told
+}
+
+fn first_wait(RunData { workload, cluster, run }: &RunData, job: JobId) -> Explanation {
     let first = run
         .attempts
         .iter()
@@ -70,4 +76,30 @@ pub fn evidence(RunData { workload, cluster, run }: &RunData, job: JobId) -> Exp
         ));
     }
     told
+}
+
+/// A sentence for each time that a job had to queue again.
+pub fn later_attempts(RunData { workload, run, .. }: &RunData, job: JobId) -> Vec<String> {
+    const TOLD: usize = 6;
+    let mut attempts: Vec<&Attempt> =
+        run.attempts.iter().filter(|attempt| attempt.job == job).collect();
+    attempts.sort_by_key(|attempt| attempt.start);
+    let tell = |pair: &[&Attempt]| {
+        format!(
+            "It had to queue again at {} ({}), and waited another {} to start anew.",
+            workload.clock.instant(pair[0].end),
+            pair[0].outcome.describe(),
+            workload.clock.length(pair[1].wait())
+        )
+    };
+    let mut sentences: Vec<String> = attempts.windows(2).take(TOLD).map(tell).collect();
+    if attempts.len() > 1 {
+        let in_all = attempts.iter().fold(Time::ZERO, |sum, attempt| sum + attempt.wait());
+        sentences.push(format!(
+            "Over its {} attempts it waited {} in all.",
+            attempts.len(),
+            workload.clock.length(in_all)
+        ));
+    }
+    sentences
 }

@@ -1,7 +1,7 @@
 //! The figures of a workload, a cluster and a run.
 
 use crate::model::{
-    Attempt, Cluster, Fate, Outcome, Run, RunData, Span, Time, Workload, percentile,
+    Attempt, Cluster, Fate, Note, Outcome, Period, Run, RunData, Span, Time, Workload, percentile,
 };
 use crate::report::metric::*;
 use crate::report::{Figure, Report};
@@ -9,8 +9,8 @@ use crate::report::{Figure, Report};
 /// Run times below this count as this in the bounded slowdown (Feitelson's usual bound).
 const SLOWDOWN_FLOOR: Time = Time::seconds(10);
 
-/// Each started job's first attempt.
-pub fn first_attempts<'a>(
+/// The first attempt of each job that started.
+fn every_first_attempt<'a>(
     workload: &Workload,
     run: &'a Run,
 ) -> impl Iterator<Item = &'a Attempt> + use<'a> {
@@ -20,6 +20,17 @@ pub fn first_attempts<'a>(
         .filter(move |attempt| !std::mem::replace(&mut seen[attempt.job.index()], true))
 }
 
+/// The first attempt of each job whose wait counts.
+pub fn first_attempts<'a>(
+    workload: &'a Workload,
+    run: &'a Run,
+) -> impl Iterator<Item = &'a Attempt> {
+    let counts_all =
+        workload.coverage.chosen == Span::ALWAYS && workload.coverage.pending.is_empty();
+    every_first_attempt(workload, run)
+        .filter(move |attempt| counts_all || workload.counts_wait_of(attempt.job))
+}
+
 /// Exact for any number of times, where a sum of floats would not be.
 pub fn sum_seconds(times: impl Iterator<Item = Time>) -> f64 {
     let micros: i128 = times.map(|time| i128::from(time.0)).sum();
@@ -27,7 +38,7 @@ pub fn sum_seconds(times: impl Iterator<Item = Time>) -> f64 {
 }
 
 pub fn of_workload(workload: &Workload, report: &mut Report) {
-    JOBS.add(report, workload.jobs.len() as f64);
+    JOBS.add(report, workload.ids().filter(|&job| workload.covers(job)).count() as f64);
 }
 
 pub fn of_cluster(cluster: &Cluster, headline: bool, report: &mut Report) {
@@ -57,18 +68,26 @@ pub fn of_history(replay: &RunData, report: &mut Report) {
 pub fn of_simulation(replay: &RunData, report: &mut Report) {
     let RunData { workload, run, .. } = replay;
     counts(replay, report);
-    DROPPED.headline_if(!run.unstarted.is_empty()).add(report, run.unstarted.len() as f64);
+    let dropped = run.unstarted.iter().filter(|left| workload.covers(left.job)).count();
+    DROPPED.headline_if(dropped > 0).add(report, dropped as f64);
     SUM_WAIT.add(report, sum_seconds(first_attempts(workload, run).map(Attempt::wait)));
     waits(replay, report);
     makespan_and_utilization(replay, report);
 }
 
 fn counts(RunData { workload, run, .. }: &RunData, report: &mut Report) {
-    STARTED.add(report, first_attempts(workload, run).count() as f64);
-    FINISHED.add(report, run.attempts.iter().filter(|a| a.outcome.is_final()).count() as f64);
-    ATTEMPTS.add(report, run.attempts.len() as f64);
-    let ended = |outcome| run.attempts.iter().filter(|attempt| attempt.outcome == outcome).count();
-    let withdrawn = run.unstarted.iter().filter(|left| left.fate == Fate::Withdrawn).count();
+    let covers_all = workload.coverage.chosen == Span::ALWAYS;
+    let is_covered = |attempt: &&Attempt| covers_all || workload.covers(attempt.job);
+    let attempts = || run.attempts.iter().filter(is_covered);
+    STARTED.add(report, every_first_attempt(workload, run).filter(is_covered).count() as f64);
+    FINISHED.add(report, attempts().filter(|a| a.outcome.is_final()).count() as f64);
+    ATTEMPTS.add(report, attempts().count() as f64);
+    let ended = |outcome| attempts().filter(|attempt| attempt.outcome == outcome).count();
+    let withdrawn = run
+        .unstarted
+        .iter()
+        .filter(|left| left.fate == Fate::Withdrawn && workload.covers(left.job))
+        .count();
     for (metric, count) in [
         (FAILED, ended(Outcome::Failed)),
         (TIMED_OUT, ended(Outcome::TimedOut)),
@@ -78,7 +97,18 @@ fn counts(RunData { workload, run, .. }: &RunData, report: &mut Report) {
     }
 }
 
-fn waits(RunData { workload, run, cluster }: &RunData, report: &mut Report) {
+/// What jobs that had to queue again waited then, in all.
+fn later_waits(RunData { workload, run, .. }: &RunData) -> f64 {
+    if !run.attempts.iter().any(|attempt| attempt.outcome.is_repeated()) {
+        return 0.0;
+    }
+    let all = run.attempts.iter().filter(|attempt| workload.counts_wait_of(attempt.job));
+    sum_seconds(all.map(Attempt::wait))
+        - sum_seconds(first_attempts(workload, run).map(Attempt::wait))
+}
+
+fn waits(replay: &RunData, report: &mut Report) {
+    let RunData { workload, run, cluster } = replay;
     let (mut waits, mut slowdowns) = (Vec::with_capacity(run.attempts.len()), 0.0);
     for attempt in first_attempts(workload, run) {
         let ran = if attempt.outcome.is_final() {
@@ -92,11 +122,13 @@ fn waits(RunData { workload, run, cluster }: &RunData, report: &mut Report) {
     let started = waits.len() as f64;
     wait_distribution(waits, report);
     SLOWDOWN.headline_if(cluster.count_only).add(report, slowdowns / started);
+    LATER_WAITS.add(report, Some(later_waits(replay)).filter(|&seconds| seconds > 0.0));
 }
 
 fn wait_distribution(mut waits: Vec<Time>, report: &mut Report) {
     let Some(longest) = waits.iter().copied().max() else { return };
     MEAN_WAIT.add(report, sum_seconds(waits.iter().copied()) / waits.len() as f64);
+    MEDIAN_WAIT.add(report, percentile(&mut waits, 50).map(Time::as_seconds));
     P95_WAIT.add(report, percentile(&mut waits, 95).map(Time::as_seconds));
     MAX_WAIT.add(report, longest.as_seconds());
 }
@@ -110,8 +142,17 @@ fn makespan_and_utilization(replay: &RunData, report: &mut Report) {
         .map(|job| if replay.run.lives().is_empty() { job.submit } else { Time::ZERO });
     let last = replay.run.attempts.iter().map(|attempt| attempt.end).max();
     if let Some(span) = first.zip(last).map(|(first, last)| Span::new(first, last)) {
-        MAKESPAN.in_unit(replay.workload.clock.unit()).add(report, span.length().as_seconds());
-        utilization(replay, span, report);
+        let (clock, window) = (replay.workload.clock, replay.workload.coverage.window(span));
+        MAKESPAN
+            .in_unit(clock.unit())
+            .headline_if(window == span)
+            .add(report, span.length().as_seconds());
+        if window != span {
+            PERIOD.add(report, window.length().as_seconds());
+            report.window = Some(Period::of(window, clock));
+            report.findings.push(window_note(&replay.workload, window));
+        }
+        utilization(replay, window, report);
     }
 }
 
@@ -138,7 +179,8 @@ fn utilization(replay: &RunData, span: Span, report: &mut Report) {
 /// The figures of a stretch of a run: the jobs that started in it, and what was allocated.
 pub fn range_figures(replay: &RunData, span: Span) -> Vec<Figure> {
     let mut report = Report::default();
-    let started = first_attempts(&replay.workload, &replay.run).filter(|a| span.contains(a.start));
+    let started =
+        every_first_attempt(&replay.workload, &replay.run).filter(|a| span.contains(a.start));
     let waits: Vec<Time> = started.map(Attempt::wait).collect();
     STARTED.add(&mut report, waits.len() as f64);
     let gone = || replay.run.unstarted.iter().filter(|left| span.contains(left.span.to));
@@ -162,4 +204,19 @@ pub fn connected(RunData { cluster, run, .. }: &RunData, span: Span) -> [i128; 3
             (cluster.hardware(life.node).amounts(), i128::from(life.span.overlap(span).0));
         std::array::from_fn(|resource| sum[resource] + i128::from(amounts[resource]) * length)
     })
+}
+
+fn window_note(workload: &Workload, window: Span) -> Note {
+    let [from, to] = [window.from, window.to].map(|time| workload.clock.instant(time));
+    Note::new(
+        "window",
+        match workload.coverage.chosen == Span::ALWAYS {
+            true => format!(
+                "The log really covers {from} to {to}, so utilization is given for that window. The few jobs that reach beyond it still count in the waits."
+            ),
+            false => format!(
+                "Utilization covers {from} to {to}, and the counts and waits are of the jobs submitted in the period that you chose."
+            ),
+        },
+    )
 }

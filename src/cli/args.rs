@@ -86,6 +86,12 @@ pub struct Inputs {
     /// What a column of an unknown table holds, as in jobs.submit=arrival:ms; may be repeated
     #[arg(long, value_name = "FIELD=COLUMN[:UNIT]", value_parser = key_and_value)]
     pub column: Vec<(String, String)>,
+    /// Count only from this date on (UTC); for a log without dates, from this time into it, such as 36h
+    #[arg(long, value_name = "DATE")]
+    pub since: Option<String>,
+    /// Count only up to this date; a date alone means its first moment
+    #[arg(long, value_name = "DATE")]
+    pub until: Option<String>,
     /// Replace the names of users, accounts and jobs with numbers in all output
     #[arg(long, alias = "anonymize")]
     pub anonymise: bool,
@@ -104,6 +110,9 @@ pub struct RunArgs {
     /// The seed of everything random in the run [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// How many seeds a what-if on a real log is averaged over [default: 16, or fewer for a long log]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub ensemble: Option<u16>,
     /// Write each job's times and nodes to this file
     #[arg(long, value_name = "OUT.csv")]
     pub jobs: Option<PathBuf>,
@@ -173,7 +182,7 @@ pub struct PlanArgs {
     /// The node group to size [default: the largest]
     #[arg(long, value_name = "NAME")]
     pub group: Option<String>,
-    /// Of one node, or of one processor in a pool
+    /// Of one node, or of one processor where only processors are counted
     #[arg(long)]
     pub price: Option<f64>,
     /// Draw cost against the goal's figure to this file
@@ -196,6 +205,11 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 impl RunArgs {
+    /// Whether any option asks for a simulation, even one that repeats a default.
+    pub fn asks_for_a_run(&self) -> bool {
+        !self.policy.is_empty() || !self.set.is_empty() || self.seed.is_some()
+    }
+
     /// The settings and the seed, laid over a run.
     pub fn over(&self, saved: &RunSpec) -> RunSpec {
         let set = saved.set.overlaid(&Settings(self.set.iter().cloned().collect()));

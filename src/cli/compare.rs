@@ -5,7 +5,7 @@ use super::inputs::Opened;
 use super::single::simulate;
 use super::{parallel, print, save};
 use crate::engine::{Comparison, RunView};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, Settings};
 use crate::report::Results;
 use crate::scenario::sweep::{Sweep, usual_jitter};
 use crate::scenario::{self, RunSpec};
@@ -29,21 +29,37 @@ fn specs(opened: &Opened, args: &RunArgs) -> Result<Vec<RunSpec>> {
         args.policy.iter().map(String::as_str).collect()
     };
     let base = args.over(&opened.saved_run().cloned().unwrap_or_default());
-    let specs: Vec<RunSpec> = names.into_iter().map(|name| base.under(name)).collect();
+    let mut specs: Vec<RunSpec> = names.into_iter().map(|name| base.under(name)).collect();
     // A setting that none of them takes is a mistake, and the check says which.
     if args.set.iter().any(|(key, _)| specs.iter().all(|spec| !spec.set.0.contains_key(key))) {
         opened.session.check(&RunSpec { set: base.set, ..specs[0].clone() })?;
     }
     specs.iter().try_for_each(|spec| opened.session.check(spec))?;
+    // One what-if is compared with the same policy under no setting.
+    if let [only] = &specs[..]
+        && !only.set.is_empty()
+    {
+        specs.insert(0, RunSpec { set: Settings::default(), digest: None, ..only.clone() });
+    }
     Ok(specs)
 }
 
-fn views(opened: &Opened, specs: &[RunSpec], recorded: bool) -> Result<Vec<RunView>> {
+fn views(
+    opened: &Opened,
+    args: &RunArgs,
+    specs: &[RunSpec],
+    recorded: bool,
+) -> Result<Vec<RunView>> {
     if recorded && opened.session.dataset.recorded().is_none() {
         return Err(Error::input("the input records no history"));
     }
+    if let Some(path) = &args.jobs {
+        super::jobs_file::write(opened, specs, path)?;
+    }
     let simulated = specs.iter().map(|spec| {
-        Ok(opened.session.view(simulate(opened, spec, false)?.anonymised_if(opened.is_anonymous)))
+        let finished =
+            parallel::with_ensemble(opened, simulate(opened, spec, false)?, args.ensemble)?;
+        Ok(opened.session.view(finished.anonymised_if(opened.is_anonymous)))
     });
     recorded.then(|| Ok(opened.input_view())).into_iter().chain(simulated).collect()
 }
@@ -55,9 +71,15 @@ fn saved_baseline(opened: &Opened, args: &RunArgs) -> Option<usize> {
 
 pub fn report(opened: &Opened, args: &RunArgs) -> Result<String> {
     let baseline = saved_baseline(opened, args).unwrap_or(1);
-    let views = views(opened, &specs(opened, args)?, baseline == 0)?;
+    let has_log = opened.session.dataset.recorded().is_some();
+    let specs = if has_log && opened.session.dataset.simulable().is_err() {
+        Vec::new()
+    } else {
+        specs(opened, args)?
+    };
+    let views = views(opened, args, &specs, has_log || baseline == 0)?;
     let comparison = Comparison {
-        baseline: baseline.saturating_sub(1),
+        baseline: if has_log { baseline.min(specs.len()) } else { baseline.saturating_sub(1) },
         shown: views.len() - 1,
         runs: views.iter().collect(),
     };
@@ -81,7 +103,7 @@ pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String
         )));
     }
     let extra = usize::from(args.recorded || wanted == 0);
-    let views = views(opened, &specs, extra == 1)?;
+    let views = views(opened, &args.run, &specs, extra == 1)?;
     let comparison = Comparison {
         baseline: wanted + extra - 1,
         shown: views.len() - 1,

@@ -2,9 +2,8 @@
 
 use super::args::Inputs;
 use super::progress::Bar;
-use crate::analysis::withheld;
 use crate::engine::{self, OpenFile, RunView, Session};
-use crate::model::{Error, Result, Settings};
+use crate::model::{Error, Period, Result, RunData, Settings};
 use crate::report::Report;
 use crate::scenario::link::Link;
 use crate::scenario::{self, FileRef, RunSpec};
@@ -21,15 +20,20 @@ pub struct Opened {
 impl Opened {
     pub fn inspect(&self) -> Report {
         let report = self.session.inspect();
-        if self.is_anonymous {
-            Report {
-                findings: withheld(&report.findings),
-                problems: withheld(&report.problems),
-                ..report
-            }
-        } else {
-            report
+        if !self.is_anonymous {
+            return report;
         }
+        let dataset = &self.session.dataset;
+        let without_history = || RunData {
+            workload: dataset.trace().map(|trace| trace.workload.clone()).unwrap_or_default(),
+            cluster: Default::default(),
+            run: Default::default(),
+        };
+        engine::anonymous_report(
+            dataset.kind,
+            &report,
+            &dataset.recorded().unwrap_or_else(without_history),
+        )
     }
 
     pub fn input_view(&self) -> RunView {
@@ -105,9 +109,14 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
             "give one example, or one link, or files; a link may come with its files",
         ));
     }
-    let session = examples
+    let mut session = examples
         .first()
         .map_or_else(|| Session::of_files(files), |name| Session::of_example(name))?;
+    let saved = link.as_ref().map(|link| link.scenario.period.clone()).unwrap_or_default();
+    session.cover(&Period {
+        since: arguments.since.clone().or(saved.since),
+        until: arguments.until.clone().or(saved.until),
+    })?;
     Ok(Opened { session, link, is_anonymous: arguments.anonymise })
 }
 

@@ -3,6 +3,7 @@
 mod args;
 mod compare;
 mod inputs;
+mod jobs_file;
 mod list;
 mod parallel;
 mod plan;
@@ -18,7 +19,7 @@ use args::{Args, Command};
 use clap::{CommandFactory, Parser};
 use inputs::open;
 use serde_json::json;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::ExitCode;
@@ -36,6 +37,8 @@ pub fn main() -> ExitCode {
 
 /// A reader that has seen enough, such as `head`, is not an error.
 fn emit(bytes: &[u8]) -> Result<()> {
+    let shown = io::stdout().is_terminal().then(|| print::for_terminal(bytes)).transpose()?;
+    let bytes = shown.as_ref().map_or(bytes, String::as_bytes);
     match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),

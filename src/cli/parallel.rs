@@ -2,6 +2,8 @@
 
 use super::inputs::Opened;
 use super::progress::Bar;
+use crate::analysis::effect::Member;
+use crate::engine::{Ensemble, Finished};
 use crate::model::Result;
 use crate::report::{Report, Results};
 use crate::scenario::RunSpec;
@@ -12,8 +14,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub fn measure(opened: &Opened, specs: &[RunSpec]) -> Vec<Result<Report>> {
     let (bar, done) = (Bar::new("simulating"), AtomicUsize::new(0));
     let one = |spec: &RunSpec| {
-        let report =
-            opened.session.start(spec)?.finish()?.anonymised_if(opened.is_anonymous).report;
+        let mut finished = opened.session.start(spec)?.finish()?;
+        // Each run of a sweep has a seed of its own, so a what-if is stated against that seed's baseline alone.
+        if opened.session.dataset.kind.about().is_twin {
+            finished = with_ensemble(opened, finished, Some(1))?;
+        }
+        let report = finished.anonymised_if(opened.is_anonymous).report;
         bar.show((done.fetch_add(1, Relaxed) + 1) as f64 / specs.len() as f64);
         Ok(report)
     };
@@ -32,4 +38,30 @@ pub fn sweep(opened: &Opened, sweep: &Sweep, positions: &[usize]) -> Result<Resu
         results.add(position, &spec.set, spec.seed, &report?);
     }
     Ok(results)
+}
+
+/// Adds to a run's report what its ensemble says, if it has one.
+pub fn with_ensemble(opened: &Opened, finished: Finished, seeds: Option<u16>) -> Result<Finished> {
+    let session = &opened.session;
+    let Some(mut ensemble) = Ensemble::of(session, &finished, seeds.map(usize::from)) else {
+        return Ok(finished);
+    };
+    let missing: Vec<(usize, RunSpec)> =
+        ensemble.missing().map(|(position, spec)| (position, spec.clone())).collect();
+    let (bar, done) = (Bar::new("other seeds"), AtomicUsize::new(0));
+    let one = |(position, spec): &(usize, RunSpec)| {
+        let run = session.start(spec)?.finish()?;
+        bar.show((done.fetch_add(1, Relaxed) + 1) as f64 / missing.len() as f64);
+        Ok((*position, Member::of(&run.replay, &run.report)))
+    };
+    // Starting threads would take longer than a single short run.
+    let members: Result<Vec<_>> = if missing.len() > 1 {
+        missing.par_iter().with_max_len(1).map(one).collect()
+    } else {
+        missing.iter().map(one).collect()
+    };
+    for (position, member) in members? {
+        ensemble.record(session, position, member);
+    }
+    Ok(Finished { report: ensemble.report(&finished.report), ..finished })
 }

@@ -25,6 +25,11 @@ pub fn plan(opened: &Opened, args: &PlanArgs, json: bool) -> Result<String> {
     if let Some((path, (plot, _))) = args.svg.as_ref().zip(sizing.plot(args.price)) {
         save(path, standalone(&plot.svg_with_legend([900.0, 420.0])).as_bytes())?;
     }
+    if let Some(path) = &args.run.jobs {
+        let specs: Vec<_> =
+            sizing.best().map_or_else(|| vec![base.clone()], |size| vec![sizing.spec(size)]);
+        super::jobs_file::write(opened, &specs, path)?;
+    }
     if !json {
         return Ok(
             print::grid(&sizing.table(args.price)) + &print::plain(&sizing.verdict().join(" "))

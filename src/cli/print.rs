@@ -1,5 +1,6 @@
 //! Reports as tables for people.
 
+use crate::model::{Error, Result};
 use crate::report::{Cell, Report, Table};
 
 /// Names come from files, and must not be able to drive the terminal.
@@ -16,12 +17,12 @@ pub fn table(rows: &[(String, String)]) -> String {
 /// With its columns aligned, and an empty line below.
 pub fn grid(table: &Table) -> String {
     let text = |cell: &Cell| {
-        plain(
-            &cell
-                .change
-                .as_ref()
-                .map_or(cell.text.clone(), |change| format!("{} ({})", cell.text, change.text)),
-        )
+        plain(&cell.change.as_ref().map_or(cell.text.clone(), |change| {
+            match change.text.contains('(') {
+                true => format!("{}, {}", cell.text, change.text),
+                false => format!("{} ({})", cell.text, change.text),
+            }
+        }))
     };
     let header = table.header.iter().map(|name| plain(name)).collect();
     let rows: Vec<Vec<String>> = [header]
@@ -58,13 +59,26 @@ pub fn report(report: &Report, json: bool) -> String {
         Some(policy) => ("Policy".to_owned(), policy.clone()),
         None => ("Format".to_owned(), report.formats.join(", ")),
     };
+    // One key repeats the effect for the sake of scripts.
     let figures = report
         .figures
         .iter()
+        .filter(|figure| figure.key != crate::analysis::effect::BASELINE_CHANGE.key)
         .map(|figure| (figure.label.clone(), figure.unit.format(figure.value)));
     let digest = report.digest.iter().map(|digest| ("Digest".to_owned(), digest.clone()));
     let rows: Vec<_> = [heading].into_iter().chain(figures).chain(digest).collect();
     let findings: String =
         report.findings.iter().map(|note| format!("\n- {}", plain(&note.message))).collect();
     table(&rows) + &findings
+}
+
+/// A file's text as a terminal may be shown it. Sent anywhere else, it keeps every character.
+pub fn for_terminal(bytes: &[u8]) -> Result<String> {
+    let text = str::from_utf8(bytes)
+        .map_err(|_| Error::usage("this is no text; send it to a file with > NAME"))?;
+    Ok(text
+        .split('\n')
+        .map(|line| line.split('\t').map(plain).collect::<Vec<_>>().join("\t"))
+        .collect::<Vec<_>>()
+        .join("\n"))
 }

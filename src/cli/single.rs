@@ -20,9 +20,16 @@ pub fn simulate(opened: &Opened, spec: &RunSpec, explains: bool) -> Result<Finis
     running.finish()
 }
 
-fn simulate_and_save(opened: &Opened, args: &RunArgs) -> Result<Finished> {
-    let finished = simulate(opened, &args.spec(opened.saved_run())?, false)?
-        .anonymised_if(opened.is_anonymous);
+/// The ensemble is left out where no figure is shown.
+fn simulate_and_save(opened: &Opened, args: &RunArgs, with_figures: bool) -> Result<Finished> {
+    let mut finished = simulate(opened, &args.spec(opened.saved_run())?, false)?;
+    if with_figures {
+        finished = super::parallel::with_ensemble(opened, finished, args.ensemble)?;
+    }
+    save_jobs(args, finished.anonymised_if(opened.is_anonymous))
+}
+
+fn save_jobs(args: &RunArgs, finished: Finished) -> Result<Finished> {
     if let Some(path) = &args.jobs {
         save(path, &engine::write_table(finished.prepared.kind, "jobs", &finished.replay)?)?;
     }
@@ -30,7 +37,7 @@ fn simulate_and_save(opened: &Opened, args: &RunArgs) -> Result<Finished> {
 }
 
 pub fn run(opened: &Opened, args: &RunArgs, json: bool) -> Result<String> {
-    let report = simulate_and_save(opened, args)?.report;
+    let report = simulate_and_save(opened, args, true)?.report;
     let text = print::report(&report, json);
     if report.of(VIOLATIONS) > Some(0.0) {
         super::emit(text.as_bytes())?;
@@ -40,10 +47,10 @@ pub fn run(opened: &Opened, args: &RunArgs, json: bool) -> Result<String> {
 }
 
 /// Whether the input itself is meant, and no simulation of it.
-fn means_input(opened: &Opened, args: &RunArgs) -> Result<bool> {
+fn means_input(opened: &Opened, args: &RunArgs) -> bool {
     let dataset = &opened.session.dataset;
     let has_own = dataset.recorded().is_some() || dataset.simulable().is_err();
-    Ok(has_own && args.spec(opened.saved_run())? == RunSpec::default())
+    has_own && !args.asks_for_a_run() && opened.saved_run().is_none()
 }
 
 pub fn explain(
@@ -62,7 +69,8 @@ pub fn explain(
         None => {
             let finished = simulate(opened, &args.spec(opened.saved_run())?, true)?;
             let job = finished.replay.workload.find(name)?;
-            let Finished { replay, checkpoints, .. } = finished.anonymised_if(opened.is_anonymous);
+            let Finished { replay, checkpoints, .. } =
+                save_jobs(args, finished.anonymised_if(opened.is_anonymous))?;
             let mut explaining = Explaining::new(&replay, &checkpoints, job)?;
             explaining.advance(i64::MAX);
             explaining.explanation()
@@ -79,7 +87,7 @@ pub fn explain(
 
 /// The runs are simulated, because a link carries their digests. Without options, a scenario keeps all of its own.
 pub fn link(opened: &Opened, args: &RunArgs, embeds: bool) -> Result<Link> {
-    let (dataset, is_plain) = (&opened.session.dataset, args.spec(None)? == RunSpec::default());
+    let (dataset, is_plain) = (&opened.session.dataset, !args.asks_for_a_run());
     if embeds && opened.is_anonymous {
         return Err(Error::usage(
             "an embedded file keeps its names; leave out --embed or --anonymise",
@@ -87,7 +95,11 @@ pub fn link(opened: &Opened, args: &RunArgs, embeds: bool) -> Result<Link> {
     }
     let inputs =
         if embeds { opened.session.embedded_inputs()? } else { opened.session.inputs.clone() };
-    if let Some(saved) = opened.link.as_ref().filter(|_| is_plain && args.jobs.is_none()) {
+    let period = opened.session.period.clone();
+    if let Some(saved) = &opened.link
+        && is_plain
+        && args.jobs.is_none()
+    {
         let runs = saved
             .scenario
             .runs
@@ -95,14 +107,21 @@ pub fn link(opened: &Opened, args: &RunArgs, embeds: bool) -> Result<Link> {
             .map(|spec| Ok(simulate(opened, spec, false)?.prepared.spec))
             .collect::<Result<_>>()?;
         return Ok(Link {
-            scenario: Scenario { inputs, runs, ..saved.scenario.clone() },
+            scenario: Scenario { inputs, runs, period, ..saved.scenario.clone() },
             ..saved.clone()
         });
     }
     let only_shown = is_plain && (dataset.simulable().is_err() || dataset.record().is_some());
-    let runs =
-        if only_shown { Vec::new() } else { vec![simulate_and_save(opened, args)?.prepared.spec] };
-    Ok(Link { shown: runs.len(), scenario: Scenario { inputs, runs, baseline: None }, view: None })
+    let runs = if only_shown {
+        Vec::new()
+    } else {
+        vec![simulate_and_save(opened, args, false)?.prepared.spec]
+    };
+    Ok(Link {
+        shown: runs.len(),
+        scenario: Scenario { inputs, runs, baseline: None, period },
+        view: None,
+    })
 }
 
 pub fn export(opened: &Opened, args: &RunArgs, name: &str) -> Result<Vec<u8>> {
@@ -115,13 +134,13 @@ pub fn export(opened: &Opened, args: &RunArgs, name: &str) -> Result<Vec<u8>> {
             return Ok(scenario::file::write(&link(opened, args, embeds)?)?.into());
         }
         "report" => return Ok(compare::report(opened, args)?.into()),
-        _ if means_input(opened, args)? => opened.input_view(),
+        _ if means_input(opened, args) => opened.input_view(),
         // A table needs no timeline, which takes as long to lay out as the run does.
         _ if is_table => {
-            let Finished { prepared, replay, .. } = simulate_and_save(opened, args)?;
+            let Finished { prepared, replay, .. } = simulate_and_save(opened, args, false)?;
             return engine::write_table(prepared.kind, name, &replay);
         }
-        _ => opened.session.view(simulate_and_save(opened, args)?),
+        _ => opened.session.view(simulate_and_save(opened, args, name.starts_with("metrics"))?),
     };
     let file = view.output(name, None)?;
     if name.ends_with("png") { png::render(&file) } else { Ok(file) }

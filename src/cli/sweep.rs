@@ -25,6 +25,11 @@ pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
         |spec, policy| Some(spec.under(policy)),
     )?;
     if let Some(shards) = args.slurm {
+        if args.run.jobs.is_some() {
+            return Err(Error::usage(
+                "the shards of a job array would all write to the one --jobs file; leave it out",
+            ));
+        }
         sweep.runs.iter().try_for_each(|spec| opened.session.check(spec))?;
         return job_script(
             shards.unwrap_or(USUAL_SHARDS).clamp(1, sweep.runs.len()),
@@ -51,6 +56,11 @@ pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
             results
         }
     };
+    if let Some(path) = &args.run.jobs {
+        let specs: Vec<_> =
+            positions.iter().map(|&position| sweep.runs[position].clone()).collect();
+        super::jobs_file::write(opened, &specs, path)?;
+    }
     show(&results, &args.drawing, json)
 }
 
@@ -94,6 +104,9 @@ fn show(results: &Results, drawing: &Drawing, json: bool) -> Result<String> {
                 .ok_or_else(|| Error::usage("a picture needs --vary")),
         };
         save(path, standalone(&svg?).as_bytes())?;
+    }
+    if json && let Some(note) = results.same_seeds_note() {
+        eprintln!("warning: {note}");
     }
     Ok(if json {
         format!("{:#}", serde_json::json!(results))

@@ -30,6 +30,8 @@ pub struct Lane {
 pub enum Contents {
     /// Evenly spaced values, by the legend's entries.
     Lines(Unit, Vec<Vec<f32>>),
+    /// The same, as parts of a whole that lie on top of each other.
+    Stack(Unit, Vec<Vec<f32>>),
     Rows {
         height: f64,
         rows: Vec<Row>,
@@ -106,6 +108,9 @@ impl Frame {
                 Contents::Lines(unit, lines) => {
                     self.lines(&mut svg, top + HEADING, *unit, lines, &lane.legend)
                 }
+                Contents::Stack(unit, parts) => {
+                    self.stack(&mut svg, top + HEADING, *unit, parts, &lane.legend)
+                }
                 Contents::Rows { height, rows } => {
                     self.rows(&mut svg, top + HEADING, height / rows.len() as f64, rows)
                 }
@@ -118,14 +123,8 @@ impl Frame {
         svg.finish()
     }
 
-    fn lines(
-        &self,
-        svg: &mut Svg,
-        top: f64,
-        unit: Unit,
-        lines: &[Vec<f32>],
-        legend: &[(String, Rgb)],
-    ) {
+    /// Draws a chart's top and bottom lines, and gives the value at its top.
+    fn scale(&self, svg: &mut Svg, top: f64, unit: Unit, lines: &[Vec<f32>]) -> f64 {
         let most = axis::top_for(
             unit,
             lines.iter().flatten().fold(0.0, |peak, &value| f64::from(value).max(peak)),
@@ -139,6 +138,42 @@ impl Frame {
                 &label,
             );
         }
+        most
+    }
+
+    fn stack(
+        &self,
+        svg: &mut Svg,
+        top: f64,
+        unit: Unit,
+        parts: &[Vec<f32>],
+        legend: &[(String, Rgb)],
+    ) {
+        let mut sums = parts.to_vec();
+        for part in 1..sums.len() {
+            sums[part] =
+                sums[part - 1].iter().zip(&parts[part]).map(|(below, own)| below + own).collect();
+        }
+        let (most, bottom) = (self.scale(svg, top, unit, &sums), top + CHART_HEIGHT);
+        // The highest first, so that each lower part covers its share.
+        for (values, (_, colour)) in sums.iter().zip(legend).rev() {
+            let floor = [[self.gutter + self.width, bottom], [self.gutter, bottom]];
+            svg.area(
+                self.curve(values, |value| bottom - CHART_HEIGHT * value / most).chain(floor),
+                *colour,
+            );
+        }
+    }
+
+    fn lines(
+        &self,
+        svg: &mut Svg,
+        top: f64,
+        unit: Unit,
+        lines: &[Vec<f32>],
+        legend: &[(String, Rgb)],
+    ) {
+        let most = self.scale(svg, top, unit, lines);
         for (values, (_, colour)) in lines.iter().zip(legend) {
             svg.line(
                 self.curve(values, |value| top + CHART_HEIGHT * (1.0 - value / most)),

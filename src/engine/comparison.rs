@@ -68,7 +68,12 @@ impl Comparison<'_> {
     pub fn report(&self, title: &str, noise: Option<&Table>) -> String {
         let mut page = Page::new(title);
         [&self.metrics()].into_iter().chain(noise).for_each(|table| page.table(table));
-        if let Some(window) = self.runs.iter().filter_map(|view| view.span()).reduce(Span::union) {
+        if let Some(window) = self
+            .runs
+            .iter()
+            .filter_map(|view| view.chosen_window().or(view.span()))
+            .reduce(Span::union)
+        {
             page.heading("Over time");
             page.picture(&self.sheet(Frame { window, gutter: 110.0, width: 1000.0 }));
         }

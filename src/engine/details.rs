@@ -99,6 +99,9 @@ fn job_card(view: &RunView, job: JobId) -> Option<Card> {
     for &index in attempts.iter().rev().take(LISTED).rev() {
         let attempt = &run.attempts[index];
         if workload.has_waits() {
+            if attempt.queued > details.submit {
+                add("Eligible", clock.instant(attempt.queued));
+            }
             add("Waited", clock.length(attempt.wait()));
         }
         if clock.is_time() {

@@ -15,7 +15,7 @@ impl RunView {
         let lane = |chart: &Chart| Lane {
             title: chart.title.clone(),
             legend: chart.lines.iter().map(|line| (line.name.clone(), line.colour)).collect(),
-            contents: Contents::Lines(
+            contents: (if chart.stacked { Contents::Stack } else { Contents::Lines })(
                 chart.unit,
                 chart.lines.iter().map(|line| self.means(&line.source, frame)).collect(),
             ),

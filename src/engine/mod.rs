@@ -1,15 +1,19 @@
 //! Opens inputs and runs simulations, for the command line and for the page's worker alike.
 
+mod anonymous;
 mod answers;
 mod comparison;
 mod cross_section;
 mod details;
+mod ensemble;
 mod explain;
 mod files;
 mod job_table;
 mod lanes;
+mod no_effect;
 mod outputs;
 mod overview;
+mod period;
 mod run_cache;
 mod run_view;
 mod running;
@@ -17,7 +21,10 @@ mod running;
 mod server;
 mod session;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use anonymous::anonymous_report;
 pub use comparison::Comparison;
+pub use ensemble::Ensemble;
 pub use explain::Explaining;
 pub use files::{OpenFile, read_file};
 

@@ -54,7 +54,7 @@ impl RunView {
             return Err(Error::input(format!("this run cannot be written as {name}")));
         }
         let frame = || Frame {
-            window: window.or(self.span()).unwrap_or_default(),
+            window: window.or(self.chosen_window()).or(self.span()).unwrap_or_default(),
             gutter: 110.0,
             width: FRAME_WIDTH,
         };

@@ -58,6 +58,7 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
             .is_some_and(|cluster| cluster.provenance == Provenance::Assumed),
         first_runs: first_runs.into_iter().map(RunSpec::of_policy).collect(),
         title: session.title(),
+        period: session.period.clone(),
     }
 }
 

@@ -1,10 +1,13 @@
 //! What earlier runs of a session gave, so that a later one need not work it out again.
 
+use crate::analysis::effect::Member;
 use crate::model::Run;
 use crate::model::workflow::Plan;
-use crate::report::Report;
 use crate::scenario::{Prepared, RunSpec};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Enough for the ensembles of two policies.
+const BASELINES_KEPT: usize = 32;
 
 /// Clones share their contents, also between threads.
 #[derive(Clone, Default)]
@@ -12,8 +15,8 @@ pub struct RunCache(Arc<Mutex<Contents>>);
 
 #[derive(Default)]
 struct Contents {
-    /// Of the runs that change no setting.
-    baselines: Vec<(RunSpec, Report)>,
+    /// The ensembles' runs that change no setting, the newest last.
+    baselines: Vec<(RunSpec, Arc<Member>)>,
     /// The last search and its plans.
     search: (RunSpec, Arc<[Plan]>),
 }
@@ -30,21 +33,21 @@ impl RunCache {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn keep(&self, prepared: &Prepared, report: &Report, run: &Run) {
-        if prepared.spec.set.is_empty() && self.report(&prepared.spec).is_none() {
-            self.contents().baselines.push((prepared.spec.clone(), report.clone()));
-        }
+    pub fn keep_plans(&self, prepared: &Prepared, run: &Run) {
         if !run.plans().is_empty() {
             self.contents().search = (search_of(prepared), run.plans().clone());
         }
     }
 
-    /// Of the run with this policy and seed that changes no setting.
-    pub fn report(&self, spec: &RunSpec) -> Option<Report> {
-        let is_same = |known: &&(RunSpec, Report)| {
-            (&known.0.policy, known.0.seed) == (&spec.policy, spec.seed)
-        };
-        self.contents().baselines.iter().find(is_same).map(|known| known.1.clone())
+    pub fn keep_member(&self, spec: &RunSpec, member: Arc<Member>) {
+        let baselines = &mut self.contents().baselines;
+        baselines.retain(|known| known.0 != *spec);
+        baselines.drain(..baselines.len().saturating_sub(BASELINES_KEPT));
+        baselines.push((spec.clone(), member));
+    }
+
+    pub fn member(&self, spec: &RunSpec) -> Option<Arc<Member>> {
+        self.contents().baselines.iter().find(|known| known.0 == *spec).map(|known| known.1.clone())
     }
 
     pub fn plans(&self, prepared: &Prepared) -> Arc<[Plan]> {

@@ -1,7 +1,7 @@
 //! A history or a run, made ready to answer the page's questions.
 
+use super::anonymous::anonymous_report;
 use super::job_table::JobTable;
-use super::running::anonymous_report;
 use super::{Explaining, outputs};
 use crate::analysis::charts;
 use crate::kernel::Checkpoints;
@@ -73,7 +73,7 @@ impl RunView {
     /// For what leaves the page. It keeps the colours, and explains nothing.
     pub fn anonymised(&self) -> RunView {
         let replay = self.replay.anonymised();
-        let report = anonymous_report(self.kind, &self.report, &replay);
+        let report = anonymous_report(self.kind, &self.report, &self.replay);
         let mut view = RunView::new(self.kind, replay, self.label.clone(), report);
         view.panels.charts = self.panels.charts.clone();
         RunView { colourings: self.colourings.clone(), record: self.record.clone(), ..view }
@@ -143,7 +143,18 @@ impl RunView {
 
     pub fn span(&self) -> Option<Span> {
         if self.record.is_none() && !self.panels.charts.is_empty() {
-            let span = self.replay.run.span();
+            let (whole, coverage) = (self.replay.run.span(), &self.replay.workload.coverage);
+            // A simulation goes on until its queue is empty, and that is worth seeing.
+            let window = coverage.window(whole);
+            let found = Span::new(
+                coverage.found.from.clamp(whole.from, whole.to),
+                if self.report.policy.is_some() {
+                    whole.to
+                } else {
+                    coverage.found.to.min(whole.to)
+                },
+            );
+            let span = found.union(window);
             return Some(Span::new(span.from, span.to.max(span.from + Time(1000))));
         }
         let (first, last) = (self.event_times().min()?, self.event_times().max()?);
@@ -165,6 +176,12 @@ impl RunView {
         let peak =
             (0..means.len()).rev().max_by(|&a, &b| means[a].total_cmp(&means[b])).unwrap_or(0);
         span.from + span.length().scaled((peak as f64 + 0.5) / COLUMNS as f64)
+    }
+
+    /// What the figures cover, if the user chose that.
+    pub fn chosen_window(&self) -> Option<Span> {
+        let coverage = &self.replay.workload.coverage;
+        (coverage.chosen != Span::ALWAYS).then(|| coverage.window(self.replay.run.span()))
     }
 
     pub fn painter(&self, colouring: Colouring) -> Painter<'_> {
@@ -222,6 +239,8 @@ impl RunView {
             report,
             clock: workload.clock,
             span,
+            window: self.chosen_window(),
+            runs_left: 0,
             busiest: span.map(|span| self.busiest(span)).unwrap_or_default(),
             charts: self.panels.charts.clone(),
             rows: self.timeline.rows.clone(),

@@ -1,10 +1,10 @@
 //! A simulation in progress, and what it leaves.
 
+use super::no_effect;
 use super::run_cache::RunCache;
-use crate::analysis::{self, withheld};
 use crate::kernel::{Checkpoints, Simulation};
-use crate::kinds::{self, Dataset, Kind};
-use crate::model::{Note, Progress, Result, RunData};
+use crate::kinds::{self, Dataset};
+use crate::model::{Cluster, Note, Progress, Result, RunData};
 use crate::report::Report;
 use crate::scenario::Prepared;
 use std::sync::Arc;
@@ -12,15 +12,12 @@ use std::sync::Arc;
 /// Kernel work between two looks at the clock or the progress bar: a millisecond or two.
 const SLICE_OF_WORK: i64 = 200_000;
 
-/// A simulation, and before it its baseline if it has one.
 pub struct Running {
     prepared: Prepared,
     simulation: Simulation,
-    baseline: Option<Box<Running>>,
-    baseline_report: Option<Result<Report>>,
-    /// The share of the work that was the baseline's.
-    head_start: f64,
     history: Option<RunData>,
+    /// The input's own, before any setting changed it.
+    original: Arc<Cluster>,
     problems: Vec<Note>,
     caveat: Option<Note>,
     checkpoints: Option<Checkpoints>,
@@ -35,34 +32,16 @@ pub struct Finished {
 }
 
 impl Running {
-    pub fn new(prepared: Prepared, dataset: &Dataset) -> Running {
-        let simulation = prepared.simulation();
+    pub fn new(prepared: Prepared, dataset: &Dataset, cache: RunCache) -> Running {
         Running {
+            simulation: prepared.simulation(),
             prepared,
-            simulation,
-            baseline: None,
-            baseline_report: None,
-            head_start: 0.0,
-            checkpoints: None,
             history: dataset.recorded(),
-            cache: RunCache::default(),
+            original: dataset.cluster().cloned().unwrap_or_default(),
             problems: dataset.problems.clone(),
             caveat: dataset.simulable().ok().and_then(|input| input.caveat.clone()),
-        }
-    }
-
-    /// With a baseline that is still to be simulated, or that is known.
-    pub fn against(
-        self,
-        baseline: Option<Running>,
-        baseline_report: Option<Report>,
-        cache: RunCache,
-    ) -> Running {
-        Running {
-            baseline: baseline.map(Box::new),
-            baseline_report: baseline_report.map(Ok),
+            checkpoints: None,
             cache,
-            ..self
         }
     }
 
@@ -77,16 +56,6 @@ impl Running {
     }
 
     pub fn advance_by(&mut self, work: i64) -> bool {
-        if let Some(baseline) = self.baseline.take_if(|baseline| baseline.advance()) {
-            self.head_start = 0.5;
-            self.baseline_report = Some(baseline.finish().map(|finished| finished.report));
-        }
-        if self.baseline.is_some() {
-            return false;
-        }
-        if matches!(self.baseline_report, Some(Err(_))) {
-            return true;
-        }
         if let Some(checkpoints) = &mut self.checkpoints {
             checkpoints.offer(&mut self.simulation);
         }
@@ -94,11 +63,7 @@ impl Running {
     }
 
     pub fn progress(&self) -> Progress {
-        let own = self.simulation.progress();
-        match &self.baseline {
-            Some(baseline) => (baseline.progress().done / 2.0).into(),
-            None => Progress { done: self.head_start + (1.0 - self.head_start) * own.done, ..own },
-        }
+        self.simulation.progress()
     }
 
     /// Makes a search take the best that it has so far, and the run's settings say so.
@@ -119,26 +84,24 @@ impl Running {
         let Running {
             mut prepared,
             simulation,
-            baseline_report,
             history,
+            original,
             problems,
             caveat,
-            cache,
             checkpoints,
-            ..
+            cache,
         } = self;
-        let baseline_report = baseline_report.transpose()?;
         let run = Arc::new(simulation.finish()?);
         let replay =
             RunData { workload: prepared.workload.clone(), cluster: prepared.cluster.clone(), run };
         let mut report = kinds::summarise(prepared.kind, &replay, history.as_ref());
-        cache.keep(&prepared, &report, &replay.run);
-        if let Some(baseline) = baseline_report {
-            analysis::against_baseline(&mut report, &baseline);
-        }
+        cache.keep_plans(&prepared, &replay.run);
         report.policy = prepared.spec.policy.clone();
         report.problems.extend(problems);
-        report.findings.splice(..0, caveat);
+        report.findings.splice(
+            ..0,
+            caveat.into_iter().chain(no_effect::notes(&prepared.spec.set, &original, &replay)),
+        );
         let saved = std::mem::replace(&mut prepared.spec.digest, report.digest.clone());
         if let Some(saved) = saved.filter(|saved| Some(saved) != report.digest.as_ref()) {
             let message = format!(
@@ -148,29 +111,4 @@ impl Running {
         }
         Ok(Finished { prepared, replay, report, checkpoints: checkpoints.unwrap_or_default() })
     }
-}
-
-#[cfg(not(target_arch = "wasm32"))]
-impl Finished {
-    pub fn anonymised_if(self, anonymous: bool) -> Finished {
-        if !anonymous {
-            return self;
-        }
-        let replay = self.replay.anonymised();
-        Finished {
-            report: anonymous_report(self.prepared.kind, &self.report, &replay),
-            replay,
-            ..self
-        }
-    }
-}
-
-/// Findings name jobs, so a simulation's are made anew from its anonymised replay, and a record's are left out.
-pub fn anonymous_report(kind: &dyn Kind, report: &Report, replay: &RunData) -> Report {
-    let findings = if report.policy.is_some() {
-        kinds::summarise(kind, replay, None).findings
-    } else {
-        withheld(&report.findings)
-    };
-    Report { findings, problems: withheld(&report.problems), ..report.clone() }
 }

@@ -2,12 +2,14 @@
 
 use super::overview::{group_forms, overview};
 use super::run_view::RunView;
-use super::{Comparison, OpenFile, Running, Session};
+use super::{Comparison, Ensemble, Finished, OpenFile, Running, Session};
+use crate::analysis::effect::Member;
 use crate::kinds::registry;
 use crate::model::{Error, Result};
 use crate::protocol::{Compared, FileToOpen, Reply, Request, Scene, SceneId, Wanted};
-use crate::scenario::file;
+use crate::report::Report;
 use crate::scenario::link::Link;
+use crate::scenario::{RunSpec, file};
 use std::collections::BTreeMap;
 
 /// Reads the file at a position in the request.
@@ -18,9 +20,20 @@ pub struct Server {
     session: Option<Session>,
     views: BTreeMap<SceneId, RunView>,
     last_scene: SceneId,
-    running: Option<Running>,
-    /// Whether only its figures are wanted.
-    measures: bool,
+    /// Those that are not complete, each with its scene's own report.
+    ensembles: BTreeMap<SceneId, (Ensemble, Report)>,
+    running: Option<(Running, Purpose)>,
+    /// Where each open file stood in the request.
+    positions: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Purpose {
+    Scene,
+    /// Only its figures are wanted.
+    Figures,
+    /// It has this position in this scene's ensemble.
+    Member(SceneId, usize),
 }
 
 impl Server {
@@ -63,57 +76,114 @@ impl Server {
             Request::OpenExample(name) => {
                 Session::of_example(&name).map(|session| self.open(session, &[]))
             }
-            Request::Run(ref spec) | Request::Measure(ref spec) => {
-                (self.running, self.measures) = (None, matches!(request, Request::Measure(_)));
-                let session = self.session.as_ref().ok_or_else(|| Error::usage("nothing is open"));
-                session.and_then(|session| session.start(spec)).map(|running| {
-                    self.running = Some(running.keeping_checkpoints(!self.measures));
-                    Reply::Progress(0.0.into())
-                })
+            Request::Run(spec) => self.start(&spec, Purpose::Scene),
+            Request::Measure(spec) => self.start(&spec, Purpose::Figures),
+            Request::Refine(scene) => {
+                let next =
+                    self.ensembles.get(&scene).and_then(|(ensemble, _)| ensemble.missing().next());
+                match next.map(|(position, spec)| (position, spec.clone())) {
+                    Some((position, spec)) => self.start(&spec, Purpose::Member(scene, position)),
+                    None => Ok(self.refined(scene)),
+                }
+            }
+            Request::Cover(period) => {
+                self.session.as_mut().ok_or_else(nothing_open)?.cover(&period)?;
+                let positions = std::mem::take(&mut self.positions);
+                self.session
+                    .take()
+                    .ok_or_else(nothing_open)
+                    .map(|session| self.open(session, &positions))
             }
             Request::Cancel => {
                 self.running = None;
                 Ok(Reply::Done)
             }
             Request::TakeBest => {
-                self.running.iter_mut().for_each(Running::take_best);
+                if let Some((running, _)) = &mut self.running {
+                    running.take_best();
+                }
                 Ok(Reply::Done)
             }
             Request::Forget(scene) => {
                 self.views.remove(&scene);
+                self.ensembles.remove(&scene);
                 Ok(Reply::Done)
             }
         };
         Ok((reply?, Vec::new()))
     }
 
+    fn start(&mut self, spec: &RunSpec, purpose: Purpose) -> Result<Reply> {
+        self.running = None;
+        let running = self.session.as_ref().ok_or_else(nothing_open)?.start(spec)?;
+        self.running =
+            Some((running.keeping_checkpoints(matches!(purpose, Purpose::Scene)), purpose));
+        Ok(Reply::Progress(0.0.into()))
+    }
+
     /// Simulates for a millisecond or two, and gives `Progress` or the run's last reply.
     pub fn advance(&mut self) -> Reply {
-        let Some(running) = self.running.take_if(Running::advance) else {
+        let Some((running, purpose)) = self.running.take_if(|(running, _)| running.advance())
+        else {
             return self
                 .running
                 .as_ref()
-                .map_or(Reply::Cancelled, |running| Reply::Progress(running.progress()));
+                .map_or(Reply::Cancelled, |(running, _)| Reply::Progress(running.progress()));
         };
-        let finished = match running.finish() {
-            Ok(finished) => finished,
-            Err(error) => return Reply::Failed(error),
-        };
-        let Some(session) = self.session.as_ref().filter(|_| !self.measures) else {
-            return Reply::Measured(Box::new(finished.report));
-        };
+        running
+            .finish()
+            .and_then(|finished| self.conclude(finished, purpose))
+            .unwrap_or_else(Reply::Failed)
+    }
+
+    fn conclude(&mut self, finished: Finished, purpose: Purpose) -> Result<Reply> {
+        let session = self.session.as_ref().ok_or_else(nothing_open)?;
+        match purpose {
+            Purpose::Figures => return Ok(Reply::Measured(Box::new(finished.report))),
+            Purpose::Member(scene, position) => {
+                if let Some((ensemble, _)) = self.ensembles.get_mut(&scene) {
+                    ensemble.record(
+                        session,
+                        position,
+                        Member::of(&finished.replay, &finished.report),
+                    );
+                }
+                return Ok(self.refined(scene));
+            }
+            Purpose::Scene => self.last_scene += 1,
+        }
         let (groups, spec) = (
             group_forms(session.dataset.kind, &finished.prepared.edited),
             Some(finished.prepared.spec.clone()),
         );
+        if let Some(ensemble) = Ensemble::of(session, &finished, None) {
+            self.ensembles.insert(self.last_scene, (ensemble, finished.report.clone()));
+        }
         let mut view = session.view(finished);
         if let Some(history) = self.views.get(&0) {
             view.compare_with(history);
         }
-        self.last_scene += 1;
         let scene = Scene { groups, spec, ..view.scene(self.last_scene) };
         self.views.insert(self.last_scene, view);
-        Reply::Ran(Box::new(scene))
+        Ok(match self.refined(self.last_scene) {
+            Reply::Refined(report, runs_left) => {
+                Reply::Ran(Box::new(Scene { report: *report, runs_left, ..scene }))
+            }
+            other => other,
+        })
+    }
+
+    /// Brings a scene's report up to date with its ensemble.
+    fn refined(&mut self, scene: SceneId) -> Reply {
+        let Some(view) = self.views.get_mut(&scene) else { return Reply::Cancelled };
+        let mut runs_left = 0;
+        if let Some((ensemble, own)) = self.ensembles.get(&scene) {
+            (view.report, runs_left) = (ensemble.report(own), ensemble.missing().count());
+        }
+        if runs_left == 0 {
+            self.ensembles.remove(&scene);
+        }
+        Reply::Refined(Box::new(view.report.clone()), runs_left)
     }
 
     fn open(&mut self, session: Session, positions: &[usize]) -> Reply {
@@ -127,11 +197,16 @@ impl Server {
         let overview = overview(&session, recorded, positions);
         *self = Server {
             session: Some(session),
+            positions: positions.into(),
             views: BTreeMap::from([(0, view)]),
             ..Server::default()
         };
         Reply::Opened(Box::new(overview))
     }
+}
+
+fn nothing_open() -> Error {
+    Error::usage("nothing is open")
 }
 
 fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {

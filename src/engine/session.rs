@@ -4,7 +4,7 @@ use super::run_cache::RunCache;
 use super::{Finished, OpenFile, RunView, Running};
 use crate::generate::Example;
 use crate::kinds::{self, Dataset, registry};
-use crate::model::{Error, Result, Settings};
+use crate::model::{Error, Period, Result, Settings};
 use crate::report::Report;
 use crate::scenario::{self, Input, MAX_EMBEDDED_BYTES, RunSpec};
 use crate::what_if::hardware;
@@ -14,8 +14,10 @@ pub struct Session {
     /// By input.
     pub formats: Vec<&'static str>,
     pub dataset: Dataset,
+    /// What its figures cover, if the user chose that.
+    pub period: Period,
     pub example: Option<&'static Example>,
-    cache: RunCache,
+    pub(super) cache: RunCache,
     /// The inputs with their contents.
     embedded: Option<Vec<Input>>,
 }
@@ -39,6 +41,7 @@ impl Session {
             example: None,
             embedded,
             cache: RunCache::default(),
+            period: Period::default(),
         })
     }
 
@@ -55,7 +58,17 @@ impl Session {
             example: Some(example),
             embedded: None,
             cache: RunCache::default(),
+            period: Period::default(),
         })
+    }
+
+    pub fn cover(&mut self, period: &Period) -> Result<()> {
+        if *period != self.period {
+            let chosen = super::period::resolve(period, &self.dataset)?;
+            self.dataset.edit_coverage(|coverage| coverage.chosen = chosen);
+            (self.period, self.cache) = (period.clone(), RunCache::default());
+        }
+        Ok(())
     }
 
     pub fn inspect(&self) -> Report {
@@ -112,27 +125,19 @@ impl Session {
         view
     }
 
-    /// For a what-if on a log that its kind's policy models: the run to state it against, which changes no setting.
-    fn baseline_for(&self, spec: &RunSpec) -> Option<RunSpec> {
-        let is_modelled = self.dataset.kind.about().is_twin && self.dataset.recorded().is_some();
-        (is_modelled && !spec.set.is_empty()).then(|| RunSpec {
-            set: Settings::default(),
-            digest: None,
-            ..spec.clone()
-        })
-    }
-
     pub fn start(&self, spec: &RunSpec) -> Result<Running> {
         let mut prepared = scenario::prepare(&self.dataset, self.example, spec)?;
         prepared.known_plans = self.cache.plans(&prepared);
-        let wanted = self.baseline_for(&prepared.spec);
-        let baseline_report = wanted.as_ref().and_then(|baseline| self.cache.report(baseline));
-        let baseline =
-            wanted.filter(|_| baseline_report.is_none()).map(|baseline| self.start(&baseline));
-        Ok(Running::new(prepared, &self.dataset).against(
-            baseline.transpose()?,
-            baseline_report,
-            self.cache.clone(),
-        ))
+        Ok(Running::new(prepared, &self.dataset, self.cache.clone()))
+    }
+
+    /// Seconds by which arrivals must be delayed at random for this run's seeds to differ.
+    pub fn jitter_for(&self, spec: &RunSpec) -> Option<f64> {
+        let policy = spec.policy.as_deref().unwrap_or(self.dataset.simulable().ok()?.policy);
+        let is_random = (self.dataset.kind.about().is_random)(
+            policy,
+            &self.dataset.defaults.overlaid(&spec.set),
+        );
+        if is_random { None } else { scenario::sweep::usual_jitter(&self.dataset) }
     }
 }

@@ -6,14 +6,14 @@ pub mod presets;
 
 use crate::model::{Cluster, Param, ParamKind, Rng, Settings, Time, Trace};
 
-const JOBS: Param = Param {
+pub const JOBS: Param = Param {
     key: "jobs",
     label: "Jobs",
     help: "How many jobs are generated.",
     kind: ParamKind::Integer { min: 1, max: 5_000_000 },
     default: "",
 };
-const SIZE: Param = Param {
+pub const SIZE: Param = Param {
     key: "size",
     label: "Cluster size",
     help: "The processors, nodes, VMs or workers that the workload is generated for.",
@@ -27,7 +27,7 @@ const OFFERED_LOAD: Param = Param {
     kind: ParamKind::Number { min: 0.01, max: 100.0 },
     default: "",
 };
-const WORKLOAD_SEED: Param = Param {
+pub const WORKLOAD_SEED: Param = Param {
     key: "workload_seed",
     label: "Workload seed",
     help: "Another seed gives other jobs of the same kind.",

@@ -48,7 +48,8 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
     }
     let subject = kind.assemble(&mut all)?;
     let Assembly { defaults, problems, tallies, .. } = all;
-    Ok(Dataset { defaults, problems, tallies, mappings, ..Dataset::new(kind, subject) })
+    Ok(Dataset { defaults, problems, tallies, mappings, ..Dataset::new(kind, subject) }
+        .with_coverage())
 }
 
 impl Assembly {

@@ -1,9 +1,11 @@
 //! Everything that the open files hold, put together.
 
 use super::Kind;
-use crate::analysis::{audit, figures};
+use crate::analysis::{audit, figures, window};
 use crate::generate::Example;
-use crate::model::{Cluster, Error, Mapping, Note, Provenance, Result, RunData, Settings, Trace};
+use crate::model::{
+    Cluster, Coverage, Error, Mapping, Note, Provenance, Result, RunData, Settings, Trace,
+};
 use crate::report::metric::VIOLATIONS;
 use crate::report::{Record, Report, Tally};
 use std::sync::Arc;
@@ -58,6 +60,27 @@ impl Dataset {
         }
         let (tallies, defaults, problems, mappings) = Default::default();
         Dataset { kind, subject, tallies, defaults, problems, mappings }
+    }
+
+    /// Changes what the figures of the input's own jobs cover.
+    pub fn edit_coverage(&mut self, edit: impl FnOnce(&mut Coverage)) {
+        if let Subject::Simulable(Simulable { trace, .. }) | Subject::Log { trace, .. } =
+            &mut self.subject
+        {
+            edit(&mut Arc::make_mut(&mut trace.workload).coverage);
+        }
+    }
+
+    /// Finds the window that its log really covers, and the jobs that were still pending.
+    pub(super) fn with_coverage(mut self) -> Dataset {
+        let is_twin = self.kind.about().is_twin;
+        let of_log = |log: RunData| {
+            (window::find(&log), if is_twin { window::pending(&log) } else { Arc::default() })
+        };
+        if let Some(found) = self.recorded().map(of_log) {
+            self.edit_coverage(|coverage| (coverage.found, coverage.pending) = found);
+        }
+        self
     }
 
     /// Generates it, with `changes` to its own settings.

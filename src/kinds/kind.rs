@@ -8,7 +8,7 @@ use crate::analysis::{backtest, figures, findings, panels, waste};
 use crate::export::{self, Export};
 use crate::generate::{self, Example};
 use crate::kernel::Policy;
-use crate::model::{JobColumn, Param, Result, RunData};
+use crate::model::{JobColumn, Param, Result, RunData, Settings};
 use crate::parts::{Entry, Setup};
 use crate::report::{Panels, Report};
 use crate::what_if::hardware::{GroupEditor, SERVERS};
@@ -32,6 +32,8 @@ pub struct About {
     /// Its policy models the system that wrote the log. So the log is shown first, and a what-if is
     /// stated against a simulation that changes nothing.
     pub is_twin: bool,
+    /// Whether a run of this policy with these settings depends on its seed by itself.
+    pub is_random: fn(&str, &Settings) -> bool,
     /// Its jobs make a picture before anything has run them.
     pub draws_jobs: bool,
     /// The settings that matter only once a search is over, so that changing them does not repeat it.
@@ -50,6 +52,7 @@ impl About {
         exports: export::OF_QUEUES,
         groups: &SERVERS,
         is_twin: false,
+        is_random: |_, _| false,
         draws_jobs: false,
         after_search: &[],
     };

@@ -97,11 +97,18 @@ pub struct Note {
     pub line: Option<u64>,
     /// The moment that shows it best.
     pub at: Option<Time>,
+    /// What the message quotes from the input and no job column holds, for anonymising to blank.
+    pub names: Vec<String>,
 }
 
 impl Note {
     pub fn new(code: &'static str, message: impl Into<String>) -> Note {
         Note { code: code.into(), message: message.into(), ..Note::default() }
+    }
+
+    pub fn naming(mut self, name: &str) -> Note {
+        self.names.push(name.to_owned());
+        self
     }
 
     pub fn at(self, time: Time) -> Note {

@@ -5,6 +5,7 @@
 mod allocation;
 mod cluster;
 pub mod columns;
+mod coverage;
 mod explanation;
 mod fragmentation;
 mod job_state;
@@ -33,6 +34,7 @@ mod workload;
 
 pub use allocation::Allocation;
 pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outage, Provenance};
+pub use coverage::{Coverage, Period};
 pub use explanation::{Candidate, Cause, Decision, Explanation, Stretch, Term};
 pub use fragmentation::{CAUSES, TypicalPods};
 pub use job_state::JobState;

@@ -74,6 +74,8 @@ pub struct Span {
 }
 
 impl Span {
+    pub const ALWAYS: Span = Span { from: Time(-Time::NEVER.0), to: Time::NEVER };
+
     pub fn new(from: Time, to: Time) -> Span {
         Span { from, to }
     }

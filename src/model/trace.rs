@@ -2,8 +2,8 @@
 
 use super::workload::Names;
 use super::{
-    Clock, Cluster, Error, Job, JobData, JobId, JobState, Logged, NodeIx, Result, Run, Shape,
-    ShapeId, Time, Workload,
+    Clock, Cluster, Coverage, Error, Job, JobData, JobId, JobState, Logged, NodeIx, Result, Run,
+    Shape, ShapeId, Time, Workload,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -226,6 +226,7 @@ impl TraceBuilder {
             job_noun: "job",
             own_columns: &[],
             opening: self.opening,
+            coverage: Coverage::default(),
             holds: self.holds.into(),
             states: self.states.into(),
             taken_at: self.taken_at,

@@ -129,6 +129,14 @@ impl Clock {
         }
     }
 
+    /// As `--since` takes it: an ISO date, or seconds.
+    pub fn exact(self, time: Time) -> String {
+        match self {
+            Clock::Dated(origin) => date(origin + time, "%Y-%m-%dT%H:%M:%SZ"),
+            _ => time.as_seconds().to_string(),
+        }
+    }
+
     /// The unit of a length of time.
     pub fn unit(self) -> Unit {
         match self {

@@ -1,6 +1,8 @@
 //! The jobs of a trace. They are sorted by submission; equal requests share one `Shape`.
 
-use super::{Clock, JobColumn, JobData, JobState, Logged, Result, Shape, Time, unknown_name};
+use super::{
+    Clock, Coverage, JobColumn, JobData, JobState, Logged, Result, Shape, Time, unknown_name,
+};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::sync::Arc;
@@ -118,6 +120,7 @@ pub struct Workload {
     pub opening: Option<Time>,
     /// When the log was taken, if jobs were still pending or running then.
     pub taken_at: Option<Time>,
+    pub coverage: Coverage,
     /// The source does not say when its jobs were submitted.
     pub lacks_waits: bool,
     /// A job also fits a node whose GPU model it did not ask for, and holds no GPU there.

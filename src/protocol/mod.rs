@@ -10,7 +10,7 @@ pub use form::{Field, GroupForm, PolicyForm};
 use crate::draw::plot::Plot;
 use crate::draw::sheet::Frame;
 use crate::model::{
-    Clock, Error, Explanation, JobId, Mapping, Progress, Settings, Span, Time, columns,
+    Clock, Error, Explanation, JobId, Mapping, Period, Progress, Settings, Span, Time, columns,
 };
 use crate::report::{
     BarCard, Chart, Colouring, Graph, Mark, Report, Rgb, Row, Table, TileSpec, TrackIx,
@@ -30,6 +30,10 @@ pub enum Request {
     Run(RunSpec),
     /// The same, keeping nothing but its figures.
     Measure(RunSpec),
+    /// Makes one more run of a scene's ensemble. It too replaces any run in progress.
+    Refine(SceneId),
+    /// Chooses what figures cover. It is answered like `Open`, and all runs are forgotten.
+    Cover(Period),
     Cancel,
     /// Makes the search in progress end with its best so far.
     TakeBest,
@@ -154,6 +158,8 @@ pub enum Reply {
     Scenario(usize, String),
     Ran(Box<Scene>),
     Measured(Box<Report>),
+    /// A scene's report with what its ensemble says so far, and how many runs that still lacks.
+    Refined(Box<Report>, usize),
     Compared(Box<Compared>),
     Explained(Box<Explanation>),
     Jobs(JobRows),
@@ -180,6 +186,7 @@ pub struct Overview {
     /// Runs to make at once, because the input alone shows little.
     pub first_runs: Vec<RunSpec>,
     pub title: String,
+    pub period: Period,
     /// The settings that size the cluster, with their values.
     pub sizes: Vec<(String, u64)>,
     /// Seconds, for repeats.
@@ -212,6 +219,10 @@ pub struct Scene {
     pub clock: Clock,
     /// None when nothing in it changes over time.
     pub span: Option<Span>,
+    /// What its figures cover, if the user chose that.
+    pub window: Option<Span>,
+    /// The runs that its ensemble still lacks.
+    pub runs_left: usize,
     /// A good first place for the playhead.
     pub busiest: Time,
     pub charts: Vec<Chart>,

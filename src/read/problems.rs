@@ -44,11 +44,14 @@ impl Problems {
                 return Err(if line > 0 { error.at_line(line) } else { error });
             }
             let rows = units::counted(count as f64, "row");
-            notes.push(note(
-                "unreadable-rows",
-                format!("{rows} skipped as unreadable; the first: {}", error.cause()),
-                line,
-            ));
+            notes.push(
+                note(
+                    "unreadable-rows",
+                    format!("{rows} skipped as unreadable; the first: {}", error.cause()),
+                    line,
+                )
+                .naming(error.cause()),
+            );
         }
         for ([code, noun, what], (count, line)) in self.counted {
             notes.push(note(code, format!("{} {what}", units::counted(count as f64, noun)), line));

@@ -1,9 +1,9 @@
 //! The figures and findings of a trace or a run. The page, the table and the JSON all come from here.
 
 use super::Change;
-use super::metric::Metric;
-use crate::model::units::{Unit, decimals};
-use crate::model::{Note, Settings};
+use super::metric::{EFFECT, EFFECT_HIGH, EFFECT_LOW, MAKESPAN, MEAN_WAIT, Metric};
+use crate::model::units::{Unit, decimals, signed_percent};
+use crate::model::{Note, Period, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -38,6 +38,21 @@ pub struct Report {
     pub figures: Vec<Figure>,
     pub findings: Vec<Note>,
     pub problems: Vec<Note>,
+    /// What the figures cover, if that is less than the whole log.
+    pub window: Option<Period>,
+    /// The backtest of each partition.
+    pub partitions: Vec<PartitionBacktest>,
+    /// Of a what-if with an effect: the digest of the run that changes nothing.
+    pub baseline_digest: Option<String>,
+}
+
+/// Over a partition's jobs that started both in the log and in the simulation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PartitionBacktest {
+    pub name: String,
+    pub jobs: usize,
+    pub recorded_mean_wait_s: f64,
+    pub mean_wait_s: f64,
 }
 
 impl Figure {
@@ -69,6 +84,26 @@ impl Report {
         document
     }
 
+    /// One of its figures against the baseline's. Against the run that changes nothing, a what-if has one
+    /// change in waits: its effect. A single seed's change in other waits would only contradict that.
+    pub fn change_of(&self, figure: &Figure, baseline: &Report) -> Option<Change> {
+        let has_effect = self.baseline_digest.is_some() && self.baseline_digest == baseline.digest;
+        match self.of(EFFECT) {
+            Some(change) if has_effect && figure.key == MEAN_WAIT.key => {
+                let interval = self.of(EFFECT_LOW).zip(self.of(EFFECT_HIGH));
+                let is_clear = interval.is_some_and(|(low, high)| low > 0.0 || high < 0.0);
+                Some(Change {
+                    text: effect_text(change, interval),
+                    is_better: is_clear.then_some(change < 0.0),
+                })
+            }
+            Some(_) if has_effect && figure.unit == Unit::Seconds && figure.key != MAKESPAN.key => {
+                None
+            }
+            _ => figure.change_from(baseline.value(&figure.key)?),
+        }
+    }
+
     pub fn of(&self, metric: Metric) -> Option<f64> {
         self.value(metric.key)
     }
@@ -88,6 +123,12 @@ impl Report {
             let slot = figure.key.split('.').fold(&mut document, |parent, key| &mut parent[key]);
             let is_whole = figure.value.fract() == 0.0 && figure.value.abs() < 9e15;
             *slot = if is_whole { json!(figure.value as i64) } else { json!(figure.value) };
+        }
+        if let Some(window) = &self.window {
+            document["window"] = json!(window);
+        }
+        if !self.partitions.is_empty() {
+            document["backtest"]["by_partition"] = json!(self.partitions);
         }
         if let Some(digest) = &self.digest {
             document["digest"] = json!(digest);
@@ -109,4 +150,11 @@ fn note_to_json(note: &Note) -> Value {
     ];
     let present = fields.into_iter().filter(|(_, value)| !value.is_null());
     present.map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
+}
+
+/// "−30% (−34% to −26%)".
+pub fn effect_text(change: f64, interval: Option<(f64, f64)>) -> String {
+    let range = interval
+        .map(|(low, high)| format!(" ({} to {})", signed_percent(low), signed_percent(high)));
+    signed_percent(change) + &range.unwrap_or_default()
 }

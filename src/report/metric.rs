@@ -119,6 +119,9 @@ mod table {
     pub const ATTEMPTS: Metric = metric("attempts", "Attempts", Count, Neither, "Starts; an evicted job has several.");
     pub const SUM_WAIT: Metric = metric("sum_wait_s", "Sum of waits", Seconds, Lower, "Waits added over all jobs that started.");
     pub const MEAN_WAIT: Metric = metric("mean_wait_s", "Mean wait", Seconds, Lower, "From eligible to first start, over all jobs that started.").headline();
+    pub const MEDIAN_WAIT: Metric = metric("median_wait_s", "Median wait", Seconds, Lower, "Half of the jobs waited no longer than this.").headline();
+    pub const LATER_WAITS: Metric = metric("sum_requeue_wait_s", "Waits after requeues", Seconds, Lower, "What jobs that were evicted waited for their later starts, in all. The other waits are for first starts.");
+    pub const PERIOD: Metric = metric("period_s", "Period covered", Seconds, Neither, "The length of the window that utilization is given for.").headline();
     pub const P95_WAIT: Metric = metric("p95_wait_s", "95% wait under", Seconds, Lower, "Nineteen jobs in twenty waited no longer than this.").headline();
     pub const MAX_WAIT: Metric = metric("max_wait_s", "Longest wait", Seconds, Lower, "The longest that any job waited for its first start.");
     pub const SLOWDOWN: Metric = metric("mean_bounded_slowdown", "Slowdown", Count, Lower, "Mean of (wait + run) / run, counting a run as at least 10 s. The best is 1.");
@@ -126,6 +129,9 @@ mod table {
     pub const SUM_RUNTIME: Metric = metric("sum_runtime_s", "Sum of run times", Seconds, Neither, "Run times added over all jobs.");
     pub const COST: Metric = metric("cost", "Cost", Count, Lower, "Each VM's busy time times its price. Idle time is free.").headline();
     pub const SAMPLES: Metric = metric("samples", "Samples", Count, Neither, "Moments at which the state was written down.");
+    pub const EFFECT: Metric = metric("effect.change_pct", "Change in mean wait", Percent, Lower, "Against the simulated baseline, over the jobs that start in both, as the mean of all seeds.");
+    pub const EFFECT_LOW: Metric = metric("effect.low_pct", "90% interval, from", Percent, Neither, "How far the change may be off for want of more seeds. The model's own error comes on top.");
+    pub const EFFECT_HIGH: Metric = metric("effect.high_pct", "90% interval, to", Percent, Neither, "The other end of that interval.");
     pub const NODES: Metric = metric("nodes", "Nodes", Count, Neither, "Machines in the cluster.");
     pub const PARTITIONS: Metric = metric("partitions", "Partitions", Count, Neither, "Named sets of nodes that jobs are submitted to.");
     pub const COUNT: Metric = metric("", "", Count, Neither, "How many the input describes.").headline();

@@ -9,7 +9,7 @@ mod results;
 mod table;
 mod tracks;
 
-pub use figures::{Better, Figure, Report};
+pub use figures::{Better, Figure, PartitionBacktest, Report, effect_text};
 pub use panels::{GraphLayout, Panels};
 pub use picture::{Bar, BarCard, Chart, Graph, GraphNode, Line, Rgb, Source, palette};
 pub use record::{Record, Tally};

@@ -125,6 +125,16 @@ impl Results {
             .filter(|figure| figure.headline && figure.better != super::Better::Neither)
     }
 
+    /// For a sweep in which some cell's seeds all gave one schedule.
+    pub fn same_seeds_note(&self) -> Option<String> {
+        let mut cells =
+            self.runs.chunk_by(|a, b| index(a) / self.grid.seeds == index(b) / self.grid.seeds);
+        let is_same = cells.any(|runs| {
+            runs.len() > 1 && runs.iter().all(|run| run["digest"] == runs[0]["digest"])
+        });
+        is_same.then(|| "Rows without ± gave one schedule under every seed, so they say nothing about chance. Set jitter_s, say to 60, to delay arrivals at random.".into())
+    }
+
     /// A row for each cell: the means, with their 95% intervals if there are several seeds.
     pub fn table(&self) -> Table {
         let row = |cell: usize| {
@@ -139,7 +149,7 @@ impl Results {
             .map(|axis| axis.0.clone())
             .chain(self.main_metrics().map(|figure| figure.label.clone()));
         Table {
-            title: String::new(),
+            title: self.same_seeds_note().unwrap_or_default(),
             header: header.collect(),
             rows: (0..self.grid.cells()).map(row).collect(),
         }
@@ -188,7 +198,8 @@ pub const MAX_SWEEP_RUNS: usize = 100_000;
 fn interval(figure: &Figure, values: &[f64]) -> Cell {
     match values.len() {
         0 => Cell::default(),
-        1 => figure.unit.format(values[0]).into(),
+        // Runs without any chance in them have no interval to give.
+        _ if values.iter().all(|&value| value == values[0]) => figure.unit.format(values[0]).into(),
         _ => {
             format!("{} ± {}", figure.unit.format(mean(values)), figure.unit.format(margin(values)))
                 .into()

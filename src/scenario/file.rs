@@ -2,7 +2,7 @@
 
 use super::link::Link;
 use super::{FileRef, Input, RunSpec, Scenario};
-use crate::model::{Error, Result, Settings};
+use crate::model::{Error, Period, Result, Settings};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -19,6 +19,10 @@ pub struct ScenarioFile {
     baseline: Option<usize>,
     /// The run on show, counted likewise. The last by default.
     show: Option<usize>,
+    /// The figures cover the log from this date on, or from so many seconds into a log without dates.
+    since: Option<String>,
+    /// And up to this one.
+    until: Option<String>,
     input: Vec<Source>,
     #[serde(default)]
     run: Vec<Run>,
@@ -127,8 +131,17 @@ pub fn read(text: &str) -> Result<Link> {
         })
         .collect();
     let inputs = file.input.into_iter().map(input).collect::<Result<_>>()?;
-    Link::of(Scenario { inputs, runs, baseline: file.baseline }, file.show, None)
-        .ok_or_else(|| Error::input("a scenario needs an [[input]], and may have 64 runs at most"))
+    Link::of(
+        Scenario {
+            inputs,
+            runs,
+            baseline: file.baseline,
+            period: Period { since: file.since, until: file.until },
+        },
+        file.show,
+        None,
+    )
+    .ok_or_else(|| Error::input("a scenario needs an [[input]], and may have 64 runs at most"))
 }
 
 pub fn write(Link { scenario, shown, .. }: &Link) -> Result<String> {
@@ -156,6 +169,8 @@ pub fn write(Link { scenario, shown, .. }: &Link) -> Result<String> {
         schedarium: VERSION,
         baseline: scenario.baseline,
         show: Some(*shown),
+        since: scenario.period.since.clone(),
+        until: scenario.period.until.clone(),
         input,
         run,
     };

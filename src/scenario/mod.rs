@@ -17,7 +17,7 @@ pub use prepare::checked;
 pub use prepare::{Prepared, fitting_policies, prepare};
 pub use settings::offered;
 
-use crate::model::Settings;
+use crate::model::{Period, Settings};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,9 @@ pub struct Scenario {
     /// The run that the others are compared with, counting from 1; 0 is the recorded history.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<usize>,
+    /// What the figures cover, if not the whole log.
+    #[serde(default, skip_serializing_if = "Period::is_empty")]
+    pub period: Period,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

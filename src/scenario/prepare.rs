@@ -83,6 +83,11 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
         settings: dataset.defaults.overlaid(&set),
         seed: spec.seed,
     };
+    if let Some(chosen) = dataset.trace().map(|own| own.workload.coverage.chosen)
+        && chosen != draft.workload.coverage.chosen
+    {
+        Arc::make_mut(&mut draft.workload).coverage.chosen = chosen;
+    }
     let kind = dataset.kind.prepare(&mut draft)?.unwrap_or(dataset.kind);
     let Draft { mut workload, cluster, mut node_order, settings, .. } = draft;
     if node_order.is_empty() {

@@ -1,4 +1,4 @@
-//! A policy that misbehaves ends its run with an error that names the rule, wherever it runs.
+//! A policy that misbehaves ends its run with an error that names the rule.
 
 use super::cases::{Family, dataset, prepare};
 use crate::engine::Running;
@@ -53,16 +53,13 @@ fn running(entry: &'static Entry) -> Running {
     let dataset = dataset(Family::Batch, 1, false);
     let mut prepared = prepare(&dataset, registry::policy("easy").unwrap(), &Settings::default());
     prepared.entry = entry;
-    Running::new(prepared, &dataset)
+    Running::new(prepared, &dataset, Default::default())
 }
 
 #[test]
-fn each_broken_rule_is_named_in_a_run_and_in_its_baseline() {
+fn each_broken_rule_is_named() {
     for (rule, entry) in &ROGUES {
-        let sound = running(registry::policy("easy").unwrap());
-        for run in [running(entry), sound.against(Some(running(entry)), None, Default::default())] {
-            let error = run.finish().err().expect(rule).to_string();
-            assert!(error.contains(&format!("broke a rule ({rule}): job ")), "{error}");
-        }
+        let error = running(entry).finish().err().expect(rule).to_string();
+        assert!(error.contains(&format!("broke a rule ({rule}): job ")), "{error}");
     }
 }

@@ -282,6 +282,7 @@ pub fn prepare(dataset: &Dataset, entry: &Entry, set: &Settings) -> Prepared {
 }
 
 pub fn simulate(dataset: &Dataset, entry: &Entry, set: &Settings) -> (RunData, Report) {
-    let finished = Running::new(prepare(dataset, entry, set), dataset).finish().unwrap();
+    let finished =
+        Running::new(prepare(dataset, entry, set), dataset, Default::default()).finish().unwrap();
     (finished.replay, finished.report)
 }

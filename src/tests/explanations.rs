@@ -13,7 +13,8 @@ fn every_replay_reaches_the_recorded_decision() {
         {
             let dataset = dataset(Family::of(entry), seed, true);
             let mut running =
-                Running::new(prepare(&dataset, entry, &set), &dataset).keeping_checkpoints(true);
+                Running::new(prepare(&dataset, entry, &set), &dataset, Default::default())
+                    .keeping_checkpoints(true);
             while !running.advance_by(70) {}
             let finished = running.finish().unwrap();
             let replay = &finished.replay;

@@ -48,7 +48,7 @@ fn the_deterministic_policies_make_the_listed_decisions() {
         prepared.workload =
             Arc::new(packing::workload_of(&source, &order, prepared.cluster.capacity()[2]));
         prepared.node_order.sort_by_key(|&node| ranks[node]["node_rank"]);
-        let finished = Running::new(prepared, &dataset).finish().unwrap();
+        let finished = Running::new(prepared, &dataset, Default::default()).finish().unwrap();
         let run = &finished.replay.run;
         let mut decisions = vec![(Some(-1), None); order.len()];
         for (attempt, part) in run.attempts.iter().zip(&run.allocations) {

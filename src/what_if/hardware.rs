@@ -31,7 +31,7 @@ pub const BASELINE: Param = param(
     ParamKind::Number { min: 0.0, max: 1.0 },
     "",
 );
-const OUTAGE_NODES: Param = param(
+pub const OUTAGE_NODES: Param = param(
     "outage_nodes",
     "Nodes down",
     "This many nodes, from the first on, go down. Their jobs queue again.",

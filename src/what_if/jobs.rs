@@ -59,6 +59,7 @@ pub fn adjusted(
             |time: Time| time.min(start) + (time - start).max(Time::ZERO).scaled(1.0 / load);
         let workload = Arc::make_mut(&mut workload);
         workload.taken_at = workload.taken_at.map(under_load);
+        workload.coverage.move_with(under_load);
         for job in &mut workload.jobs {
             job.submit = under_load(job.submit);
             job.estimate = job.runtime + (job.estimate - job.runtime).scaled(1.0 - accuracy);

@@ -13,6 +13,7 @@ mod links;
 mod manual;
 mod measured;
 mod names;
+mod numbers;
 mod placement;
 mod placement_inputs;
 mod policies;

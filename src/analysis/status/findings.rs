@@ -94,7 +94,7 @@ fn one_user(partition: &PartitionStatus) -> Option<Note> {
     let message =
         format!("One user, {user}, owns the backlog in {}: {owned} ({part}).", partition.name);
     (2.0 * jobs > pending && !user.is_empty())
-        .then(|| Note::new("one-user-backlog", message).at(time))
+        .then(|| Note::new("one-user-backlog", message).naming(user).at(time))
 }
 
 /// A feed has no figures for single nodes, so there the whole partition's cores must be busy.

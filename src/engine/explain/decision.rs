@@ -83,13 +83,5 @@ pub fn tell(
         ));
         told.candidates.push(candidate);
     }
-    let attempts = run
-        .attempts
-        .iter()
-        .skip(attempt.unwrap_or(usize::MAX))
-        .filter(|attempt| attempt.job == job)
-        .count();
-    told.sentences.extend(
-        (attempts > 1).then(|| format!("This is about the first of its {attempts} attempts.")),
-    );
+    told.sentences.extend(crate::analysis::later_attempts(replay, job));
 }

@@ -105,12 +105,27 @@ impl Explaining {
     fn tell_wait(&self) -> Vec<String> {
         let (clock, length) =
             (self.replay.workload.clock, |stretch: &Stretch| stretch.to_s - stretch.from_s);
-        let whole: f64 = self.stretches.iter().map(length).sum();
+        // As in every figure, the wait counts from when the job became eligible.
+        let eligible =
+            self.stretches.partition_point(|stretch| stretch.to_s <= self.wait.from.as_seconds());
+        let (held, stretches) = self.stretches.split_at(eligible);
+        let tell_hold = |hold: &Stretch| {
+            format!(
+                "It became eligible {} after its submission, which does not count as waiting: {}",
+                clock.unit().format(length(hold)),
+                hold.detail
+            )
+        };
+        let mut sentences: Vec<String> =
+            held.iter().filter(|hold| length(hold) > 0.0).map(tell_hold).collect();
+        let whole: f64 = stretches.iter().map(length).sum();
         if whole == 0.0 {
-            return vec![if self.is_over { "It did not wait." } else { "Replaying…" }.into()];
+            sentences
+                .insert(0, if self.is_over { "It did not wait." } else { "Replaying…" }.into());
+            return sentences;
         }
         let mut totals = IndexMap::<&str, f64>::new();
-        self.stretches
+        stretches
             .iter()
             .for_each(|stretch| *totals.entry(&stretch.cause).or_default() += length(stretch));
         totals.sort_by(|_, a, _, b| b.total_cmp(a));
@@ -124,9 +139,11 @@ impl Explaining {
                 }
             })
             .collect();
-        let mut sentences =
-            vec![format!("It waited {}, {}.", clock.unit().format(whole), parts.join(", "))];
-        let mut longest: Vec<&Stretch> = self.stretches.iter().collect();
+        sentences.insert(
+            0,
+            format!("It waited {}, {}.", clock.length(self.wait.length()), parts.join(", ")),
+        );
+        let mut longest: Vec<&Stretch> = stretches.iter().collect();
         longest.sort_by(|a, b| length(b).total_cmp(&length(a)));
         longest.truncate(STRETCHES_TOLD);
         longest.sort_by(|a, b| a.from_s.total_cmp(&b.from_s));
@@ -141,8 +158,8 @@ impl Explaining {
             )
         }));
         sentences.extend(
-            (self.stretches.len() > STRETCHES_TOLD)
-                .then(|| format!("Those are the longest of {} stretches.", self.stretches.len())),
+            (stretches.len() > STRETCHES_TOLD)
+                .then(|| format!("Those are the longest of {} stretches.", stretches.len())),
         );
         sentences
     }

@@ -35,6 +35,9 @@ const ABOUT: About = About {
         policy::foresight::ENTRY,
     ],
     examples: examples::EXAMPLES,
+    is_random: |name, settings| {
+        name == policy::random::ENTRY.name || settings.optional(&packing::FILL).is_some()
+    },
     ..About::USUAL
 };
 

@@ -106,10 +106,16 @@ pub fn report(managers: &[PoolRecord], report: &mut Report) {
             .filter(|_| managers.len() > 1)
             .map(|name| format!("{name}: "))
             .unwrap_or_default();
-        report.findings.extend(
-            diagnose::findings(manager)
-                .map(|(code, finding)| Note::new(code, name.clone() + &finding)),
+        let categories = manager.categories();
+        let mut names = Vec::from_iter(manager.fields.get("project").cloned());
+        names.extend(
+            categories.iter().filter_map(|category| category.fields.get("category").cloned()),
         );
+        for (code, finding) in diagnose::findings(manager) {
+            report
+                .findings
+                .push(Note { names: names.clone(), ..Note::new(code, name.clone() + &finding) });
+        }
     }
 }
 

@@ -29,6 +29,7 @@ const ABOUT: About = About {
     examples: examples::EXAMPLES,
     columns: columns::COLUMNS,
     is_twin: true,
+    is_random: |name, _| name == policy::ENTRY.name,
     ..About::USUAL
 };
 

@@ -73,7 +73,7 @@ fn attach(
         if strangers.len() > run.attempts.len() {
             return Err(Error::input(message + "; the two do not belong together"));
         }
-        problems.push(Note::new("unknown-tasks", message));
+        problems.push(Note::new("unknown-tasks", message).naming(first));
     }
     let timing = Timing::new(workflow, cluster);
     let mut stated = vec![None; timing.tasks()];

@@ -1,8 +1,8 @@
 //! Workflows of three usual shapes, on a mix of cheap, fast and GPU virtual machines.
 
-use crate::generate::{Example, Recipe};
+use crate::generate::{self, Example, Recipe};
 use crate::model::workflow::{DagBuilder, File, MAX_VMS, Task, TaskIx, Vm};
-use crate::model::{Clock, Cluster, Rng, Trace};
+use crate::model::{Clock, Cluster, Param, ParamKind, Rng, Trace};
 
 pub const EXAMPLES: &[Example] = &[
     Example {
@@ -38,7 +38,12 @@ pub const EXAMPLES: &[Example] = &[
 /// (0 if it cannot use one), and the median size of its output in MB.
 type Kind = (&'static str, f64, f64, f64);
 
-const MOST_TASKS: usize = 1_000_000;
+const MOST_TASKS: i64 = 1_000_000;
+pub const PARAMS: &[Param] = &[
+    Param { kind: ParamKind::Integer { min: 1, max: MOST_TASKS }, ..generate::JOBS },
+    Param { kind: ParamKind::Integer { min: 4, max: MAX_VMS as i64 }, ..generate::SIZE },
+    generate::WORKLOAD_SEED,
+];
 
 struct Maker {
     builder: DagBuilder,
@@ -87,7 +92,7 @@ impl Maker {
             price,
             ..Vm::of_speed(speed, 25.0)
         };
-        let cluster = Vm::cluster(kinds.into_iter().cycle().take(vms.min(MAX_VMS)).map(vm));
+        let cluster = Vm::cluster(kinds.into_iter().cycle().take(vms).map(vm));
         // Edges only lead to later tasks, so there is no cycle.
         (self.builder.finish(Clock::Elapsed, blocking).unwrap_or_default(), cluster)
     }
@@ -95,7 +100,7 @@ impl Maker {
 
 /// Rounds of a split, many workers and a merge.
 fn fork_join(Recipe { jobs, size, rng, .. }: Recipe) -> (Trace, Cluster) {
-    let (mut maker, jobs) = (Maker::new(rng), jobs.min(MOST_TASKS));
+    let (mut maker, jobs) = (Maker::new(rng), jobs);
     let mut fork = maker.add(("split", 60.0, 0.0, 150.0), &[]);
     while maker.count() < jobs {
         let width = (jobs / 3).max(2).min(jobs - maker.count() - 1);
@@ -120,7 +125,7 @@ fn layered(Recipe { jobs, size, rng, .. }: Recipe) -> (Trace, Cluster) {
         ("stack", 240.0, 5.0, 300.0),
         ("render", 150.0, 6.0, 30.0),
     ];
-    let (mut maker, jobs) = (Maker::new(rng), jobs.min(MOST_TASKS));
+    let (mut maker, jobs) = (Maker::new(rng), jobs);
     let width = (2 * jobs.isqrt()).min(jobs.div_ceil(KINDS.len()));
     for task in 0..jobs {
         let layer = task / width;
@@ -143,7 +148,7 @@ fn pipelines(Recipe { jobs, size, rng, .. }: Recipe) -> (Trace, Cluster) {
         ("call", 500.0, 4.0, 20.0),
     ];
     let (mut maker, mut ends) = (Maker::new(rng), Vec::new());
-    for number in 0..jobs.min(MOST_TASKS) - 1 {
+    for number in 0..jobs - 1 {
         let before = ends.pop_if(|_| number % STEPS.len() != 0);
         ends.push(maker.add(STEPS[number % STEPS.len()], before.as_slice()));
     }

@@ -13,12 +13,12 @@ mod settings;
 
 use super::assembly::Assembly;
 use super::{About, Dataset, Kind, Simulable, Subject};
+use crate::analysis;
 use crate::analysis::audit::Fault;
 use crate::model::{JobData, Result, RunData, Settings};
-use crate::report::metric::{MEAN_WAIT, P95_WAIT};
+use crate::report::metric::{MEAN_WAIT, MEDIAN_WAIT, P95_WAIT};
 use crate::report::{Panels, Report};
 use crate::what_if::{Draft, Offer, Section};
-use crate::{analysis, generate};
 use check::Schedule;
 use policy::{cpop, grasp, heft, waves};
 use std::sync::Arc;
@@ -30,7 +30,7 @@ const ABOUT: About = About {
     job_noun: "task",
     policies: &[heft::ENTRY, cpop::ENTRY, waves::MIN_MIN, waves::MAX_MIN, grasp::ENTRY],
     examples: examples::EXAMPLES,
-    generator: generate::UNPACED_PARAMS,
+    generator: examples::PARAMS,
     columns: panels::COLUMNS,
     exports: &[export::EXPORT],
     groups: &settings::VMS,
@@ -89,7 +89,7 @@ impl Kind for Workflows {
     fn figures(&self, data: &RunData, report: &mut Report) {
         analysis::figures::of_simulation(data, report);
         // A task's wait harms nobody.
-        report.demote(&[MEAN_WAIT, P95_WAIT]);
+        report.demote(&[MEAN_WAIT, MEDIAN_WAIT, P95_WAIT]);
         figures::of_schedule(data, true, report);
         figures::of_instance(&data.workload, &data.cluster, report);
     }

@@ -7,7 +7,7 @@ use crate::model::columns::{self, Values};
 use crate::model::pool::{Departure, Request};
 use crate::model::units::Unit::{self, Count};
 use crate::model::{JobColumn, Outcome, RunData, Series, Span, Time};
-use crate::report::metric::P95_WAIT;
+use crate::report::metric::{MEDIAN_WAIT, P95_WAIT};
 use crate::report::palette::{self, BLUE, GREEN, GREY, ORANGE, RED, SKY};
 use crate::report::{Bar, BarCard, Chart, Colouring, Line, Panels, Report, Source};
 use std::collections::BTreeMap;
@@ -143,7 +143,7 @@ pub fn facts(replay: &RunData, attempt: usize) -> Vec<(&'static str, String)> {
 /// Of a simulation.
 pub fn figures(replay: &RunData, report: &mut Report) {
     crate::analysis::figures::of_simulation(replay, report);
-    report.demote(&[P95_WAIT]);
+    report.demote(&[MEDIAN_WAIT, P95_WAIT]);
 }
 
 /// Of a simulation.

@@ -25,7 +25,7 @@ fn scenario(store: Store) -> Option<Link> {
     let (specs, baseline) =
         (runs.iter().filter_map(|run| run.spec.clone()).collect(), store.marked.get().map(number));
     Some(Link {
-        scenario: Scenario { inputs, runs: specs, baseline },
+        scenario: Scenario { inputs, runs: specs, baseline, period: overview.period.clone() },
         shown: number(shown),
         view: None,
     })

@@ -14,7 +14,7 @@ use crate::model::{Allocation, Demand, NodeState, WHOLE_GPU};
 use crate::parts::{Entry, Setup};
 use prices::Prices;
 use starvation::Starvation;
-use std::sync::Arc;
+use std::rc::Rc;
 
 pub const ENTRY: Entry = Entry {
     name: "foresight",
@@ -72,7 +72,7 @@ impl Outlook {
 #[derive(Clone)]
 struct Appraiser {
     /// By node group.
-    outlooks: Vec<Arc<Outlook>>,
+    outlooks: Vec<Rc<Outlook>>,
     prices: Prices,
 }
 
@@ -132,14 +132,14 @@ impl Foresight {
         let amounts = cluster.groups.iter().map(|group| group.amounts());
         let most = amounts.fold([1; 3], |most, amounts| [0, 1, 2].map(|r| most[r].max(amounts[r])));
         // Groups that suit the same pods share an outlook.
-        let mut known: Vec<(Vec<bool>, Arc<Outlook>)> = Vec::new();
+        let mut known: Vec<(Vec<bool>, Rc<Outlook>)> = Vec::new();
         let outlook = |group| {
             let node = NodeState::empty(cluster, group);
             let suits: Vec<bool> = kinds.iter().map(|kind| kind.0.wants_model_of(&node)).collect();
             let position = known.iter().position(|other| other.0 == suits).unwrap_or_else(|| {
                 let suited: Vec<Kind> =
                     kinds.iter().filter(|kind| kind.0.wants_model_of(&node)).cloned().collect();
-                known.push((suits, Arc::new(Outlook::new(&suited, mean_gpu_milli, most))));
+                known.push((suits, Rc::new(Outlook::new(&suited, mean_gpu_milli, most))));
                 known.len() - 1
             });
             known[position].1.clone()

@@ -1,0 +1,94 @@
+//! The further runs that make an answer about a real log firm: other seeds of it, and for a what-if,
+//! the baseline under each. This only keeps the books; the caller simulates, in any order.
+
+use super::{Finished, Session};
+use crate::analysis::effect::{self, Member};
+use crate::model::{RunData, Settings};
+use crate::report::Report;
+use crate::scenario::RunSpec;
+use crate::what_if::jobs::JITTER;
+use std::sync::Arc;
+
+/// An ensemble has as many seeds as make about this many jobs, within the bounds below: chance
+/// averages out within a long log, and each of its runs takes longer.
+const JOBS_IN_ALL: usize = 100_000;
+const MOST_SEEDS: usize = 16;
+const FEWEST_FOR_AN_INTERVAL: usize = 3;
+
+pub struct Ensemble {
+    log: RunData,
+    /// Seed by seed: the baseline, and then the what-if if there is one.
+    runs: Vec<(RunSpec, Option<Arc<Member>>)>,
+    runs_per_seed: usize,
+}
+
+impl Ensemble {
+    /// `None` where there is nothing to add: without a log, or for a run that changes nothing and has no chance in it.
+    pub fn of(
+        session: &Session,
+        Finished { prepared, replay, report, .. }: &Finished,
+        seeds: Option<usize>,
+    ) -> Option<Ensemble> {
+        let (spec, log) =
+            (RunSpec { digest: None, ..prepared.spec.clone() }, session.dataset.recorded()?);
+        let mut baseline = RunSpec { set: Settings::default(), ..spec.clone() };
+        if let Some(jitter) = spec.set.0.get(JITTER.key) {
+            baseline.set.set(JITTER.key, jitter);
+        }
+        let (is_what_if, jitter) = (spec != baseline, session.jitter_for(&spec));
+        let is_modelled = session.dataset.kind.about().is_twin && jitter.is_none();
+        if !log.workload.has_waits() || !replay.workload.has_waits() || !(is_what_if || is_modelled)
+        {
+            return None;
+        }
+        let fewest = if is_what_if { FEWEST_FOR_AN_INTERVAL } else { 1 };
+        let seeds = seeds
+            .unwrap_or((JOBS_IN_ALL / log.workload.jobs.len().max(1)).clamp(fewest, MOST_SEEDS));
+        let sides = if is_what_if { vec![baseline, spec] } else { vec![spec] };
+        let mut runs = Vec::new();
+        for step in 0..seeds as u64 {
+            for side in &sides {
+                let mut run = RunSpec { seed: side.seed.wrapping_add(step), ..side.clone() };
+                if let Some(jitter) = jitter
+                    && step > 0
+                {
+                    run.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string());
+                }
+                let known = session.cache.member(&run);
+                runs.push((run, known));
+            }
+        }
+        let mut ensemble = Ensemble { log, runs, runs_per_seed: sides.len() };
+        ensemble.record(session, sides.len() - 1, Member::of(replay, report));
+        Some(ensemble)
+    }
+
+    /// The runs that are still to be made, with their positions.
+    pub fn missing(&self) -> impl Iterator<Item = (usize, &RunSpec)> {
+        self.runs
+            .iter()
+            .enumerate()
+            .filter(|(_, run)| run.1.is_none())
+            .map(|(position, run)| (position, &run.0))
+    }
+
+    pub fn record(&mut self, session: &Session, position: usize, member: Member) {
+        let (spec, slot) = &mut self.runs[position];
+        let member = slot.insert(Arc::new(member));
+        if position.is_multiple_of(self.runs_per_seed) {
+            session.cache.keep_member(spec, member.clone());
+        }
+    }
+
+    /// The run's own report, with what the seeds that are complete say.
+    pub fn report(&self, own: &Report) -> Report {
+        let mut report = own.clone();
+        let known: Vec<&Member> = self.runs.iter().map_while(|run| run.1.as_deref()).collect();
+        match (self.runs_per_seed, known.as_chunks().0) {
+            (1, _) => _ = effect::state_error(&self.log, &known, &mut report),
+            (_, []) => {}
+            (_, pairs) => effect::state_effect(&self.log, pairs, &mut report),
+        }
+        report
+    }
+}
