@@ -7,6 +7,7 @@ mod analysis;
 mod draw;
 mod engine;
 mod export;
+mod formula;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;

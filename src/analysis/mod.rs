@@ -13,6 +13,7 @@ pub mod figures;
 pub mod findings;
 pub mod panels;
 pub mod status;
+pub mod usage;
 pub mod waits;
 pub mod waste;
 pub mod window;

@@ -1,5 +1,6 @@
 //! Commands and options.
 
+use super::usage::{Filter, UsageArgs};
 use crate::model::{Error, Settings};
 use crate::scenario::RunSpec;
 use clap::{Parser, Subcommand, ValueEnum};
@@ -20,6 +21,8 @@ pub struct Args {
 pub enum Command {
     /// Say what the files hold: recorded figures, findings and problems
     Inspect(Inputs),
+    /// Say who used what, and how much of it was wasted: in the log, or in a simulation
+    Usage(UsageArgs),
     /// Simulate
     Run(RunArgs),
     /// Put runs side by side: those of each --policy, of a scenario, or of every policy that fits
@@ -53,6 +56,8 @@ pub enum Command {
         /// Put the files themselves into it, if they are small
         #[arg(long)]
         embed: bool,
+        #[command(flatten)]
+        filter: Filter,
     },
     /// Print the JSON Schema of scenario files
     Schema,
@@ -63,6 +68,8 @@ pub enum Command {
         /// One of `list exports`. Without a policy or setting, recorded history is written as it is
         #[arg(long, value_name = "FORMAT")]
         to: String,
+        #[command(flatten)]
+        filter: Filter,
     },
     /// List the policies, formats, examples or exports
     List { what: Listing },

@@ -12,6 +12,7 @@ mod print;
 mod progress;
 mod single;
 mod sweep;
+mod usage;
 
 use crate::model::{Error, Result};
 use crate::scenario::file::ScenarioFile;
@@ -60,14 +61,20 @@ fn execute(Args { command, json }: &Args) -> Result<()> {
         Command::Explain { run, job, recorded } => {
             single::explain(&open(&run.inputs)?, run, job, *recorded, json)?
         }
+        Command::Usage(args) => usage::usage(&open(&args.run.inputs)?, args, json)?,
         Command::Sweep(args) => sweep::sweep(&open(&args.run.inputs)?, args, json)?,
         Command::Merge { inputs, drawing } => sweep::merge(&open(inputs)?, drawing, json)?,
         Command::Plan(args) => plan::plan(&open(&args.run.inputs)?, args, json)?,
-        Command::Link { run, embed } => {
-            let fragment = single::link(&open(&run.inputs)?, run, *embed)?.to_fragment();
+        Command::Link { run, embed, filter } => {
+            let opened = open(&run.inputs)?;
+            let mut link = single::link(&opened, run, *embed)?;
+            link.view = filter.in_view(&opened, link.view)?;
+            let fragment = link.to_fragment();
             if json { json!({ "link": fragment }).to_string() } else { fragment }
         }
-        Command::Export { run, to } => return emit(&single::export(&open(&run.inputs)?, run, to)?),
+        Command::Export { run, to, filter } => {
+            return emit(&usage::export(&open(&run.inputs)?, run, to, filter)?);
+        }
         Command::Schema => format!("{:#}", json!(schemars::schema_for!(ScenarioFile))),
         Command::List { what } => list::list(*what, json),
         Command::Completions { shell } => {

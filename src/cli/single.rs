@@ -47,7 +47,7 @@ pub fn run(opened: &Opened, args: &RunArgs, json: bool) -> Result<String> {
 }
 
 /// Whether the input itself is meant, and no simulation of it.
-fn means_input(opened: &Opened, args: &RunArgs) -> bool {
+pub fn means_input(opened: &Opened, args: &RunArgs) -> bool {
     let dataset = &opened.session.dataset;
     let has_own = dataset.recorded().is_some() || dataset.simulable().is_err();
     has_own && !args.asks_for_a_run() && opened.saved_run().is_none()

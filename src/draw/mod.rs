@@ -7,6 +7,7 @@ pub mod html;
 pub mod plot;
 pub mod results;
 pub mod sheet;
+pub mod stacks;
 mod svg;
 
 pub use svg::standalone;

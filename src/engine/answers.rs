@@ -1,6 +1,7 @@
 //! The answers to the page's questions about one run.
 
 use super::job_table::JobTable;
+use super::outputs::{FILTERED, write_kept};
 use super::{Explaining, RunView, details};
 use crate::analysis::{self, status};
 use crate::model::{Explanation, JobId, Result, Span, Time};
@@ -31,9 +32,24 @@ impl RunView {
             Question::Charts { window, columns } => {
                 Reply::Columns(self.columns(window, columns.clamp(1, MAX_COLUMNS)))
             }
+            Question::Filter(filter) => {
+                self.filter_by(&filter)?;
+                Reply::Passed(
+                    self.filtered
+                        .kept
+                        .as_ref()
+                        .map(|kept| kept.iter().filter(|&&kept| kept).count()),
+                )
+            }
+            Question::Usage { query, filter } => {
+                // `Question::Filter` says what is wrong with a filter, and a wrong one passes all jobs.
+                _ = self.filter_by(&filter);
+                Reply::Usage(Box::new(self.usage(&query)?))
+            }
             Question::Tile(spec) => {
-                let (pixels, marks) =
-                    tiles::render(&self.timeline, &self.painter(spec.colouring), &spec);
+                _ = self.filter_by(&spec.filter);
+                let painter = self.painter(spec.colouring).keeping(self.filtered.kept.as_deref());
+                let (pixels, marks) = tiles::render(&self.timeline, &painter, &spec);
                 bytes = pixels;
                 Reply::Marks(marks)
             }
@@ -75,7 +91,13 @@ impl RunView {
             Question::Step { from, forward: false } => {
                 Reply::Time(self.event_times().filter(|&time| time < from).max())
             }
-            Question::Export { name, window, anonymous } => {
+            Question::Export { name, anonymous, filter, .. } if FILTERED.contains(&&*name) => {
+                self.filter_by(&filter)?;
+                let kept = self.filtered.kept.as_deref();
+                bytes = write_kept(self.kind, &name, &self.replay, kept, anonymous)?;
+                Reply::Done
+            }
+            Question::Export { name, window, anonymous, .. } => {
                 bytes = anonymous
                     .then(|| self.anonymised())
                     .as_ref()
@@ -85,7 +107,10 @@ impl RunView {
             }
             Question::Explain(job) => Reply::Explained(Box::new(self.explain(job)?)),
             Question::Jobs { order, first, count } => {
-                let table = self.job_table.get_or_insert_with(|| JobTable::new(&self.replay));
+                _ = self.filter_by(&order.formula);
+                let table = self
+                    .job_table
+                    .get_or_insert_with(|| JobTable::new(&self.replay, self.filtered.kept.clone()));
                 Reply::Jobs(table.rows(&self.replay, &order, first, count))
             }
         };

@@ -3,11 +3,9 @@
 use super::lanes;
 use super::run_view::RunView;
 use crate::analysis::compare;
-use crate::draw::html::Page;
 use crate::draw::plot::Plot;
 use crate::draw::results;
 use crate::draw::sheet::Frame;
-use crate::model::Span;
 use crate::report::{Rgb, Table, palette};
 
 const TIMELINE_HEIGHT: f64 = 130.0;
@@ -62,33 +60,5 @@ impl Comparison<'_> {
             self.runs[run].timeline_lane(&self.runs[run].label, frame, TIMELINE_HEIGHT)
         }));
         frame.svg("The runs on one time axis", baseline.replay.workload.clock, &lanes)
-    }
-
-    /// `noise` is the table of repeats, if there were any.
-    pub fn report(&self, title: &str, noise: Option<&Table>) -> String {
-        let mut page = Page::new(title);
-        [&self.metrics()].into_iter().chain(noise).for_each(|table| page.table(table));
-        if let Some(window) = self
-            .runs
-            .iter()
-            .filter_map(|view| view.chosen_window().or(view.span()))
-            .reduce(Span::union)
-        {
-            page.heading("Over time");
-            page.picture(&self.sheet(Frame { window, gutter: 110.0, width: 1000.0 }));
-        }
-        if let Some(plot) = self.waits() {
-            page.plot(&plot);
-        }
-        for (run, view) in self.runs.iter().enumerate() {
-            page.heading(
-                &view.report.digest.as_ref().map_or(view.label.clone(), |digest| {
-                    format!("{} (digest {digest})", view.label)
-                }),
-            );
-            page.list(view.report.findings.iter().map(|note| note.message.as_str()));
-            self.winners_and_losers(run).iter().for_each(|table| page.table(table));
-        }
-        page.finish()
     }
 }

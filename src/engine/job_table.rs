@@ -7,15 +7,18 @@ use crate::protocol::{JobOrder, JobRows};
 pub struct JobTable {
     columns: Vec<JobColumn>,
     tries: Vec<Tries>,
+    /// By job: whether it passes the formula.
+    kept: Option<Vec<bool>>,
     order: Option<JobOrder>,
     jobs: Vec<JobId>,
 }
 
 impl JobTable {
-    pub fn new(data: &RunData) -> JobTable {
+    pub fn new(data: &RunData, kept: Option<Vec<bool>>) -> JobTable {
         JobTable {
             columns: JobTable::columns(&data.workload),
             tries: data.tries(),
+            kept,
             order: None,
             jobs: Vec::new(),
         }
@@ -41,7 +44,8 @@ impl JobTable {
                     .iter()
                     .any(|column| column.text(row(job)).is_some_and(|cell| holds(&cell)))
         };
-        let mut jobs: Vec<JobId> = data.workload.ids().filter(passes).collect();
+        let is_kept = |job: &JobId| self.kept.as_ref().is_none_or(|kept| kept[job.index()]);
+        let mut jobs: Vec<JobId> = data.workload.ids().filter(is_kept).filter(passes).collect();
         // Jobs are in order of submission already.
         let column = self
             .columns

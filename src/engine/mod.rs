@@ -8,6 +8,7 @@ mod details;
 mod ensemble;
 mod explain;
 mod files;
+mod html_report;
 mod job_table;
 mod lanes;
 mod no_effect;
@@ -20,6 +21,7 @@ mod running;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 mod server;
 mod session;
+mod usage;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use anonymous::anonymous_report;
@@ -30,7 +32,7 @@ pub use files::{OpenFile, read_file};
 
 pub use outputs::outputs;
 #[cfg(not(target_arch = "wasm32"))]
-pub use outputs::{find_output, write_table};
+pub use outputs::{FILTERED, find_output, write_kept, write_table};
 pub use run_view::RunView;
 pub use running::{Finished, Running};
 #[cfg(target_arch = "wasm32")]

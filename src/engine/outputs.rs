@@ -11,20 +11,26 @@ const FRAME_WIDTH: f64 = 1200.0;
 const TIMELINE_HEIGHT: f64 = 900.0;
 
 /// Their names, what they are, and their extensions. For a PNG, `RunView::output` gives the SVG, which
-/// the caller renders with the fonts that it has. The last two are of all runs, and the caller's to make.
-const OTHERS: [[&str; 3]; 8] = [
+/// the caller renders with the fonts that it has. The last is of all runs, and the caller's to make.
+const OTHERS: [[&str; 3]; 7] = [
     ["metrics", "Every figure", "csv"],
     ["metrics-json", "Every figure, with the findings", "json"],
     ["charts-svg", "The charts, as a drawing", "svg"],
     ["charts-png", "The charts, as an image", "png"],
     ["timeline-svg", "The timeline, as a drawing", "svg"],
     ["timeline-png", "The timeline, as an image", "png"],
-    ["report", "All runs compared, in one file", "html"],
     ["scenario", "The inputs and runs, to open again", "toml"],
 ];
 
+/// Of all runs too.
+const REPORT: [&str; 3] =
+    ["report", "Use, waste, findings and what-ifs, on one page that prints", "html"];
+/// Those that a filter narrows to some of the jobs.
+pub const FILTERED: [&str; 5] = ["jobs", "jobs-json", "attempts", "swf", "chrome-trace"];
+
 pub fn outputs() -> impl Iterator<Item = [&'static str; 3]> {
-    registry::exports().map(|export| [export.name, export.about, export.extension]).chain(OTHERS)
+    let tables = registry::exports().map(|export| [export.name, export.about, export.extension]);
+    [REPORT].into_iter().chain(tables).chain(OTHERS)
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -79,9 +85,30 @@ impl RunView {
 
 /// One of the exports that need nothing but the run.
 pub fn write_table(kind: &dyn Kind, name: &str, replay: &RunData) -> Result<Vec<u8>> {
+    find_table(kind, name)?.of(replay)
+}
+
+/// One of `FILTERED`, of the jobs that are kept, even if that is none.
+pub fn write_kept(
+    kind: &dyn Kind,
+    name: &str,
+    replay: &RunData,
+    kept: Option<&[bool]>,
+    anonymous: bool,
+) -> Result<Vec<u8>> {
+    let (export, mut file) = (find_table(kind, name)?, Vec::new());
+    if !(export.applies)(replay) {
+        return Err(export.refusal());
+    }
+    let all = if anonymous { replay.anonymised() } else { replay.clone() };
+    (export.write)(&kept.map_or_else(|| all.clone(), |kept| all.only(kept)), &mut file)
+        .map(|()| file)
+}
+
+fn find_table(kind: &dyn Kind, name: &str) -> Result<&'static Export> {
     let is_named = |export: &&Export| export.name == name;
     match (registry::exports_of(kind).find(is_named), registry::exports().find(is_named)) {
-        (Some(export), _) => export.of(replay),
+        (Some(export), _) => Ok(export),
         (None, Some(foreign)) => Err(foreign.refusal()),
         (None, None) => Err(Error::usage(format!("{name} is not a table of one run"))),
     }

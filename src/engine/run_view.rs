@@ -2,6 +2,7 @@
 
 use super::anonymous::anonymous_report;
 use super::job_table::JobTable;
+use super::usage::Filtered;
 use super::{Explaining, outputs};
 use crate::analysis::charts;
 use crate::kernel::Checkpoints;
@@ -30,6 +31,7 @@ pub struct RunView {
     pub(super) record: Option<Arc<dyn Record>>,
     pub(super) explaining: Option<Explaining>,
     pub(super) job_table: Option<JobTable>,
+    pub(super) filtered: Filtered,
 }
 
 impl RunView {
@@ -51,6 +53,7 @@ impl RunView {
             record: None,
             explaining: None,
             job_table: None,
+            filtered: Filtered::default(),
         };
         view.colourings = view.offered_colourings();
         view

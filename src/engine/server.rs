@@ -225,6 +225,12 @@ fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
             };
             (Reply::Compared(Box::new(compared)), Vec::new())
         }
+        Wanted::Usage { query, filter } => match comparison.usage(&query, &filter) {
+            Ok(metrics) => {
+                (Reply::Compared(Box::new(Compared { metrics, ..Compared::default() })), Vec::new())
+            }
+            Err(error) => (Reply::Failed(error), Vec::new()),
+        },
         Wanted::Sheet(frame) => (Reply::Done, comparison.sheet(frame).into()),
         Wanted::Report { title, noise, anonymous } => {
             let anonymised: Vec<RunView> =

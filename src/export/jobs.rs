@@ -69,5 +69,5 @@ fn write_json(replay: &RunData, out: &mut dyn Write) -> Result<()> {
         let object = Value::from_iter(columns.iter().map(|column| (column.key, cell(column))));
         writeln!(out, "{}{object}", if position == 0 { '[' } else { ',' })?;
     }
-    Ok(writeln!(out, "]")?)
+    Ok(writeln!(out, "{}]", if replay.workload.jobs.is_empty() { "[" } else { "" })?)
 }

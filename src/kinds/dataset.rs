@@ -152,6 +152,9 @@ impl Dataset {
             figures::of_workload(&trace.workload, &mut report);
         }
         self.kind.inspect(self, &mut report);
+        if let Some(log) = self.recorded() {
+            crate::analysis::usage::of_measured_use(&log, &mut report);
+        }
         if let Some(cluster) = self.stated_cluster() {
             figures::of_cluster(
                 &cluster,

@@ -12,6 +12,7 @@ use crate::draw::sheet::Frame;
 use crate::model::{
     Clock, Error, Explanation, JobId, Mapping, Period, Progress, Settings, Span, Time, columns,
 };
+use crate::report::usage::{UsagePage, UsageQuery};
 use crate::report::{
     BarCard, Chart, Colouring, Graph, Mark, Report, Rgb, Row, Table, TileSpec, TrackIx,
 };
@@ -54,6 +55,11 @@ pub enum Request {
 pub enum Wanted {
     /// Answered with `Compared`; the others with `Done` and their text.
     Tables,
+    /// Answered with `Compared`, whose `metrics` are the runs' usage.
+    Usage {
+        query: UsageQuery,
+        filter: String,
+    },
     Sheet(Frame),
     Report {
         title: String,
@@ -74,6 +80,7 @@ pub struct Compared {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobOrder {
     pub filter: String,
+    pub formula: String,
     /// The key of the column that it is sorted by.
     pub column: String,
     pub descending: bool,
@@ -81,7 +88,12 @@ pub struct JobOrder {
 
 impl Default for JobOrder {
     fn default() -> JobOrder {
-        JobOrder { filter: String::new(), column: columns::SUBMIT.key.into(), descending: false }
+        JobOrder {
+            filter: String::new(),
+            formula: String::new(),
+            column: columns::SUBMIT.key.into(),
+            descending: false,
+        }
     }
 }
 
@@ -136,6 +148,13 @@ pub enum Question {
         name: String,
         window: Option<Span>,
         anonymous: bool,
+        filter: String,
+    },
+    /// `Passed`: how many jobs, if it is not empty.
+    Filter(String),
+    Usage {
+        query: UsageQuery,
+        filter: String,
     },
     /// `Explained`; ask again while that is unfinished.
     Explain(JobId),
@@ -163,6 +182,8 @@ pub enum Reply {
     Compared(Box<Compared>),
     Explained(Box<Explanation>),
     Jobs(JobRows),
+    Passed(Option<usize>),
+    Usage(Box<UsagePage>),
     /// By chart, line and column.
     Columns(Vec<Vec<Vec<f32>>>),
     Marks(Vec<Mark>),

@@ -8,6 +8,7 @@ mod record;
 mod results;
 mod table;
 mod tracks;
+pub mod usage;
 
 pub use figures::{Better, Figure, PartitionBacktest, Report, effect_text};
 pub use panels::{GraphLayout, Panels};

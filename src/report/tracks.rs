@@ -85,6 +85,8 @@ pub struct TileSpec {
     pub strips: Vec<Strip>,
     pub pixel_ratio: f64,
     pub colouring: Colouring,
+    /// Jobs that fail it are grey.
+    pub filter: String,
 }
 
 /// A job's bar: one with room for its name, or one to outline.

@@ -40,7 +40,6 @@ fn inflate(text: &str) -> Option<Vec<u8>> {
     Some(json)
 }
 
-#[cfg(target_arch = "wasm32")]
 pub fn unpack<T: serde::de::DeserializeOwned>(text: &str) -> Option<T> {
     serde_json::from_slice(&inflate(text)?).ok()
 }

@@ -3,6 +3,9 @@
 use crate::model::{JobColumn, Outcome, RunData, Via, WHOLE_GPU};
 use crate::report::{Colouring, Rgb, palette};
 
+/// Paler than any grey that stands for a state.
+const FILTERED_OUT: Rgb = Rgb(0xc3c8d0);
+
 pub struct Painter<'a> {
     pub replay: &'a RunData,
     colouring: Colouring,
@@ -10,6 +13,8 @@ pub struct Painter<'a> {
     column: Option<JobColumn>,
     /// By job, or empty.
     critical: &'a [bool],
+    /// By job: whether it passes the filter.
+    kept: Option<&'a [bool]>,
 }
 
 impl<'a> Painter<'a> {
@@ -20,11 +25,15 @@ impl<'a> Painter<'a> {
         } else {
             None
         };
-        Painter { replay, colouring, users, column, critical: &[] }
+        Painter { replay, colouring, users, column, critical: &[], kept: None }
     }
 
     pub fn marking(self, critical: &'a [bool]) -> Painter<'a> {
         Painter { critical, ..self }
+    }
+
+    pub fn keeping(self, kept: Option<&'a [bool]>) -> Painter<'a> {
+        Painter { kept, ..self }
     }
 
     pub fn is_critical(&self, attempt: usize) -> bool {
@@ -40,6 +49,9 @@ impl<'a> Painter<'a> {
     }
 
     pub fn colour(&self, attempt: usize) -> Rgb {
+        if self.kept.is_some_and(|kept| !kept[self.replay.run.attempts[attempt].job.index()]) {
+            return FILTERED_OUT;
+        }
         let job = || &self.replay.workload[self.replay.run.attempts[attempt].job];
         match self.colouring {
             Colouring::User => self.users[job().user as usize],

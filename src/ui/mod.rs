@@ -10,6 +10,7 @@ mod sharing;
 mod shell;
 mod start;
 mod studies;
+mod usage;
 
 use crate::view::Tab;
 use leptos::prelude::*;
@@ -66,6 +67,7 @@ fn workspace(store: Store) -> AnyView {
         untrack(|| match tab {
             Tab::Run => run_view(store),
             Tab::Compare => compare::view(store),
+            Tab::Usage => usage::view(store),
             Tab::Jobs => job_table::view(store),
             Tab::Sweep => sweep::view(store),
             Tab::Size => sizing::view(store),
@@ -77,7 +79,7 @@ fn workspace(store: Store) -> AnyView {
     view! {
         <div class="workspace">
             {panel::panel(store)}
-            <main class="stage">{tabs::bar(store)}{heading}{contents}</main>
+            <main class="stage">{tabs::bar(store)}{usage::filter::bar(store)}{heading}{contents}</main>
             {details::panel(store)}
         </div>
         {transport::bar(store)}

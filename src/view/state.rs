@@ -3,6 +3,7 @@
 use crate::model::{Span, Time};
 use crate::protocol::Selection;
 use crate::report::Colouring;
+use crate::report::usage::UsageQuery;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -18,6 +19,10 @@ pub struct ViewState {
     /// How far the rows are scrolled, in CSS pixels.
     pub scroll: f64,
     pub tab: Tab,
+    /// The formula that jobs must pass.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub filter: String,
+    pub usage: UsageQuery,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +41,7 @@ pub struct RowOptions {
 pub enum Tab {
     #[default]
     Run,
+    Usage,
     Compare,
     Jobs,
     Sweep,
@@ -43,9 +49,10 @@ pub enum Tab {
 }
 
 impl Tab {
-    pub const ALL: [Tab; 5] = [Tab::Run, Tab::Compare, Tab::Jobs, Tab::Sweep, Tab::Size];
+    pub const ALL: [Tab; 6] =
+        [Tab::Run, Tab::Usage, Tab::Compare, Tab::Jobs, Tab::Sweep, Tab::Size];
 
     pub fn label(self) -> &'static str {
-        ["Run", "Compare", "Jobs", "Sweep", "Size"][self as usize]
+        ["Run", "Usage", "Compare", "Jobs", "Sweep", "Size"][self as usize]
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod hardware;
 pub mod jobs;
+pub mod right_size;
 
 use crate::model::{Cluster, NodeIx, Param, Result, Settings, Time, Workload};
 use hardware::GroupEditor;
@@ -43,6 +44,7 @@ impl Offer {
 
     pub fn and_time_limits(self) -> Offer {
         self.and(Section::Workload, &[jobs::ESTIMATES, jobs::LIMIT_ACCURACY])
+            .and(Section::Workload, right_size::PARAMS)
     }
 
     /// Fewer nodes, or some of them down for a while.
@@ -80,6 +82,7 @@ impl Draft {
     /// The cluster, and then the jobs' load and time limits.
     pub fn edit(&mut self, editor: &GroupEditor) -> Result<()> {
         self.edit_cluster(editor)?;
+        self.workload = right_size::apply(&self.workload, &self.cluster, &self.settings)?;
         self.workload = jobs::adjusted(&self.workload, &self.settings, self.start(), self.seed);
         Ok(())
     }

@@ -30,4 +30,5 @@ mod support;
 mod sweeps;
 mod tables;
 mod takeaways;
+mod usage;
 mod workflow;

@@ -8,7 +8,9 @@ use std::process::Command;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The files that the manual speaks of, and the samples that stand for them.
-const FILES: [(&str, &str); 10] = [
+const FILES: [(&str, &str); 12] = [
+    ("steps.psv", "../../docs/demo/steps.psv"),
+    ("trace.txt", "nextflow-trace.txt"),
     ("sacct.psv", "../../docs/demo/sacct.psv"),
     ("slurm.conf", "../../docs/demo/slurm.conf"),
     ("assoc.psv", "sacctmgr-assoc.txt"),

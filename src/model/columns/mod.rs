@@ -4,8 +4,10 @@
 //! A column reads the workload and the run, and stores nothing.
 
 mod measured;
+mod named;
 mod shared;
 
+pub use measured::JOULES_PER_KWH;
 pub use shared::{ASKS, ATTEMPTS, GPUS, ID, OUTCOME, STATE, SUBMIT, USER};
 
 use super::units::Unit;

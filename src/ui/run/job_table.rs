@@ -25,7 +25,11 @@ pub fn view(store: Store) -> AnyView {
         (hidden() * (scrolled.get() / room().max(1.0)).min(1.0)).round() as usize
     });
     let question = move |_: &Scene| {
-        Some(Question::Jobs { order: order.get(), first: first.get(), count: count.get() })
+        Some(Question::Jobs {
+            order: JobOrder { formula: store.filter.get(), ..order.get() },
+            first: first.get(),
+            count: count.get(),
+        })
     };
     follow(store, question, move |_, _, (reply, _)| {
         if let Reply::Jobs(answer) = reply {

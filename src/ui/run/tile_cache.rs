@@ -22,6 +22,7 @@ pub struct Look {
     pub scene: Shared<Scene>,
     pub layout: Layout,
     pub colouring: Colouring,
+    pub filter: String,
     pub ratio: f64,
 }
 
@@ -187,6 +188,7 @@ fn spec(look: &Look, key: TileKey) -> TileSpec {
         strips: strips.collect(),
         pixel_ratio: look.ratio,
         colouring: look.colouring,
+        filter: look.filter.clone(),
     }
 }
 

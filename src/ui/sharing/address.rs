@@ -40,6 +40,9 @@ fn view(store: Store) -> ViewState {
         rows: store.rows.get(),
         scroll: store.scroll.get().round(),
         tab: store.chosen_tab.get(),
+        // A filter may hold names.
+        filter: if store.anonymous.get() { String::new() } else { store.filter.get() },
+        usage: store.usage.get(),
     }
 }
 

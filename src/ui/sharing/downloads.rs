@@ -23,6 +23,7 @@ pub fn choices(store: Store) -> AnyView {
     let exports = store.shown.get().map(|scene| scene.exports.clone()).unwrap_or_default();
     view! {
         <p>{widgets::checkbox("Replace the names of users, accounts and jobs with numbers".into(), store.anonymous.into(), move |on| store.anonymous.set(on))}</p>
+        <p class="hint" hidden=move || store.filter.with(String::is_empty)>"The filter narrows jobs, attempts, swf and chrome-trace. The others hold all jobs."</p>
         <div class="exports">{exports.into_iter().map(choice).collect_view()}</div>
     }
     .into_any()
@@ -39,7 +40,12 @@ fn request(store: Store, name: String) -> Option<Request> {
         }
         _ => Some(Request::Ask(
             store.shown.get()?.id,
-            Question::Export { name, window: store.zoomed.get(), anonymous },
+            Question::Export {
+                name,
+                window: store.zoomed.get(),
+                anonymous,
+                filter: store.filter.get(),
+            },
         )),
     }
 }

@@ -3,6 +3,7 @@
 use super::client::{Answer, Client};
 use crate::model::{Progress, Span, Time};
 use crate::protocol::{Card, Moment, Overview, Question, Reply, Request, Scene, Selection};
+use crate::report::usage::UsageQuery;
 use crate::report::{Colouring, Piece, Results};
 use crate::scenario::RunSpec;
 use crate::scenario::link::Link;
@@ -112,6 +113,9 @@ pub struct Store {
     /// The baseline that the user chose.
     pub marked: RwSignal<Option<Shared<Scene>>>,
     pub chosen_tab: RwSignal<Tab>,
+    /// The formula that jobs must pass, and what the Usage tab is asked.
+    pub filter: RwSignal<String>,
+    pub usage: RwSignal<UsageQuery>,
     pub repeats: RwSignal<Option<Results>>,
     /// Two keys with their values, and the seeds.
     pub sweep_form: RwSignal<([(String, String); 2], usize)>,
@@ -167,6 +171,8 @@ impl Store {
             recorded: RwSignal::default(),
             marked: RwSignal::default(),
             chosen_tab: RwSignal::default(),
+            filter: RwSignal::default(),
+            usage: RwSignal::default(),
             repeats: RwSignal::default(),
             sweep_form: RwSignal::default(),
             results: RwSignal::default(),

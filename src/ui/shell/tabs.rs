@@ -10,6 +10,9 @@ impl Store {
         match tab {
             Tab::Run => overview.results.is_none(),
             Tab::Compare | Tab::Size => overview.hint.is_none(),
+            Tab::Usage => self.shown.with(|scene| {
+                scene.as_ref().is_some_and(|scene| scene.has_jobs && scene.clock.is_time())
+            }),
             Tab::Jobs => {
                 self.shown.with(|scene| scene.as_ref().is_some_and(|scene| scene.has_jobs))
             }

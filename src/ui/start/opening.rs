@@ -122,6 +122,8 @@ impl Store {
         self.playing.set(false);
         self.show(scene.clone());
         self.chosen_tab.set(view.tab);
+        self.filter.set(view.filter);
+        self.usage.set(view.usage);
         self.zoomed.set(view.window);
         self.seek(view.playhead.unwrap_or(scene.busiest));
         self.selection.set(view.selection);

@@ -76,6 +76,7 @@ fn keep_drawn(
             scene: store.shown.get()?,
             layout: layout.get(),
             colouring,
+            filter: store.filter.get(),
             ratio,
         }))
     });

@@ -76,6 +76,7 @@ pub fn build(
         problems,
     };
     history.trace.lacks_waits = logs.iter().any(|log| log.lacks_waits);
+    history.trace.logged.lacks_cpus = logs.iter().any(|log| log.logged.lacks_cpus);
     for record in records() {
         history.add(record)?;
     }

@@ -164,6 +164,7 @@ impl Dump {
         self.log.dump.gpus_lost = self.truncated.contains(&(AllocTres as usize))
             || self.truncated.contains(&(ReqTres as usize));
         self.log.dump.lacks_waits = missing.contains(&"Submit");
+        self.log.dump.logged.lacks_cpus = missing.contains(&"NCPUS");
 
         let faults = [
             ("has no column", [missing.clone(), absent].concat().join(", ")),
