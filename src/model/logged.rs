@@ -90,6 +90,8 @@ pub struct Logged {
     columns: [Vec<f64>; FIELDS],
     /// The name that its user gave it.
     pub names: Labels,
+    /// Where the kind has no accounts of its own.
+    pub accounts: Labels,
 
     pub spelling: Spelling,
     /// The log does not say how many CPUs its jobs were given, so their share in use is unknown.

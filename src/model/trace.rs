@@ -54,6 +54,7 @@ pub struct TraceBuilder {
     pub opening: Option<Time>,
     pub holds: Vec<Time>,
     pub taken_at: Option<Time>,
+    pub left_out: Vec<u32>,
     states: Vec<Option<JobState>>,
 
     pub user_label: &'static str,
@@ -76,6 +77,7 @@ impl Default for TraceBuilder {
             opening: None,
             holds: Vec::new(),
             taken_at: None,
+            left_out: Vec::new(),
             states: Vec::new(),
 
             user_label: "User",
@@ -230,6 +232,7 @@ impl TraceBuilder {
             holds: self.holds.into(),
             states: self.states.into(),
             taken_at: self.taken_at,
+            left_out: self.left_out.into(),
 
             user_label: self.user_label,
             lacks_waits: self.lacks_waits,

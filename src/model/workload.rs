@@ -111,6 +111,8 @@ pub struct Workload {
     pub holds: Arc<[Time]>,
     /// By row, as far as the source says.
     pub states: Arc<[Option<JobState>]>,
+    /// The rows, in order, of jobs that never ran, and that simulations go without.
+    pub left_out: Arc<[u32]>,
     pub data: JobData,
     pub logged: Arc<Logged>,
     /// Its kind's word for a job, and that kind's own columns.

@@ -25,7 +25,10 @@ struct Class {
 
 /// Whether it needs GPUs, its first choice of model, and the size of card that has its MIG profile.
 fn class_of(shape: &Shape) -> (bool, &str, Option<u8>) {
-    let model = shape.models.first().filter(|_| shape.gpus > 0).map_or("", String::as_str);
+    let model = match (shape.gpus, shape.models.first()) {
+        (1.., Some(model)) => model,
+        _ => "",
+    };
     (shape.gpus > 0, model, shape.mig.map(|mig| if mig.profile(80).is_some() { 80 } else { 40 }))
 }
 

@@ -147,6 +147,10 @@ impl<'a> Entry<'a> {
         (self.log.names.get(self.index), &self.log.words[self.packed().words[0] as usize])
     }
 
+    pub fn has_inferred_end(self) -> bool {
+        self.requeued_at != Time::NEVER
+    }
+
     pub fn record(self) -> Record<'a> {
         let (log, packed) = (self.log, self.packed());
         let word = |&index: &u32| log.words[index as usize].as_str();
@@ -201,9 +205,9 @@ impl Packed {
     /// job gets a new submission time, or at least a new start.
     fn is_restated_by(&self, next: &Packed) -> bool {
         let is_requeued = self.state.is_some_and(|state| state.outcome() == Outcome::Evicted);
-        self.submit == next.submit
-            && (self.start == next.start
-                || (!next.has_started() && !(is_requeued && next.last_queued() >= self.end)))
+        let waits_again = is_requeued && next.last_queued() >= self.end;
+        let is_outdated_wait = !next.has_started() && !waits_again;
+        self.submit == next.submit && (self.start == next.start || is_outdated_wait)
     }
 }
 

@@ -5,7 +5,7 @@ use super::json::Document;
 use super::lines::Lines;
 use super::table::{self, Table};
 use super::unpack::{self, HEAD_BYTES, peek};
-use super::{Beginning, Format, Parsed, Reader};
+use super::{Beginning, Format, Parsed, Reader, mapper};
 use crate::model::{Error, Mapping, Note, Result, Settings};
 use crate::read::Contents;
 use std::cell::Cell;
@@ -173,8 +173,8 @@ impl Head {
                 })
             }
             Reader::Mapped(kind) => {
-                let is_likely =
-                    |layout: &&Layout| kind.is_guessable(&layout.header, &self.first_row(layout));
+                let is_likely = |layout: &&Layout| // A line with a date is a row, whatever words it holds.
+!layout.header.iter().any(|cell| mapper::is_moment(cell)) && kind.is_guessable(&layout.header, &self.first_row(layout));
                 self.headers.iter().find(is_likely).cloned()
             }
             Reader::Json { matches, .. } => {

@@ -221,9 +221,10 @@ pub fn apply(
     first_submission: Time,
 ) -> Result<Cluster> {
     if original.count_only {
-        return Ok(settings
-            .optional(&PROCESSORS)
-            .map_or_else(|| original.clone(), |size| Cluster::pool(size as i64)));
+        let Some(size) = settings.optional(&PROCESSORS) else { return Ok(original.clone()) };
+        let mut pool = Cluster::pool(size as i64);
+        pool.groups[0].partitions.clone_from(&original.groups[0].partitions);
+        return Ok(pool);
     }
     let mut cluster = edit_groups(original, editor, settings)?;
     if let Some(share) = settings.optional(&BASELINE) {

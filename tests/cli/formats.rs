@@ -89,6 +89,15 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "exported-attempts" => {
                 json!({"jobs": 2, "attempts": 3, "finished": 2, "mean_wait_s": 7.5})
             }
+            "pbs-accounting" => {
+                json!({"jobs": 2, "nodes": null, "sum_runtime_s": 930, "makespan_s": 940})
+            }
+            "grid-engine-accounting" => {
+                json!({"jobs": 3, "started": 2, "sum_wait_s": 100, "cpus": 4})
+            }
+            "lsf-acct" => json!({"jobs": 3, "started": 2, "sum_wait_s": 100, "sum_runtime_s": 160}),
+            "squeue-json" => json!({"jobs": 3, "started": 1, "sum_runtime_s": 295}),
+            "scontrol-nodes-json" => json!({"nodes": 2, "partitions": 2, "cpus": 22, "gpus": 4}),
             "csv-jobs" => json!({"jobs": 3, "sum_wait_s": 660, "makespan_s": 7800}),
             "csv-nodes" => json!({"nodes": 3, "cpus": 160, "gpus": 16}),
             "sacct" => json!({"jobs": 4, "started": 2, "sum_wait_s": 65, "sum_runtime_s": 720}),

@@ -1,5 +1,6 @@
 //! Tests of the command, as scripts use it.
 
+mod accounting;
 mod answers;
 mod claims;
 mod commands;

@@ -57,7 +57,14 @@ fn every_file_of_a_named_format_opens() {
 fn four_forms_of_one_dump_give_the_same_run() {
     let Some(folder) = real("slurm/w1-baseline") else { return };
     let conf = format!("{folder}/slurm.conf");
-    let jobs = |name| run_with_jobs(&[&format!("{folder}/{name}"), &conf]).1;
+    let jobs = |name| {
+        let mut rows = run_with_jobs(&[&format!("{folder}/{name}"), &conf]).1;
+        // Only the JSON has the names that users gave their jobs.
+        for row in &mut rows {
+            row.remove("name");
+        }
+        rows
+    };
     let delimited = jobs("sacct.psv");
     assert_eq!(delimited.len(), 350);
     for name in ["sacct-steps.psv", "sacct-fixed-wide.txt", "sacct.json"] {

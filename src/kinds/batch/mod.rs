@@ -1,16 +1,19 @@
-//! Batch jobs on a pool of interchangeable processors, under the textbook policies.
+//! Batch jobs on a pool of interchangeable processors, or on the nodes that their log names, under the textbook policies.
 
 mod arrivals;
+mod columns;
 mod examples;
 pub mod formats;
 mod policy;
 
-use super::{About, Kind, Simulable};
+use super::assembly::Assembly;
+use super::{About, Kind, Simulable, Subject};
 use crate::analysis::{backtest, findings};
 use crate::model::{Result, RunData};
 use crate::report::Report;
 use crate::what_if::{Draft, Offer, Section, hardware};
 use policy::{conservative, easy, fcfs, sjbf};
+use std::sync::Arc;
 
 pub const KIND: &dyn Kind = &Batch;
 
@@ -18,6 +21,7 @@ const ABOUT: About = About {
     name: "batch",
     policies: &[fcfs::ENTRY, easy::ENTRY, sjbf::ENTRY, conservative::ENTRY],
     examples: examples::EXAMPLES,
+    columns: columns::COLUMNS,
     ..About::USUAL
 };
 
@@ -28,21 +32,30 @@ impl Kind for Batch {
         &ABOUT
     }
 
+    fn assemble(&self, files: &mut Assembly) -> Result<Subject> {
+        formats::accounting::join(files)?;
+        files.subject()
+    }
+
     fn settings(&self, input: &Simulable) -> Offer {
-        Offer::of_load(&input.trace.workload)
-            .and_time_limits()
-            .and(Section::Cluster, &[hardware::PROCESSORS])
-            .and(
-                Section::Workload,
-                if input.trace.workload.dependencies.is_empty() {
-                    &[]
-                } else {
-                    &[arrivals::ARRIVALS]
-                },
-            )
+        let offer = Offer::of_load(&input.trace.workload).and_time_limits();
+        let offer = match input.cluster.count_only {
+            true => offer.and(Section::Cluster, &[hardware::PROCESSORS]),
+            false => offer.and_fewer_nodes(),
+        };
+        offer.and(
+            Section::Workload,
+            if input.trace.workload.dependencies.is_empty() { &[] } else { &[arrivals::ARRIVALS] },
+        )
     }
 
     fn prepare(&self, run: &mut Draft) -> Result<Option<&'static dyn Kind>> {
+        let left_out = run.workload.left_out.clone();
+        if !left_out.is_empty() {
+            Arc::make_mut(&mut run.workload)
+                .jobs
+                .retain(|job| left_out.binary_search(&job.row).is_err());
+        }
         arrivals::prepare(run);
         run.edit(ABOUT.groups).map(|()| None)
     }

@@ -56,9 +56,10 @@ fn hardware(node: &Node) -> Result<NodeGroup> {
         (instances.iter().map(|(profile, count)| f64::from(profile.compute) * count).sum::<f64>()
             / 7.0)
             .ceil();
-    let labelled = label("nvidia.com/gpu.count")
-        .and_then(|count| count.parse().ok())
-        .filter(|_| mig_gb.is_some());
+    let labelled = match (mig_gb, label("nvidia.com/gpu.count")) {
+        (Some(_), Some(count)) => count.parse().ok(),
+        _ => None,
+    };
     let gpus = f64::max(amounts.gpus() + partitioned, labelled.unwrap_or(0.0));
     Ok(NodeGroup {
         mig_gb,

@@ -1,5 +1,6 @@
 //! `sacct --json`, from Slurm 21.08 on. Later versions wrap numbers and list states.
 
+use super::controller;
 use super::log::{Log, Record, UNLIMITED};
 use crate::kinds::slurm::formats::config::syntax::Tres;
 use crate::model::{Error, Result, Time};
@@ -17,6 +18,9 @@ pub fn matches(head: &str) -> bool {
 #[derive(serde::Deserialize)]
 struct Output {
     jobs: Jobs,
+    /// Only the controller says when it was asked.
+    #[serde(default)]
+    last_update: Value,
 }
 
 /// Takes the jobs one at a time, since a dump is forty times the size of the tables made from it.
@@ -41,7 +45,9 @@ impl<'de> Visitor<'de> for Jobs {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> std::result::Result<Jobs, A::Error> {
         while let Some(job) = items.next_element::<Value>()? {
-            if let Err(error) = self.log.add(record(&job), 0, &mut self.problems) {
+            let record =
+                if job["job_state"].is_null() { record(&job) } else { controller::record(&job) };
+            if let Err(error) = self.log.add(record, 0, &mut self.problems) {
                 self.problems.unreadable(
                     Error::input(format!("job {}: {}", job["job_id"], error.cause())),
                     0,
@@ -53,19 +59,19 @@ impl<'de> Visitor<'de> for Jobs {
 }
 
 pub fn read(document: Document) -> Result<Contents> {
-    let Jobs { log, problems } = document.parse::<Output>()?.jobs;
+    let Output { jobs: Jobs { mut log, problems }, last_update } = document.parse()?;
+    log.dump.last =
+        log.dump.last.max(number(&last_update).and_then(Time::checked).unwrap_or_default());
     log.finish(problems)
 }
 
 /// Bare, or as `{set, infinite, number}`.
-fn number(value: &Value) -> Option<f64> {
-    value
-        .as_f64()
-        .or_else(|| value["number"].as_f64().filter(|_| value["set"] == true))
-        .filter(|number| (0.0..1e12).contains(number))
+pub fn number(value: &Value) -> Option<f64> {
+    let bare = if value["set"] == true { &value["number"] } else { value };
+    bare.as_f64().filter(|number| (0.0..1e12).contains(number))
 }
 
-fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().or(value[0].as_str()).unwrap_or_default()
 }
 

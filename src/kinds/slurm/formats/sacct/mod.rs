@@ -1,6 +1,7 @@
 //! Slurm's accounting log as `sacct` prints it: delimited, in fixed widths, or as JSON.
 
 mod columns;
+pub mod controller;
 mod dumps;
 mod history;
 mod json;
