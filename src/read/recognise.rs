@@ -173,8 +173,13 @@ impl Head {
                 })
             }
             Reader::Mapped(kind) => {
-                let is_likely = |layout: &&Layout| // A line with a date is a row, whatever words it holds.
-!layout.header.iter().any(|cell| mapper::is_moment(cell)) && kind.is_guessable(&layout.header, &self.first_row(layout));
+                let is_likely = |layout: &&Layout| {
+                    // A line that begins with a number or has a date is a row, whatever words it holds.
+                    let is_row =
+                        layout.header.first().is_some_and(|cell| cell.parse::<f64>().is_ok())
+                            || layout.header.iter().any(|cell| mapper::is_moment(cell));
+                    !is_row && kind.is_guessable(&layout.header, &self.first_row(layout))
+                };
                 self.headers.iter().find(is_likely).cloned()
             }
             Reader::Json { matches, .. } => {

@@ -68,6 +68,16 @@ fn the_hint_for_a_table_without_a_header_gives_column_numbers() {
 }
 
 #[test]
+fn a_row_is_not_taken_for_a_header() {
+    let queue = "NUMBER|WHO|QUEUE|WHEN\n7|ana|cpu|N/A\n8|bo|cpu|2025-03-01T10:00:00\n";
+    refuses(
+        &["inspect", Scratch::new(queue).path()],
+        1,
+        "line 1: a table whose columns are not known",
+    );
+}
+
+#[test]
 fn blank_lines_alone_are_an_empty_file() {
     refuses(&["inspect", Scratch::new(gzip("\n".repeat(1 << 20))).path()], 1, "the file is empty");
 }
