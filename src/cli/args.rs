@@ -59,6 +59,8 @@ pub enum Command {
         #[command(flatten)]
         filter: Filter,
     },
+    /// Print a script that exports a Slurm site into a folder, which opens as one input
+    Collect,
     /// Print the JSON Schema of scenario files
     Schema,
     /// Write a run in another format, to standard output

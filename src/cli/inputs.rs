@@ -74,6 +74,11 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
     let mut by_size: Vec<(usize, &PathBuf)> = paths.into_iter().enumerate().collect();
     by_size.sort_by_key(|(_, path)| path.metadata().map_or(0, |file| file.len()));
     for (position, path) in by_size {
+        if path.is_dir() {
+            let found = super::folder::read(path, |path| read(path, &columns(&links)))?;
+            files.extend(found.into_iter().map(|file| (position, file)));
+            continue;
+        }
         let file = read(path, &columns(&links))?;
         match file.parsed.contents.scenario() {
             Some(text) => {

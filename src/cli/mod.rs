@@ -2,6 +2,7 @@
 
 mod args;
 mod compare;
+mod folder;
 mod inputs;
 mod jobs_file;
 mod list;
@@ -75,6 +76,7 @@ fn execute(Args { command, json }: &Args) -> Result<()> {
         Command::Export { run, to, filter } => {
             return emit(&usage::export(&open(&run.inputs)?, run, to, filter)?);
         }
+        Command::Collect => crate::kinds::registry::COLLECT_SCRIPT.to_owned(),
         Command::Schema => format!("{:#}", json!(schemars::schema_for!(ScenarioFile))),
         Command::List { what } => list::list(*what, json),
         Command::Completions { shell } => {

@@ -1,6 +1,7 @@
 //! The cluster at one moment of a run.
 
 use super::run_view::RunView;
+use crate::model::slurm::Closure;
 use crate::model::{Allocation, NodeState, RunData, Span, Time};
 use crate::report::{Band, Colouring, Piece, palette};
 
@@ -13,11 +14,10 @@ impl RunView {
         parts
             .filter(|part| part.node() != Allocation::UNKNOWN_NODE)
             .for_each(|part| _ = nodes[part.node()].take(part));
-        cluster
-            .outages
-            .iter()
-            .filter(|outage| outage.span.contains(time))
-            .for_each(|outage| nodes[outage.node].up = false);
+        cluster.for_each_closure(|node, span, closure| {
+            nodes[node].up &=
+                !(span.contains(time) && matches!(closure, Closure::Down | Closure::Drained));
+        });
         if !run.lives().is_empty() {
             nodes.iter_mut().for_each(|node| node.up = false);
             run.lives()

@@ -1,7 +1,7 @@
 //! The contract between the kernel and a scheduler.
 
 use super::State;
-use crate::model::{Annex, Cause, JobId, Progress, Settings, Time};
+use crate::model::{Annex, Cause, JobId, Progress, Settings, Standing, Time};
 use dyn_clone::DynClone;
 
 /// Why the policy is asked to schedule.
@@ -51,6 +51,11 @@ pub trait Policy: DynClone {
 
     /// Asked of a queued job at the end of an instant, in a replay and once a run is over.
     fn why_waiting(&self, job: JobId, state: &State) -> Cause;
+
+    /// Asked likewise.
+    fn standing(&self, _job: JobId, _state: &State) -> Standing {
+        Standing::default()
+    }
 
     /// For a policy whose own work takes longer than the jobs' events.
     fn progress(&self) -> Option<Progress> {

@@ -9,6 +9,8 @@ use crate::read::Format;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+pub use slurm::COLLECT_SCRIPT;
+
 pub const KINDS: &[&dyn Kind] =
     &[batch::KIND, slurm::KIND, pods::KIND, workflow::KIND, pool::KIND, sites::KIND, results::KIND];
 
@@ -53,8 +55,12 @@ const KINDS_BY_FORMAT: &[(&dyn Kind, &Format)] = &[
     (workflow::KIND, &workflow::formats::schedule::RESULTS),
     (workflow::KIND, &workflow::formats::schedule::FORMAT),
     (slurm::KIND, &slurm::formats::sacct::TEXT),
+    (slurm::KIND, &slurm::formats::config::sshare::FORMAT),
+    (slurm::KIND, &slurm::formats::config::calendar::RESERVATIONS),
+    (slurm::KIND, &slurm::formats::config::calendar::EVENTS),
     (slurm::KIND, &slurm::formats::config::sacctmgr::ASSOCIATIONS),
     (slurm::KIND, &slurm::formats::config::sacctmgr::QOS),
+    (slurm::KIND, &slurm::formats::config::conf::RESERVATIONS),
     (slurm::KIND, &slurm::formats::config::conf::NODES),
     (slurm::KIND, &slurm::formats::config::conf::PARTITIONS),
     (slurm::KIND, &slurm::formats::config::conf::SETTINGS),

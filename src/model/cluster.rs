@@ -19,6 +19,8 @@ pub struct NodeGroup {
     pub gpus: u16,
     /// Several are joined by `|`.
     pub model: String,
+    /// How many GPUs of each of those, in the order of the devices, if the input says.
+    pub model_counts: Vec<u16>,
     /// Each GPU's memory in GB when it is cut into MIG instances: 40 or 80.
     pub mig_gb: Option<u8>,
     /// Load that is always there: it counts as allocated, and no job can have it.
@@ -52,6 +54,20 @@ impl NodeGroup {
 
     pub fn has_one_of(&self, models: &[String]) -> bool {
         self.model.split('|').any(|own| models.iter().any(|model| model.eq_ignore_ascii_case(own)))
+    }
+
+    /// A bit for each GPU of one of these models. Without counts, any GPU may be of any of its models.
+    pub fn devices_of(&self, models: &[impl AsRef<str>]) -> u64 {
+        let counts = self.model_counts.iter().copied().map(Some).chain(std::iter::repeat(None));
+        let (mut devices, mut first) = (0, 0);
+        for (own, count) in self.model.split('|').zip(counts) {
+            if models.iter().any(|model| model.as_ref().eq_ignore_ascii_case(own)) {
+                let ones = u64::MAX.checked_shr(64u32.saturating_sub(count.unwrap_or(64).into()));
+                devices |= ones.and_then(|ones| ones.checked_shl(first)).unwrap_or(0);
+            }
+            first += u32::from(count.unwrap_or(0));
+        }
+        devices
     }
 
     /// With a share of its CPU and memory always taken.

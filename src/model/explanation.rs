@@ -9,6 +9,8 @@ pub enum Cause {
     /// Too few nodes have what it asks for.
     NoRoom,
     Limit(String),
+    /// A rule of the policy's own: what the job waits for, and how things stand.
+    Rule(&'static str, String),
     /// So many jobs come first, of which this is the first.
     Ahead(usize, JobId),
     /// There is room, but starting would delay this job, which is promised a start by then.
@@ -26,6 +28,14 @@ pub enum Cause {
     /// So many workers are connected, and none has room.
     Workers(usize),
     AwaitedWorkers(usize),
+}
+
+/// What the scheduler itself would show of a waiting job, where it has such words.
+#[derive(Clone, Debug, Default)]
+pub struct Standing {
+    pub reason: String,
+    /// By factor.
+    pub priority: Vec<Term>,
 }
 
 /// A named part of a score or a priority, or a count.
@@ -67,13 +77,18 @@ pub struct Explanation {
     pub unfinished: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stretch {
     pub from_s: f64,
     pub to_s: f64,
     /// What it waited for, in a few words; then as things stood when the stretch began.
     pub cause: String,
     pub detail: String,
+    /// As in `Standing`.
+    #[serde(skip_serializing_if = "String::is_empty", default)]
+    pub reason: String,
+    #[serde(skip_serializing_if = "Vec::is_empty", default)]
+    pub priority: Vec<Term>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -15,13 +15,21 @@ pub struct Error {
     file: Option<String>,
     line: Option<u64>,
     usage: bool,
+    unknown_format: bool,
     /// For a table that could be read if the user mapped its columns: where to start.
     mappings: Vec<Mapping>,
 }
 
 impl Error {
     pub fn input(cause: impl Into<String>) -> Error {
-        Error { cause: cause.into(), file: None, line: None, usage: false, mappings: Vec::new() }
+        Error {
+            cause: cause.into(),
+            file: None,
+            line: None,
+            usage: false,
+            unknown_format: false,
+            mappings: Vec::new(),
+        }
     }
 
     pub fn usage(cause: impl Into<String>) -> Error {
@@ -36,6 +44,15 @@ impl Error {
     pub fn in_file(mut self, file: &str) -> Error {
         self.file.get_or_insert_with(|| file.to_owned());
         self
+    }
+
+    pub fn of_unknown_format(self) -> Error {
+        Error { unknown_format: true, ..self }
+    }
+
+    /// Whether the file is of no known format, and not a faulty one of a known format.
+    pub fn is_unknown_format(&self) -> bool {
+        self.unknown_format
     }
 
     pub fn with_mappings(self, mappings: Vec<Mapping>) -> Error {

@@ -37,7 +37,7 @@ mod workload;
 pub use allocation::Allocation;
 pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outage, Provenance};
 pub use coverage::{Coverage, Period};
-pub use explanation::{Candidate, Cause, Decision, Explanation, Stretch, Term};
+pub use explanation::{Candidate, Cause, Decision, Explanation, Standing, Stretch, Term};
 pub use fragmentation::{CAUSES, TypicalPods};
 pub use job_state::JobState;
 pub use logged::{Logged, Measured, Spelling};

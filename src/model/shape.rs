@@ -1,7 +1,7 @@
 //! What a job asks of each of its nodes.
 
 use super::mig::MigRequest;
-use super::slurm::Restriction;
+use super::slurm::{Restriction, Spread};
 use super::{Error, MAX_GPUS_PER_NODE, Result, units};
 
 /// A whole GPU, in the thousandths that shares are counted in.
@@ -63,6 +63,15 @@ impl Shape {
     /// The first partition that it names.
     pub fn partition(&self) -> Option<&str> {
         self.restriction.as_ref()?.partitions.first().map(String::as_str)
+    }
+
+    /// Its totals, if its parts may differ in size. Whole nodes are never divided.
+    pub fn spread(&self) -> Option<Spread> {
+        self.restriction.as_ref().filter(|only| !only.exclusive)?.spread
+    }
+
+    pub fn has_equal_parts(&self) -> bool {
+        self.restriction.as_ref().is_none_or(|only| only.has_equal_parts || only.exclusive)
     }
 
     pub fn is_exclusive(&self) -> bool {

@@ -1,12 +1,22 @@
 //! What Slurm knows beyond jobs and nodes: partitions, accounts, qualities of service and limits.
 
+mod calendar;
+mod requests;
+mod rules;
+
+pub use calendar::{Calendar, Closure, Downtime, Reservation};
+pub use requests::{FalseStart, Interruption, Particulars, Spread, Withdrawn};
+pub use rules::{Accounting, Association, Limit, Measure, Partition, PreemptMode, Qos, Scope};
+
 use super::{NodeGroup, Time};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
-/// The command that exports everything a replay needs. Constraints may hold `|`, so it comes last.
+/// The command that exports everything a replay needs. Free text may hold `|`, so it comes last.
 pub const SACCT_COMMAND: &str = "TZ=UTC sacct -a -X -D -P -S now-30days -E now -o JobID,JobIDRaw,User,Account,\
 Partition,QOS,Submit,Eligible,Start,End,State,Timelimit,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,NodeList,\
-Priority,Flags,Constraints";
+Priority,Flags,Reservation,Constraints,SubmitLine";
 
 /// Which nodes a job may use, and whether it shares them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,9 +29,30 @@ pub struct Restriction {
     pub exclusive: bool,
     /// What it asked of each node, where it was given more.
     pub asked_cpu_milli: Option<i64>,
+    /// Its totals, if Slurm may divide them unevenly. The shape then has the mean of the recorded parts.
+    pub spread: Option<Spread>,
+    /// It asked for so many tasks on each node.
+    pub has_equal_parts: bool,
+    /// Of each task, if it says.
+    pub task_cpu_milli: Option<i64>,
+    pub memory_follows_cpus: bool,
+    /// Empty if it names none.
+    pub reservation: String,
+    /// The only nodes that it may use, if it names any, and those that it may not.
+    pub hosts: Vec<String>,
+    pub barred_hosts: Vec<String>,
+    /// Licences and shares of GPUs, by Slurm's name, such as `license/solver`.
+    pub counted: Vec<(String, u32)>,
+    /// As the log has it.
+    pub billing: Option<u32>,
 }
 
 impl Restriction {
+    pub fn admits_host(&self, name: &str) -> bool {
+        let is_among = |hosts: &[String]| hosts.iter().any(|host| host == name);
+        (self.hosts.is_empty() || is_among(&self.hosts)) && !is_among(&self.barred_hosts)
+    }
+
     pub fn admits_partition(&self, node: &NodeGroup) -> bool {
         self.partitions.is_empty()
             || self.partitions.iter().any(|name| node.partitions.contains(name))
@@ -84,55 +115,31 @@ pub struct SlurmJobs {
     pub host_models: IndexMap<usize, String>,
     /// The dump's TRES columns were cut short, so GPU counts are unknown.
     pub gpus_lost: bool,
+    /// By row, for those that have any.
+    pub particulars: FxHashMap<u32, Particulars>,
+    /// By an array's number: how many of its tasks may run at once.
+    pub throttles: FxHashMap<String, u32>,
+    /// By row: `--dependency` as it was typed. Then the rows of each parent and child.
+    pub stated_dependencies: FxHashMap<u32, String>,
+    pub dependencies: Vec<[u32; 2]>,
+    /// By row: what is left of the recorded hold, once dependencies and throttles are replayed.
+    pub own_holds: FxHashMap<u32, Time>,
+    /// By row.
+    pub false_starts: FxHashMap<u32, Vec<FalseStart>>,
+    /// In the order they became eligible.
+    pub withdrawn: Vec<Withdrawn>,
+    /// The rules that the log came with, which a what-if may change.
+    pub recorded_under: Option<Arc<Accounting>>,
+    /// Decayed billing seconds at time zero, by account, user and partition.
+    pub opening_usage: Vec<([String; 3], f64)>,
+    /// What jobs asked for that is not modelled.
+    pub unmodelled: IndexSet<String>,
 }
 
-/// Caps on running jobs, millicores, MiB, thousandths of a GPU, and nodes.
-pub type Caps = [Option<i64>; 5];
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Partition {
-    pub tier: u32,
-    pub job_factor: u32,
-    pub default_limit: Option<Time>,
-    pub qos: String,
-    pub exclusive: bool,
-    pub least_loaded: bool,
-    /// Overrides the cluster's for its jobs: `off`, `requeue` or `cancel`.
-    pub preempt_mode: Option<String>,
-    /// Usage for each CPU, MiB and GPU; `None` bills CPUs alone.
-    pub billing: Option<[f64; 3]>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Association {
-    pub account: String,
-    /// Empty for the account itself.
-    pub user: String,
-    /// Of an account; empty means the root.
-    pub parent: String,
-    /// `None` for `parent`: it shares its parent's standing.
-    pub shares: Option<f64>,
-    pub priority: u32,
-    pub group: Caps,
-    pub max_jobs: Option<i64>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Qos {
-    pub priority: u32,
-    pub preempts: Vec<String>,
-    pub preempt_mode: Option<String>,
-    pub overrides_partition: bool,
-    pub usage_factor: f64,
-    /// For all its jobs together, for each user, and for each account.
-    pub caps: [Caps; 3],
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Accounting {
-    pub partitions: IndexMap<String, Partition>,
-    pub associations: Vec<Association>,
-    pub qos: IndexMap<String, Qos>,
+impl SlurmJobs {
+    pub fn particulars(&self, row: u32) -> Particulars {
+        self.particulars.get(&row).copied().unwrap_or_default()
+    }
 }
 
 /// What the configuration files say, before it is put together with a log.
@@ -144,7 +151,11 @@ pub struct SlurmConfig {
     pub accounting: Accounting,
     /// Memory is not a consumable resource here.
     pub ignores_memory: bool,
-    pub whole_nodes: bool,
+    pub default_cpu_memory_mib: Option<i64>,
+    /// By Slurm's name, such as `gres/shard`: into how many shares a GPU is cut.
+    pub gpu_shares: IndexMap<String, f64>,
+    /// The settings that change scheduling and are not modelled.
+    pub unmodelled: IndexSet<String>,
 }
 
 impl SlurmConfig {
@@ -156,14 +167,11 @@ impl SlurmConfig {
         for (name, hosts) in other.members {
             self.members.entry(name).or_default().extend(hosts);
         }
-        let Accounting { partitions, associations, qos } = other.accounting;
-        for (name, partition) in partitions {
-            _ = self.accounting.partitions.entry(name).or_insert(partition);
-        }
-        self.accounting.associations.extend(associations);
-        self.accounting.qos.extend(qos);
+        self.accounting.absorb(other.accounting);
         self.ignores_memory |= other.ignores_memory;
-        self.whole_nodes |= other.whole_nodes;
+        self.default_cpu_memory_mib = self.default_cpu_memory_mib.or(other.default_cpu_memory_mib);
+        self.gpu_shares.extend(other.gpu_shares);
+        self.unmodelled.extend(other.unmodelled);
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Record<'a> {
     /// Its number, and the name that its user gave it.
     pub name: &'a str,
     pub title: &'a str,
+    /// Those of its submission that its shape does not hold, as a command line. Few jobs have any.
+    pub options: &'a str,
     pub cluster: &'a str,
     pub user: &'a str,
     pub account: &'a str,
@@ -42,7 +44,7 @@ pub struct Record<'a> {
 #[derive(Clone)]
 struct Packed {
     /// Positions in `JobLog::words`.
-    words: [u32; 5],
+    words: [u32; 6],
     shape: u32,
     /// Where its part of `JobLog::hosts` ends.
     hosts_end: u32,
@@ -89,8 +91,15 @@ impl JobLog {
             let known = self.words.get_index_of(word);
             known.unwrap_or_else(|| self.words.insert_full(word.to_owned()).0) as u32
         };
-        let words = [record.cluster, record.user, record.account, record.qos, record.gpu_model]
-            .map(&mut intern);
+        let words = [
+            record.cluster,
+            record.user,
+            record.account,
+            record.qos,
+            record.gpu_model,
+            record.options,
+        ]
+        .map(&mut intern);
         self.hosts.extend(record.hosts.iter().map(|host| intern(host)));
         let known = self.shapes.get_index_of(record.shape);
         let [eligible, start, end, limit] =
@@ -155,7 +164,7 @@ impl<'a> Entry<'a> {
         let (log, packed) = (self.log, self.packed());
         let word = |&index: &u32| log.words[index as usize].as_str();
         let known = |time: Time| (time != Time::NEVER).then_some(time);
-        let [cluster, user, account, qos, gpu_model] = packed.words.each_ref().map(word);
+        let [cluster, user, account, qos, gpu_model, options] = packed.words.each_ref().map(word);
         let before = (self.index as usize).checked_sub(1);
         let hosts_from = before.map_or(0, |before| log.records[before].hosts_end);
         Record {
@@ -167,6 +176,7 @@ impl<'a> Entry<'a> {
             account,
             qos,
             gpu_model,
+            options,
             shape: &log.shapes[packed.shape as usize],
             hosts: log.hosts[hosts_from as usize..packed.hosts_end as usize]
                 .iter()

@@ -64,7 +64,7 @@ fn read_unnamed(
         .find_map(locate)
         .or_else(|| head.as_chosen(columns))
         .or_else(|| readers(formats).filter(is_mapped).find_map(locate));
-    let (format, reader, layout) = found.ok_or_else(|| head.unrecognised())?;
+    let (format, reader, layout) = found.ok_or_else(|| head.unrecognised().of_unknown_format())?;
     let mut text = unpack::buffered(text);
     for _ in 0..layout.lines_above {
         text.skip_until(b'\n')?;

@@ -224,6 +224,12 @@ impl Row<'_, '_> {
         String::from_utf8_lossy(cell.trim_ascii())
     }
 
+    /// The spaces before the cell's text.
+    pub fn indentation(&self, column: Column) -> usize {
+        let cell = column.0.and_then(|index| self.record.get(index)).unwrap_or_default();
+        cell.len() - cell.trim_ascii_start().len()
+    }
+
     pub fn refuse(&self, column: Column, wanted: &str) -> Error {
         let name = column.0.map_or("", |index| &self.table.header[index]);
         Error::input(format!("{name} is \"{}\", not {wanted}", self.text(column)))

@@ -12,7 +12,7 @@ pub mod usage;
 
 pub use figures::{Better, Figure, PartitionBacktest, Report, effect_text};
 pub use panels::{GraphLayout, Panels};
-pub use picture::{Bar, BarCard, Chart, Graph, GraphNode, Line, Rgb, Source, palette};
+pub use picture::{Bar, BarCard, Chart, Graph, GraphNode, Line, Part, Rgb, Source, palette};
 pub use record::{Record, Tally};
 pub use results::{Grid, MAX_SWEEP_RUNS, Results, mean};
 pub use table::{Cell, Change, Table};

@@ -121,6 +121,10 @@ impl Chart {
         }
     }
 
+    pub fn folded(self) -> Chart {
+        Chart { folded: true, ..self }
+    }
+
     pub fn stacked(self) -> Chart {
         Chart { stacked: true, ..self }
     }

@@ -82,6 +82,7 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
         node_order: Vec::new(),
         settings: dataset.defaults.overlaid(&set),
         seed: spec.seed,
+        policy: entry.name,
     };
     if let Some(chosen) = dataset.trace().map(|own| own.workload.coverage.chosen)
         && chosen != draft.workload.coverage.chosen

@@ -44,7 +44,7 @@ impl Timeline {
         let mut timeline = Timeline {
             rows: Vec::new(),
             tracks: Vec::new(),
-            presence: presence::stretches(run, cluster.nodes.len()),
+            presence: presence::stretches(run, cluster),
             run: run.clone(),
             placed: run.is_placed(),
         };
@@ -176,8 +176,7 @@ impl Timeline {
     }
 
     pub fn presence_legend(&self) -> impl Iterator<Item = (&'static str, Rgb)> {
-        let looks = [presence::WAITING, presence::CONNECTED, presence::TRANSFER, presence::LOST]
-            .into_iter();
+        let looks = presence::LOOKS.into_iter();
         looks.filter(|look| self.presence.iter().flatten().any(|stretch| stretch.look == *look))
     }
 

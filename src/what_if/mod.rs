@@ -63,6 +63,8 @@ pub struct Draft {
     /// The user's over the input's own.
     pub settings: Settings,
     pub seed: u64,
+    /// The name of the policy that will run it.
+    pub policy: &'static str,
 }
 
 impl Draft {

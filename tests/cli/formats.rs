@@ -111,6 +111,9 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "sacctmgr-assoc" | "sacctmgr-qos" | "scontrol-config" | "gres-conf" => {
                 json!({"jobs": null})
             }
+            "sshare" | "sacctmgr-reservations" | "sacctmgr-events" | "scontrol-reservations" => {
+                json!({"jobs": null})
+            }
             other => panic!("no figures for {other}"),
         };
         let report = figures(text);

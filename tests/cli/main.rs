@@ -27,6 +27,8 @@ mod real_slurm;
 mod real_workflow;
 mod sites;
 mod slurm;
+mod slurm_campus;
+mod slurm_rules;
 mod support;
 mod sweeps;
 mod tables;

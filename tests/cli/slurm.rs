@@ -171,7 +171,7 @@ fn a_qos_preempts_those_it_names_and_may_cancel_them() {
         )
     };
     let (requeued, cancelled) = (under("REQUEUE"), under("CANCEL"));
-    assert_eq!(column(&requeued, "end_s"), ["170", "70"]);
+    assert_eq!(column(&requeued, "end_s"), ["241", "70"]);
     assert_eq!(column(&cancelled, "end_s"), ["20", "70"]);
 }
 
@@ -185,7 +185,7 @@ fn a_requeued_job_is_one_job_and_heterogeneous_parts_are_two() {
 6+1|1700000000|1700000000|1700000050|COMPLETED|2",
     );
     has(&json(&["inspect", dump.path()]), json!({"jobs": 3, "attempts": 4}));
-    has(&json(&["run", dump.path()]), json!({"jobs": 3, "attempts": 3, "finished": 3}));
+    has(&json(&["run", dump.path()]), json!({"jobs": 3, "attempts": 4, "finished": 3}));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 mod requests;
 
-pub use requests::unmet_requests;
+pub use requests::{holds_request, unmet_requests};
 
 use crate::model::{Allocation, JobId, Note, RunData, Time, WHOLE_GPU};
 

@@ -9,10 +9,7 @@ pub fn unmet_requests(replay: &RunData, runtime: impl Fn(JobId, bool) -> Time) -
     let (RunData { workload, run, .. }, mut faults) = (replay, Vec::new());
     for (index, attempt) in run.attempts.iter().enumerate() {
         let (shape, parts) = (workload.shape(attempt.job), run.allocations_of(index));
-        let mut on_nodes = parts.chunk_by(|a, b| a.node() == b.node());
-        if distinct_nodes(parts) != shape.nodes as usize
-            || !on_nodes.all(|parts| satisfies(replay, shape, parts))
-        {
+        if !holds_request(replay, index) {
             faults.push(("does not hold what it asked for", attempt.job, attempt.start));
         }
         let runtime =
@@ -26,6 +23,16 @@ pub fn unmet_requests(replay: &RunData, runtime: impl Fn(JobId, bool) -> Time) -
         }
     }
     faults
+}
+
+/// Whether the attempt at this position holds equal parts, each as its job asked.
+pub fn holds_request(replay: &RunData, attempt: usize) -> bool {
+    let (shape, parts) = (
+        replay.workload.shape(replay.run.attempts[attempt].job),
+        replay.run.allocations_of(attempt),
+    );
+    distinct_nodes(parts) == shape.nodes as usize
+        && parts.chunk_by(|a, b| a.node() == b.node()).all(|parts| satisfies(replay, shape, parts))
 }
 
 /// Whether the allocations on one node meet the request.

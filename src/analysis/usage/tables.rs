@@ -155,7 +155,7 @@ impl Usage {
         }
         let accounts = cluster.accounting().associations.iter().filter(|one| one.user.is_empty());
         let parents: IndexMap<&str, &str> =
-            accounts.map(|one| (&*one.account, &*one.parent)).collect();
+            accounts.map(|one| (&*one.account, one.parent.as_deref().unwrap_or(""))).collect();
         let parent = |account: &&str| {
             parents.get(account).copied().filter(|parent| !["", ROOT].contains(parent))
         };

@@ -2,7 +2,7 @@
 
 use crate::kernel::State;
 use crate::model::units::{counted, number};
-use crate::model::{Cause, JobId, Refusal, RunData, Stretch, Term, Time};
+use crate::model::{Cause, JobId, Refusal, RunData, Standing, Stretch, Term, Time};
 use std::collections::BTreeMap;
 
 /// From its submission until the simulation has it in the queue.
@@ -34,6 +34,7 @@ pub fn before_the_queue(
         to_s: eligible.as_seconds(),
         cause: cause.into(),
         detail,
+        ..Stretch::default()
     };
     let pending =
         workload.pending_until(job).filter(|&until| until > eligible).map(|until| Stretch {
@@ -41,6 +42,7 @@ pub fn before_the_queue(
             to_s: until.as_seconds(),
             cause: "its turn in the real queue".into(),
             detail: "the log shows it still pending when it was taken.".into(),
+            ..Stretch::default()
         });
     (eligible > workload[job].submit).then_some(stretch).into_iter().chain(pending).collect()
 }
@@ -81,6 +83,7 @@ pub fn describe(
     match cause {
         Cause::NoRoom => lack_of_room(job, state),
         Cause::Limit(limit) => ("a limit", format!("starting would have passed {limit}.")),
+        Cause::Rule(what, detail) => (what, detail + "."),
         Cause::Ahead(count, first) => (
             "jobs ahead",
             format!(
@@ -132,6 +135,21 @@ pub fn describe(
         Cause::AwaitedWorkers(count) => (
             "a worker to join",
             format!("the manager held all tasks until {} more had joined.", number(count as f64)),
+        ),
+    }
+}
+
+/// A sentence to follow that, or nothing.
+pub fn tell_standing(Standing { reason, priority }: &Standing) -> String {
+    let terms: Vec<String> =
+        priority.iter().map(|term| format!("{} {}", term.name, number(term.value))).collect();
+    let total = number(priority.iter().map(|term| term.value).sum());
+    match (reason.is_empty(), terms.is_empty()) {
+        (true, _) => String::new(),
+        (false, true) => format!(" The scheduler's reason was \"{reason}\"."),
+        (false, false) => format!(
+            " The scheduler's reason was \"{reason}\", at priority {total}: {}.",
+            terms.join(", ")
         ),
     }
 }

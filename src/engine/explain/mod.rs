@@ -58,7 +58,11 @@ impl Explaining {
                 *next_look = state.now() + Time(wait.length().0 / LOOKS);
                 let (cause, detail) =
                     causes::describe(policy.why_waiting(*job, state), *job, state, replay);
-                if stretches.last().is_none_or(|last| last.cause != cause) {
+                let standing = policy.standing(*job, state);
+                if stretches
+                    .last()
+                    .is_none_or(|last| last.cause != cause || last.reason != standing.reason)
+                {
                     let from_s = state.now().as_seconds();
                     if let Some(last) = stretches.last_mut() {
                         last.to_s = from_s;
@@ -67,7 +71,9 @@ impl Explaining {
                         from_s,
                         to_s: wait.to.as_seconds(),
                         cause: cause.into(),
-                        detail,
+                        detail: detail + &causes::tell_standing(&standing),
+                        reason: standing.reason,
+                        priority: standing.priority,
                     });
                 }
             }

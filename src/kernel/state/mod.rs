@@ -1,6 +1,7 @@
 //! What a policy sees of a simulation, and the actions it may take. Policies are shown estimates,
 //! never true run times.
 
+mod interruptions;
 mod past;
 mod watch;
 
@@ -10,7 +11,7 @@ use super::Ledger;
 use super::breach::Breach;
 use super::events::{Event, Events};
 use crate::model::{
-    Allocation, Attempt, Cluster, Demand, Error, Fate, JobId, NodeIx, NodeState, Outcome, Run,
+    Allocation, Attempt, Cluster, Demand, Error, Fate, Job, JobId, NodeIx, NodeState, Outcome, Run,
     ShapeId, Span, Time, Unstarted, Via, Workload,
 };
 use past::Past;
@@ -53,6 +54,8 @@ pub struct State {
     events: Events,
     /// By attempt: those that will end badly.
     doomed: FxHashMap<usize, Outcome>,
+    /// By job: how long it has run, for those that were suspended.
+    progress: FxHashMap<JobId, Time>,
     /// No job before this one waits.
     first_waiting: usize,
     past: Past,
@@ -93,6 +96,7 @@ impl State {
             unfinished_parents,
             events,
             doomed: FxHashMap::default(),
+            progress: FxHashMap::default(),
             first_waiting: 0,
             past: Past::default(),
             watch: None,
@@ -137,6 +141,16 @@ impl State {
     /// The job's position in its source, and its user: the keys of side tables.
     pub fn identity(&self, job: JobId) -> (usize, u32) {
         (self.workload[job].row as usize, self.workload[job].user)
+    }
+
+    /// All that a scheduler knows of it: its run time is its estimate.
+    pub fn described(&self, job: JobId) -> Job {
+        Job { runtime: self.workload[job].estimate, ..self.workload[job] }
+    }
+
+    /// How many jobs have been submitted by now.
+    pub fn submissions(&self) -> usize {
+        self.workload.jobs.partition_point(|job| job.submit <= self.now)
     }
 
     /// When it last became eligible.
@@ -185,7 +199,12 @@ impl State {
         via: Via,
         length: impl FnOnce(Time) -> Time,
     ) -> usize {
-        self.begin(job, allocations, via, length(self.workload[job].runtime))
+        self.begin(
+            job,
+            allocations,
+            via,
+            length(self.workload[job].runtime - self.progress_of(job)),
+        )
     }
 
     /// The same, with transfers before and after, and perhaps a bad end.
@@ -333,7 +352,10 @@ impl State {
             .allocations(&self.run, attempt)
             .iter()
             .for_each(|part| self.ledger.give_back(part));
-        if outcome.is_repeated() {
+        if !self.progress.is_empty() && outcome != Outcome::Suspended {
+            self.progress.remove(&job);
+        }
+        if outcome.is_repeated() || outcome == Outcome::Suspended {
             self.events.push(self.now, Event::Eligible(job));
             return true;
         }

@@ -1,16 +1,13 @@
 //! Makes one cluster of the configuration files and the log, and fits the log's requests to it.
 
-use super::conf_text;
-use super::formats::config::{conf, sinfo};
+use super::formats::config::{conf, sinfo, unmodelled};
 use super::formats::sacct;
+use super::{conf_text, fairshare, requests, site};
 use crate::kinds::assembly::Assembly;
 use crate::kinds::{Simulable, Subject};
 use crate::model::slurm::{SACCT_COMMAND, SlurmConfig};
 use crate::model::units::counted;
-use crate::model::{
-    Cluster, ClusterData, JobData, NodeGroup, Note, Provenance, Result, Run, Shape, Time, Trace,
-    Workload,
-};
+use crate::model::{Cluster, ClusterData, NodeGroup, Note, Provenance, Result, Run, Trace};
 use crate::read::budget::Budget;
 use crate::read::{Part, assumed, hosts};
 use crate::report::Tally;
@@ -42,6 +39,14 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
         Part::Log { trace, .. } => Some((trace, false)),
         _ => None,
     });
+    config.unmodelled.extend(
+        log.iter()
+            .filter_map(|log| log.0.workload.slurm())
+            .flat_map(|jobs| jobs.unmodelled.clone()),
+    );
+    files.problems.extend(unmodelled::note(&config.unmodelled));
+    files.problems.extend(site::unknown_parents(&config.accounting));
+    config.accounting.fairshare = fairshare::settings_of(&files.defaults);
     let mut provenance = Provenance::Stated;
     if let Some((trace, is_replayable)) = &log {
         let placed = trace.recorded.as_deref().filter(|run| run.is_placed());
@@ -67,10 +72,12 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
         files.tallies.extend(tally(&config));
         return files.subject();
     }
-    let cluster = Cluster { provenance, ..cluster_of(&config)? };
+    config.nodes.sort_by_cached_key(|name, _| site::natural_order(name));
+    let mut cluster = Cluster { provenance, ..cluster_of(&config)? };
     if let Some((trace, _)) = &mut log {
-        fit_requests(trace, &cluster, &config, &mut files.problems);
+        requests::fit(trace, &cluster, &config, &mut files.problems);
     }
+    site::fit_to_log(log.map(|log| log.0), &mut cluster, &files.defaults, &mut files.problems);
     files.parts.push((String::new(), Part::Nodes(cluster)));
     Ok(match files.subject()? {
         Subject::Simulable(Simulable { trace, cluster, .. })
@@ -80,6 +87,10 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
                 "the cluster has GPUs, and the dump's TRES columns are truncated, so GPU requests are lost. Export it with: {SACCT_COMMAND}"
             );
             Subject::Log { trace, cluster: Some(cluster), obstacle }
+        }
+        Subject::Simulable(mut input) => {
+            site::recover_usage(&mut input, &mut files.problems);
+            Subject::Simulable(input)
         }
         subject => subject,
     })
@@ -172,7 +183,14 @@ fn raise_to_peaks(trace: &Trace, run: &Run, config: &mut SlurmConfig) {
 /// By default Slurm's accounting does not track GPUs, and they would seem never to be used.
 fn leave_out_untracked_gpus(trace: &Trace, config: &mut SlurmConfig) -> Option<Note> {
     let gpus: f64 = config.nodes.values().map(|node| f64::from(node.gpus)).sum();
-    let is_known = trace.workload.uses_gpus() || trace.workload.slurm()?.gpus_lost;
+    let mut asked = trace
+        .workload
+        .shapes
+        .iter()
+        .flat_map(|shape| &shape.restriction)
+        .flat_map(|only| &only.counted);
+    let shares_gpus = asked.any(|item| config.gpu_shares.contains_key(&item.0));
+    let is_known = shares_gpus || trace.workload.uses_gpus() || trace.workload.slurm()?.gpus_lost;
     if gpus == 0.0 || is_known {
         return None;
     }
@@ -243,77 +261,4 @@ fn cluster_of(config: &SlurmConfig) -> Result<Cluster> {
         cluster.add_node(name, hardware)?;
     }
     Ok(cluster)
-}
-
-fn fit_requests(
-    trace: &mut Trace,
-    cluster: &Cluster,
-    config: &SlurmConfig,
-    problems: &mut Vec<Note>,
-) {
-    let workload = Arc::make_mut(&mut trace.workload);
-    let counts = workload.shape_counts();
-    let mut relaxed = BTreeMap::<_, u64>::new();
-    for (shape, count) in workload.shapes.iter_mut().zip(counts) {
-        for what in fit_shape(shape, cluster, config) {
-            *relaxed.entry(what).or_default() += count;
-        }
-    }
-    problems.extend(relaxed.into_iter().map(|(what, jobs)| {
-        Note::new(
-            "request-relaxed",
-            format!(
-                "{} with {what} that no node is known to have; that is ignored",
-                counted(jobs as f64, "job")
-            ),
-        )
-    }));
-    if config.ignores_memory || cluster.capacity()[1] == 0 {
-        workload.shapes.iter_mut().for_each(|shape| shape.memory_mib = 0);
-        trace
-            .recorded
-            .iter_mut()
-            .flat_map(|run| &mut Arc::make_mut(run).allocations)
-            .for_each(|part| part.memory_mib = 0);
-    }
-    apply_default_limits(workload, cluster);
-}
-
-/// Returns what had to be given up.
-fn fit_shape(shape: &mut Shape, cluster: &Cluster, config: &SlurmConfig) -> Vec<&'static str> {
-    let (mut relaxed, Some(only)) = (Vec::new(), &mut shape.restriction) else { return Vec::new() };
-    let groups: Vec<&NodeGroup> =
-        cluster.groups.iter().filter(|group| only.admits_partition(group)).collect();
-    if !groups.is_empty() && !groups.iter().any(|group| only.admits_features(group)) {
-        only.features.clear();
-        relaxed.push("features");
-    }
-    if !groups.is_empty()
-        && !shape.models.is_empty()
-        && !groups.iter().any(|group| group.has_one_of(&shape.models))
-    {
-        shape.models.clear();
-        relaxed.push("a GPU type");
-    }
-    // Twice the request is only a hardware thread's sibling; a whole node for less than that is --exclusive.
-    let fills_node = groups.iter().any(|group| group.cpu_milli == shape.cpu_milli);
-    let asked = only.asked_cpu_milli.filter(|&asked| fills_node && 2 * asked < shape.cpu_milli);
-    let partitions = &cluster.accounting().partitions;
-    only.exclusive = asked.is_some()
-        || config.whole_nodes
-        || only.partitions.iter().any(|name| partitions.get(name).is_some_and(|p| p.exclusive));
-    shape.cpu_milli = asked.unwrap_or(shape.cpu_milli);
-    relaxed
-}
-
-fn apply_default_limits(workload: &mut Workload, cluster: &Cluster) {
-    let Workload { jobs, shapes, data: JobData::Slurm(slurm), .. } = workload else { return };
-    for job in jobs.iter_mut().filter(|job| slurm.jobs[job.row as usize].limit.is_none()) {
-        let partition = shapes[job.shape.index()]
-            .partition()
-            .and_then(|name| cluster.accounting().partitions.get(name));
-        job.estimate = job
-            .estimate
-            .max(partition.and_then(|partition| partition.default_limit).unwrap_or(Time::ZERO));
-    }
 }

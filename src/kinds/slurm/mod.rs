@@ -1,13 +1,21 @@
 //! A Slurm site: its accounting log and configuration, and a model of its controller.
 
 mod assemble;
+mod audit;
+mod calendar;
 mod columns;
 mod conf_text;
 mod examples;
+mod fairshare;
 mod feed;
 mod findings;
 pub mod formats;
+mod history;
 mod policy;
+mod replay;
+mod requests;
+mod site;
+mod uneven;
 mod warm_start;
 
 use super::assembly::Assembly;
@@ -16,9 +24,12 @@ use crate::analysis;
 use crate::kernel::Policy;
 use crate::model::{Result, RunData};
 use crate::parts::{Entry, Setup};
+use crate::report::Panels;
 use crate::report::Report;
 use crate::what_if::{Draft, Offer};
-use std::sync::Arc;
+
+/// A shell script that exports all that the formats of this kind read.
+pub const COLLECT_SCRIPT: &str = include_str!("collect.sh");
 
 pub const KIND: &dyn Kind = &Slurm;
 
@@ -49,15 +60,17 @@ impl Kind for Slurm {
     }
 
     fn prepare(&self, run: &mut Draft) -> Result<Option<&'static dyn Kind>> {
-        run.edit(ABOUT.groups)?;
-        if let Some(slurm) =
-            run.workload.slurm().filter(|slurm| slurm.jobs.iter().any(|job| !job.replayed)).cloned()
-        {
-            Arc::make_mut(&mut run.workload)
-                .jobs
-                .retain(|job| slurm.jobs[job.row as usize].replayed);
-        }
-        Ok(None)
+        replay::prepare(run, ABOUT.groups).map(|()| None)
+    }
+
+    fn faults(&self, data: &RunData) -> Vec<analysis::audit::Fault> {
+        audit::faults(data)
+    }
+
+    fn panels(&self, data: &RunData) -> Panels {
+        let mut panels = analysis::panels::of_queue(data);
+        fairshare::add_view(data, &mut panels);
+        panels
     }
 
     fn policy(&self, entry: &Entry, setup: &Setup) -> Box<dyn Policy> {

@@ -3,7 +3,7 @@
 //! and the rest wait.
 
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Cause, JobId, NodeIx, Time, Via};
+use crate::model::{Cause, JobId, NodeIx, Standing, Time, Via};
 use crate::parts::Setup;
 use crate::parts::nodes::grant;
 use rustc_hash::FxHashMap;
@@ -92,6 +92,14 @@ impl Policy for WarmStart {
 
     fn why_waiting(&self, job: JobId, state: &State) -> Cause {
         if self.opens.is_some() { Cause::NextPass } else { self.inner.why_waiting(job, state) }
+    }
+
+    fn standing(&self, job: JobId, state: &State) -> Standing {
+        if self.opens.is_some() { Standing::default() } else { self.inner.standing(job, state) }
+    }
+
+    fn sees_impossible_jobs(&self) -> bool {
+        self.inner.sees_impossible_jobs()
     }
 
     fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 pub type NodeSet = fixedbitset::FixedBitSet;
 
-/// The most (shape, node) answers kept, at 12 bytes each. Beyond that all are forgotten.
+/// The most (shape, node) answers kept, at 8 bytes each. Beyond that all are forgotten.
 const CACHED_ANSWERS: usize = 1 << 22;
 const ALREADY: Time = Time(i64::MIN);
 
@@ -25,28 +25,18 @@ struct Answers {
     fits_version: u64,
     ready: Vec<Time>,
     ready_version: u64,
-    /// The nodes that will ever have room, soonest first, and the same as a set.
-    order: Vec<u32>,
-    suitable: NodeSet,
-    order_version: u64,
 }
 
 #[derive(Clone)]
 pub struct Forecast {
     /// By node, in order of expected end.
     tenants: Vec<Vec<Tenant>>,
-    /// Every tenant's expected end and node, sorted.
-    ends: Vec<(Time, u32)>,
     answers: FxHashMap<ShapeId, Answers>,
 }
 
 impl Forecast {
     pub fn new(nodes: usize) -> Forecast {
-        Forecast {
-            tenants: vec![Vec::new(); nodes],
-            ends: Vec::new(),
-            answers: FxHashMap::default(),
-        }
+        Forecast { tenants: vec![Vec::new(); nodes], answers: FxHashMap::default() }
     }
 
     pub fn add(&mut self, attempt: usize, expected_end: Time, state: &State) {
@@ -54,29 +44,13 @@ impl Forecast {
             let tenants = &mut self.tenants[holds.node()];
             let position = tenants.partition_point(|other| other.expected_end <= expected_end);
             tenants.insert(position, Tenant { expected_end, attempt, holds });
-            let end = (expected_end, holds.node() as u32);
-            self.ends.insert(self.ends.partition_point(|other| *other < end), end);
         }
     }
 
     pub fn remove(&mut self, attempt: usize, state: &State) {
         for part in state.allocations(attempt) {
-            for gone in self.tenants[part.node()].extract_if(.., |tenant| tenant.attempt == attempt)
-            {
-                let end = (gone.expected_end, part.node() as u32);
-                self.ends.remove(self.ends.partition_point(|other| *other < end));
-            }
+            self.tenants[part.node()].retain(|tenant| tenant.attempt != attempt);
         }
-    }
-
-    pub fn tenants(&self, node: NodeIx) -> &[Tenant] {
-        &self.tenants[node]
-    }
-
-    /// The expected ends on these nodes up to a time, in order.
-    pub fn ends_on(&self, nodes: &NodeSet, until: Time) -> impl DoubleEndedIterator<Item = Time> {
-        let ends = &self.ends[..self.ends.partition_point(|end| end.0 <= until)];
-        ends.iter().filter(|end| nodes.contains(end.1 as usize)).map(|end| end.0)
     }
 
     /// The node once the jobs expected to end by `time` have.
@@ -118,34 +92,6 @@ impl Forecast {
         state.ledger().for_each_changed(since, |node| {
             answers.ready[node] = ready_time(&state.nodes()[node], &self.tenants[node], demand)
         });
-    }
-
-    /// `look_ahead`, and the same for `readiness`.
-    pub fn rank_nodes(&mut self, shape: ShapeId, state: &State) {
-        self.look_ahead(shape, state);
-        let Answers { ready, order, suitable, order_version, .. } =
-            self.answers.entry(shape).or_default();
-        let since = std::mem::replace(order_version, state.ledger().version());
-        let mut changed = Vec::new();
-        state.ledger().for_each_changed(since, |node| changed.push(node as u32));
-        if changed.is_empty() {
-            return;
-        }
-        suitable.grow(ready.len());
-        changed.iter().for_each(|&node| suitable.remove(node as usize));
-        order.retain(|&node| suitable[node as usize]);
-        changed.retain(|&node| ready[node as usize] < Time::NEVER);
-        changed.sort_unstable_by_key(|&node| ready[node as usize]);
-        suitable.extend(changed.iter().map(|&node| node as usize));
-        order.extend(changed);
-        // The stable sort only has to merge the two parts.
-        order.sort_by_key(|&node| ready[node as usize]);
-    }
-
-    /// After `rank_nodes`.
-    pub fn readiness(&self, shape: ShapeId) -> Readiness<'_> {
-        let Answers { ready, order, suitable, .. } = &self.answers[&shape];
-        Readiness { ready, to_come: order, suitable, nodes: NodeSet::with_capacity(ready.len()) }
     }
 
     /// By node: when it will have room; in the past if it has, and `Time::NEVER` if it cannot.
@@ -190,26 +136,6 @@ impl Forecast {
                 .map(|(node, _)| node),
         );
         nodes
-    }
-}
-
-/// The nodes that have room for a shape, as time goes on.
-pub struct Readiness<'a> {
-    /// Those that ever will.
-    pub suitable: &'a NodeSet,
-    ready: &'a [Time],
-    to_come: &'a [u32],
-    nodes: NodeSet,
-}
-
-impl Readiness<'_> {
-    /// `time` may not go back.
-    pub fn by(&mut self, time: Time) -> &NodeSet {
-        let count = self.to_come.partition_point(|&node| self.ready[node as usize] <= time);
-        let (due, to_come) = self.to_come.split_at(count);
-        due.iter().for_each(|&node| self.nodes.insert(node as usize));
-        self.to_come = to_come;
-        &self.nodes
     }
 }
 

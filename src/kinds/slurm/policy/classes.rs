@@ -1,194 +1,252 @@
 //! What follows from a job's user, account, QOS and partition, worked out once for each combination.
 
-use super::limits::{Limits, Rule};
 use super::params::*;
-use super::shares::ShareTree;
-use crate::kernel::State;
-use crate::model::slurm::{Partition, Qos, SlurmJobs};
-use crate::model::{Cluster, JobId, Settings, Time};
-use crate::parts::Setup;
-use crate::parts::nodes::NodeSet;
-use rustc_hash::{FxHashMap, FxHashSet};
+use super::rules::{Holder, Rules};
+use super::shares::Tree;
+use super::site::Site;
+use super::{Seconds, seconds};
+use crate::model::slurm::{Accounting, PreemptMode, Qos};
+use crate::model::{Settings, Time, Workload};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 
-pub struct PartitionRules {
-    pub stated: Partition,
-    pub nodes: NodeSet,
-    pub capacity: [i64; 3],
-}
-
-#[derive(Clone)]
 pub struct Class {
     pub user: u32,
     /// Its member of the share tree.
     pub member: usize,
     pub partition: usize,
-    pub qos: Arc<(String, Qos)>,
-    /// The weighted partition, QOS and association factors.
-    pub standing: f64,
-    pub rules: Arc<[Rule]>,
+    pub qos: Option<usize>,
+    pub rules: Arc<Rules>,
+    pub usage_factor: f64,
+    /// Its partition's, QOS's and association's priorities, over the largest unless a flag says not to.
+    pub factors: [f64; 3],
+    /// Before any priority: how far up the chain of QOS that preempt one another it is.
+    pub preempt_rank: u32,
+    /// Its jobs of a lower priority close no partition and book no nodes.
+    pub least_priority_to_book: u32,
+    /// Its QOS has `NoReserve`.
+    pub never_books: bool,
+    pub preempts: bool,
+    /// `None` if no class may preempt it.
+    pub exposure: Option<Exposure>,
 }
 
-#[derive(Clone)]
-pub struct Classes {
-    jobs: Arc<SlurmJobs>,
-    users: Arc<[String]>,
-    settings: Arc<Settings>,
-    /// The last is the whole cluster, for jobs that name none.
-    pub partitions: Arc<[PartitionRules]>,
-    /// By shape.
-    partition_of: Arc<[usize]>,
-    known: FxHashMap<(u32, u32, u32, usize), usize>,
-    pub list: Vec<Class>,
+/// How a class's jobs are preempted.
+#[derive(Clone, Copy)]
+pub struct Exposure {
+    pub mode: PreemptMode,
+    /// The lowest go first.
+    pub standing: u32,
+    pub exempt: Seconds,
+    pub grace: Seconds,
 }
 
-fn partition_rules(cluster: &Cluster, name: Option<&String>, stated: Partition) -> PartitionRules {
-    let mut rules = PartitionRules {
-        stated,
-        nodes: NodeSet::with_capacity(cluster.nodes.len()),
-        capacity: [0; 3],
-    };
-    for node in (0..cluster.nodes.len())
-        .filter(|&node| name.is_none_or(|name| cluster.hardware(node).partitions.contains(name)))
-    {
-        let hardware = cluster.hardware(node);
-        rules.nodes.insert(node);
-        rules.capacity.iter_mut().zip(hardware.amounts()).for_each(|(sum, amount)| *sum += amount);
-    }
-    rules
+/// What the classes of one site have in common.
+pub struct Classes<'a> {
+    accounting: &'a Accounting,
+    settings: &'a Settings,
+    /// What each of a class's `factors` is divided by.
+    divisors: [f64; 3],
+    /// By QOS.
+    preempt_ranks: Vec<u32>,
+    preempt: &'a str,
+    preempt_mode: PreemptMode,
+    exempt: Time,
+    least_priority_to_book: u32,
+    /// By partition: whether one of a lower tier shares nodes with it, and whether one of a higher tier does.
+    neighbours: Vec<(bool, bool)>,
 }
 
-impl Classes {
-    pub fn new(Setup { workload, cluster, settings, .. }: &Setup) -> (Classes, ShareTree) {
-        let (jobs, accounting) =
-            (workload.slurm().cloned().unwrap_or_default(), cluster.accounting());
-        let named = accounting
-            .partitions
-            .iter()
-            .map(|(name, stated)| partition_rules(cluster, Some(name), stated.clone()));
-        let partitions: Arc<[_]> =
-            named.chain([partition_rules(cluster, None, Partition::default())]).collect();
-        let partition_of = workload.shapes.iter().map(|shape| {
-            shape
-                .partition()
-                .and_then(|name| accounting.partitions.get_index_of(name))
-                .unwrap_or(partitions.len() - 1)
-        });
-        let mut pairs = FxHashSet::default();
-        let owners = workload
-            .jobs
-            .iter()
-            .map(|job| (jobs.jobs[job.row as usize].account, job.user))
-            .filter(|&pair| pairs.insert(pair));
-        let seen = owners.map(|(account, user)| {
-            (jobs.accounts[account as usize].as_str(), workload.users[user as usize].as_str())
-        });
-        let dampening =
-            (settings.text(&FAIRSHARE) == "classic").then(|| settings.number(&DAMPENING));
-        let tree = ShareTree::new(&accounting.associations, seen, dampening);
-        let (users, settings, partition_of) = (
-            workload.users.as_slice().into(),
-            Arc::new((*settings).clone()),
-            partition_of.collect(),
-        );
-        (
-            Classes {
-                jobs,
-                users,
-                settings,
-                partitions,
-                partition_of,
-                known: FxHashMap::default(),
-                list: Vec::new(),
-            },
-            tree,
-        )
-    }
-
-    /// What the scheduler takes the job's length to be. The job may outlive it.
-    pub fn limit(&self, job: JobId, state: &State) -> Time {
-        self.jobs.jobs[state.identity(job).0].limit.unwrap_or(Time::NEVER).min(state.estimate(job))
-    }
-
-    /// The position of the job's class in `list`.
-    pub fn of(
-        &mut self,
-        job: JobId,
-        tree: &ShareTree,
-        limits: &mut Limits,
-        state: &State,
-    ) -> usize {
-        let ((row, user), partition) =
-            (state.identity(job), self.partition_of[state.shape_of(job).index()]);
-        let key = (user, self.jobs.jobs[row].account, self.jobs.jobs[row].qos, partition);
-        if let Some(&known) = self.known.get(&key) {
-            return known;
+impl Classes<'_> {
+    pub fn add_to(site: &mut Site, workload: &Workload, settings: &Settings) {
+        let (accounting, jobs) = (site.accounting.clone(), site.jobs.clone());
+        let mut keys = IndexSet::<[u32; 4], FxBuildHasher>::default();
+        for job in workload.jobs.iter().chain(jobs.withdrawn.iter().map(|left| &left.job)) {
+            for request in site.requests_of(job.shape) {
+                keys.insert(site.class_key(job, site.requests[request].partition));
+            }
         }
-        let accounting = state.cluster().accounting();
-        let member = tree.find(&self.jobs.accounts[key.1 as usize], &self.users[user as usize]);
-        let (name, stated) = (&self.jobs.qos[key.2 as usize], &self.partitions[partition].stated);
-        let qos = accounting
-            .qos
-            .get(name)
-            .cloned()
-            .unwrap_or(Qos { usage_factor: 1.0, ..Qos::default() });
-        let own_priority = tree
-            .lineage(member)
-            .map(|(_, row)| row.priority)
-            .find(|&priority| priority > 0)
-            .unwrap_or(0);
-        let factors = [
-            (
-                &WEIGHT_PARTITION,
-                "part",
-                stated.job_factor,
-                accounting.partitions.values().map(|p| p.job_factor).max(),
-            ),
-            (
-                &WEIGHT_QOS,
-                "qos",
-                qos.priority,
-                accounting.qos.values().map(|qos| qos.priority).max(),
-            ),
-            (
-                &WEIGHT_ASSOC,
-                "assoc",
-                own_priority,
-                accounting.associations.iter().map(|row| row.priority).max(),
-            ),
+        // Few users have an association for each partition, so most classes share their member.
+        let by_partition = accounting.associations.iter().any(|row| !row.partition.is_empty());
+        let owner = |&[user, account, _, partition]: &[u32; 4]| {
+            [user, account, if by_partition { partition } else { 0 }]
+        };
+        let mut members: IndexMap<[u32; 3], usize, FxBuildHasher> =
+            keys.iter().map(|key| (owner(key), 0)).collect();
+        let name = |&[user, account, partition]: &[u32; 3]| {
+            [
+                &jobs.accounts[account as usize],
+                &workload.users[user as usize],
+                &site.partitions[partition as usize].name,
+            ]
+            .map(String::as_str)
+        };
+        let tree = Arc::new(Tree::new(&accounting.associations, members.keys().map(name)));
+        for (owner, member) in &mut members {
+            *member = tree.find(name(owner));
+        }
+        let common = Classes::new(site, &accounting, settings);
+        let recorded = jobs.recorded_under.as_deref().unwrap_or(&accounting);
+        let qos_by_name: Vec<_> =
+            jobs.qos.iter().map(|name| accounting.qos.get_index_of(name)).collect();
+        let mut known_rules = FxHashMap::default();
+        for key @ &[user, account, qos, partition] in &keys {
+            let (member, stated) =
+                (members[&owner(key)], &site.partitions[partition as usize].stated);
+            let lineage: Vec<usize> =
+                tree.lineage(member).filter_map(|above| tree.members[above].stated).collect();
+            let holder = Holder {
+                user: user as usize,
+                account: account as usize,
+                member,
+                lineage: &lineage,
+                partition: Some(partition as usize)
+                    .filter(|&partition| partition < accounting.partitions.len()),
+                qos: qos_by_name[qos as usize],
+            };
+            let limiting =
+                holder.partition.filter(|_| !stated.limits.is_empty() || !stated.qos.is_empty());
+            let rules = known_rules.entry((member, qos, limiting)).or_insert_with(|| {
+                Arc::new(site.rulebook.rules(&holder, &accounting, recorded, &site.tres))
+            });
+            site.classes.push(common.class(site, &holder, partition as usize, rules.clone()));
+        }
+        (site.class_of, site.tree) = (keys.into_iter().zip(0..).collect(), tree);
+    }
+
+    fn new<'a>(site: &Site, accounting: &'a Accounting, settings: &'a Settings) -> Classes<'a> {
+        let largest = [
+            ("part", accounting.partitions.values().map(|partition| partition.job_factor).max()),
+            ("qos", accounting.qos.values().map(|qos| qos.priority).max()),
+            ("assoc", accounting.associations.iter().map(|row| row.priority).max()),
         ];
-        let weighted = factors.map(|(weight, flag, value, largest)| {
-            let divisor =
-                largest.filter(|_| is_normalised(&self.settings, flag)).unwrap_or(1).max(1);
-            self.settings.number(weight) * f64::from(value) / f64::from(divisor)
+        let (preempt, named) =
+            (settings.text(&PREEMPT), &site.partitions[..site.partitions.len() - 1]);
+        let neighbours = named.iter().map(|own| {
+            let tiers = || {
+                named
+                    .iter()
+                    .filter(|other| !other.nodes.is_disjoint(&own.nodes))
+                    .map(|other| other.stated.tier)
+            };
+            let is_on = preempt == "partition";
+            (
+                is_on && tiers().any(|tier| tier < own.stated.tier),
+                is_on && tiers().any(|tier| tier > own.stated.tier),
+            )
         });
-        let mut levels = [&stated.qos, name]
-            .map(|name| accounting.qos.get_full(name).map(|(position, _, qos)| (position, qos)));
-        if qos.overrides_partition {
+        Classes {
+            divisors: largest.map(|(factor, largest)| match largest {
+                Some(largest @ 1..) if is_normalised(settings, factor) => largest.into(),
+                _ => 1.0,
+            }),
+            preempt_ranks: if preempt == "qos" {
+                preempt_ranks(&accounting.qos)
+            } else {
+                Vec::new()
+            },
+            preempt_mode: PreemptMode::parse(settings.text(&PREEMPT_MODE))
+                .unwrap_or(PreemptMode::Off),
+            exempt: Time::from_seconds(60.0 * settings.number(&PREEMPT_EXEMPT)),
+            least_priority_to_book: settings.number(&BF_MIN_PRIORITY) as u32,
+            neighbours: neighbours.chain([(false, false)]).collect(),
+            accounting,
+            settings,
+            preempt,
+        }
+    }
+
+    fn class(&self, site: &Site, holder: &Holder, partition: usize, rules: Arc<Rules>) -> Class {
+        let (stated, none) = (&site.partitions[partition].stated, Qos::default());
+        let (name, qos) = holder
+            .qos
+            .and_then(|qos| self.accounting.qos.get_index(qos))
+            .map_or(("", &none), |(name, qos)| (name, qos));
+        let mut levels = [self.accounting.qos.get(&stated.qos).unwrap_or(&none), qos];
+        if qos.has_flag("overpartqos") {
             levels.reverse();
         }
-        let rules = limits
-            .rules(
-                levels.into_iter().flatten().collect(),
-                tree.lineage(member).collect(),
-                user,
-                key.1,
-            )
-            .into();
-        self.list.push(Class {
-            user,
-            member,
+        let rows = || holder.lineage.iter().map(|&row| &self.accounting.associations[row]);
+        let own_priority =
+            rows().map(|row| row.priority).find(|&priority| priority > 0).unwrap_or(0);
+        let priorities = [stated.job_factor, qos.priority, own_priority];
+        let (preempts, is_exposed, mode, standing, grace) = match self.preempt {
+            "qos" => {
+                let is_exposed = self
+                    .accounting
+                    .qos
+                    .values()
+                    .any(|other| other.preempts.iter().any(|own| own == name));
+                (!qos.preempts.is_empty(), is_exposed, qos.preempt_mode, qos.priority, qos.grace)
+            }
+            _ => (
+                self.neighbours[partition].0,
+                self.neighbours[partition].1,
+                stated.preempt_mode,
+                stated.tier,
+                stated.grace,
+            ),
+        };
+        let exposure = Exposure {
+            mode: mode.unwrap_or(self.preempt_mode),
+            standing,
+            exempt: seconds(
+                levels.iter().find_map(|level| level.preempt_exempt).unwrap_or(self.exempt),
+            ),
+            grace: seconds(grace),
+        };
+        let threshold = qos
+            .least_priority_to_book
+            .or_else(|| rows().find_map(|row| row.least_priority_to_book));
+        Class {
+            user: holder.user as u32,
+            member: holder.member,
             partition,
-            qos: Arc::new((name.clone(), qos)),
-            standing: weighted.iter().sum(),
+            qos: holder.qos,
             rules,
-        });
-        self.known.insert(key, self.list.len() - 1);
-        self.list.len() - 1
+            usage_factor: qos.usage_factor.unwrap_or(1.0),
+            factors: std::array::from_fn(|factor| {
+                f64::from(priorities[factor]) / self.divisors[factor]
+            }),
+            preempt_rank: holder
+                .qos
+                .and_then(|qos| self.preempt_ranks.get(qos))
+                .copied()
+                .unwrap_or(0),
+            least_priority_to_book: threshold
+                .filter(|_| self.settings.text(&LIMITS) != "off")
+                .unwrap_or(self.least_priority_to_book),
+            never_books: qos.has_flag("noreserve"),
+            preempts,
+            exposure: (is_exposed && exposure.mode != PreemptMode::Off).then_some(exposure),
+        }
     }
 }
 
-pub fn is_normalised(settings: &Settings, factor: &str) -> bool {
-    let flags = settings.text(&UNNORMALISED).to_ascii_lowercase();
-    !flags.contains(&format!("no_normal_{factor}")) && !flags.contains("no_normal_all")
+/// Slurm sorts a job ahead of those that it could preempt, pair by pair, which is not one order.
+/// Here a QOS ranks by the longest chain that it preempts. One outside all chains ranks with the
+/// QOS nearest below it in priority, so that priority decides between the two.
+fn preempt_ranks(all: &IndexMap<String, Qos>) -> Vec<u32> {
+    const LONGEST_CHAIN: usize = 64;
+    let mut ranks = vec![0; all.len()];
+    let mut is_chained = vec![false; all.len()];
+    for _ in 0..all.len().min(LONGEST_CHAIN) {
+        for (own, (name, qos)) in all.iter().enumerate() {
+            for (other, _, victim) in qos.preempts.iter().filter_map(|victim| all.get_full(victim))
+            {
+                if !victim.preempts.contains(name) {
+                    ranks[own] = ranks[own].max(ranks[other] + 1);
+                    (is_chained[own], is_chained[other]) = (true, true);
+                }
+            }
+        }
+    }
+    let rank = |own: usize| {
+        let below = (0..all.len())
+            .filter(|&other| is_chained[other] && all[other].priority <= all[own].priority);
+        let nearest = below.map(|other| (all[other].priority, ranks[other])).max();
+        if is_chained[own] { ranks[own] } else { nearest.map_or(0, |nearest| nearest.1) }
+    };
+    (0..all.len()).map(|own| rank(own).min(LONGEST_CHAIN as u32)).collect()
 }

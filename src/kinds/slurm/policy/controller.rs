@@ -1,219 +1,354 @@
-//! The controller's books: the queue in priority order, running jobs, usage and limits.
+//! The controller's books: the queue, running jobs, usage, limits and licences; and starting a job.
 
-use super::classes::{Class, Classes};
-use super::limits::{Limits, Use};
+use super::admission::Admission;
+use super::amounts::{BILLING, NODE};
+use super::classes::Class;
+use super::limits::{Holding, Limits};
+use super::machines::{Due, Machines};
 use super::params::*;
+use super::preempt::Preemption;
 use super::priority::Formula;
-use super::shares::ShareTree;
+use super::queue::{Queue, Slot, Turn, Who};
+use super::request::{Offer, Request};
+use super::rules::Rule;
+use super::select::{Taken, choose};
+use super::shares::Shares;
+use super::site::Site;
+use super::{Seconds, seconds};
 use crate::kernel::State;
-use crate::model::{JobId, NodeIx, ShapeId, Term, Time, Via};
-use crate::parts::Setup;
-use crate::parts::nodes::{Forecast, NodeSet, choose_nodes, decision, grant};
-use std::cmp::Reverse;
+use crate::model::{Cluster, JobId, NodeIx, Settings, Term, Time, Via};
+use crate::parts::nodes::{NodeSet, decision};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 #[derive(Clone, Copy)]
-pub struct Pending {
-    pub job: JobId,
-    pub shape: ShapeId,
+pub struct Running {
     pub class: usize,
-    pub limit: Time,
-    pub since: Time,
-    pub priority: u32,
-    /// What comes before priority: the right to preempt, then the partition's tier.
-    precedence: (u32, u32),
-    fixed_priority: f64,
-    /// It has started or been refused, and leaves the queue at the end of the pass.
-    pub gone: bool,
+    pub request: usize,
+    pub start: Seconds,
+    pub limit: Seconds,
+    pub due: Due,
+    array: Option<usize>,
 }
 
-impl Pending {
-    fn order(&self) -> impl Ord + use<> {
-        (Reverse((self.precedence, self.priority)), self.job)
-    }
+#[derive(Clone, Copy, Default)]
+struct Array {
+    running: u32,
+    /// When it last came back from its throttle, which Slurm records as its tasks' eligible time.
+    returned: Option<Time>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tried {
+    Started,
+    Busy,
+    /// There are nodes, but a limit does not allow all that it would get of them.
+    OverLimit,
 }
 
 #[derive(Clone)]
 pub struct Controller {
-    pub queue: Vec<Pending>,
-    pub classes: Classes,
-    pub forecast: Forecast,
-    pub running: usize,
-    tree: ShareTree,
-    limits: Limits,
-    formula: Formula,
-    least_loaded: bool,
-    preempts_by_qos: bool,
-    /// A job that reserves nothing: below this priority, or younger than this.
-    least_to_reserve: (u32, Time),
-}
-
-fn use_of(shape: ShapeId, state: &State) -> Use {
-    let (demand, nodes) = (state.demand(shape), state.demand(shape).nodes as i64);
-    [1, nodes * demand.cpu_milli, nodes * demand.memory_mib, nodes * demand.gpu_total(), nodes]
+    pub site: Arc<Site>,
+    pub queue: Queue,
+    pub admission: Admission,
+    pub machines: Machines,
+    pub limits: Limits,
+    pub shares: Shares,
+    pub preemption: Preemption,
+    /// By attempt.
+    pub running: FxHashMap<usize, Running>,
+    /// The nodes that are neither down nor drained.
+    pub available: NodeSet,
+    /// By node: the drains in force.
+    drains: Vec<i32>,
+    arrays: Vec<Array>,
+    licences_used: Vec<i64>,
+    false_starts_made: FxHashMap<JobId, usize>,
+    /// A job that has waited less closes no partition and books no nodes.
+    least_age_to_book: Seconds,
+    /// How many jobs have left the queue by starting.
+    pub starts: usize,
+    offers: Vec<Offer>,
 }
 
 impl Controller {
-    pub fn new(setup: &Setup) -> Controller {
-        let ((classes, tree), settings) = (Classes::new(setup), setup.settings);
+    pub fn new(site: Arc<Site>, cluster: &Cluster, settings: &Settings) -> Controller {
+        let nodes = cluster.nodes.len();
+        let mut admission = Admission::default();
+        admission.accrues_always = has_flag(settings, "accrue_always");
         Controller {
-            queue: Vec::new(),
-            classes,
-            forecast: Forecast::new(setup.cluster.nodes.len()),
-            running: 0,
-            tree,
-            limits: Limits::new(settings),
-            formula: Formula::new(setup),
-            least_loaded: settings.text(&LEAST_LOADED) == "on",
-            preempts_by_qos: settings.text(&PREEMPT) == "qos",
-            least_to_reserve: (
-                settings.number(&BF_MIN_PRIORITY) as u32,
-                Time::from_seconds(settings.number(&BF_MIN_AGE)),
+            queue: Queue::new(
+                Formula::new(&site, cluster, settings),
+                site.partitions.len() + site.calendar.names.len(),
             ),
+            admission,
+            machines: Machines::new(nodes, site.needs.len()),
+            limits: Limits::new(site.clone(), settings.text(&LIMITS) == "safe"),
+            shares: super::usage::opening_shares(&site, settings),
+            preemption: Preemption::new(settings),
+            running: FxHashMap::default(),
+            available: site.partitions[site.partitions.len() - 1].nodes.clone(),
+            drains: vec![0; nodes],
+            arrays: vec![Array::default(); site.throttles.len()],
+            licences_used: vec![0; site.accounting.licences.len()],
+            least_age_to_book: settings.number(&BF_MIN_AGE) as Seconds,
+            starts: 0,
+            false_starts_made: FxHashMap::default(),
+            offers: Vec::new(),
+            site,
         }
     }
 
-    pub fn class(&self, job: &Pending) -> &Class {
-        &self.classes.list[job.class]
+    pub fn class(&self, lane: usize) -> &Class {
+        &self.site.classes[self.queue.lanes[lane].key.class]
     }
 
-    pub fn class_of(&mut self, job: JobId, state: &State) -> usize {
-        self.classes.of(job, &self.tree, &mut self.limits, state)
+    pub fn request(&self, lane: usize) -> &Request {
+        &self.site.requests[self.queue.lanes[lane].key.request]
     }
 
-    /// False if the job is larger than a limit by itself.
-    pub fn enqueue(&mut self, job: JobId, state: &State) -> bool {
-        let (position, shape) = (self.class_of(job, state), state.shape_of(job));
-        let (class, asked) = (&self.classes.list[position], use_of(shape, state));
-        if !Limits::could_allow(&class.rules, asked) {
-            return false;
-        }
-        let (partition, qos, since) =
-            (&self.classes.partitions[class.partition], &class.qos.1, state.queued_at(job));
-        let fixed_priority = self.formula.fixed(class, partition, asked);
-        let priority = self
-            .formula
-            .priority(fixed_priority, state.now() - since, || self.tree.factor(class.member));
-        let precedence = (
-            if self.preempts_by_qos { qos.preempts.len() as u32 } else { 0 },
-            partition.stated.tier,
-        );
-        let pending = Pending {
-            job,
-            shape,
-            class: position,
-            limit: self.classes.limit(job, state),
-            since,
-            priority,
-            precedence,
-            fixed_priority,
-            gone: false,
+    pub fn slot(&self, turn: Turn) -> &Slot {
+        &self.queue.slots[self.queue.entry(turn).slot as usize]
+    }
+
+    /// A node is drained (1) or resumed (−1); with 0, it may have gone down or come back.
+    pub fn review_node(&mut self, node: NodeIx, drains: i32, state: &State) {
+        self.drains[node] += drains;
+        self.available.set(node, self.drains[node] == 0 && state.nodes()[node].up);
+    }
+
+    pub fn reprice(&mut self, at: Seconds) {
+        self.queue.reprice(at, |class| self.shares.factor(self.site.classes[class].member));
+    }
+
+    /// It is empty, or its array has as many tasks running as it may. Either way no pass sees it.
+    pub fn is_absent(&self, slot: &Slot) -> bool {
+        slot.members.is_empty()
+            || slot
+                .array
+                .is_some_and(|array| self.arrays[array].running >= self.site.throttles[array])
+    }
+
+    pub fn job_limit(&self, lane: usize, limit: Seconds) -> Option<&Rule> {
+        self.limits.first_reached(
+            &self.class(lane).rules.jobs,
+            &self.request(lane).asked,
+            limit,
+            None,
+        )
+    }
+
+    pub fn resource_limit(&self, lane: usize, limit: Seconds) -> Option<&Rule> {
+        self.limits.first_reached(
+            &self.class(lane).rules.resources,
+            &self.request(lane).asked,
+            limit,
+            None,
+        )
+    }
+
+    /// The limit on distinct nodes that these would break.
+    pub fn node_limit(&self, lane: usize, limit: Seconds, nodes: &[NodeIx]) -> Option<&Rule> {
+        self.limits.first_reached(
+            &self.class(lane).rules.resources,
+            &self.request(lane).asked,
+            limit,
+            Some(nodes),
+        )
+    }
+
+    pub fn lacking_licence(&self, lane: usize) -> Option<usize> {
+        let lacks = |&&(licence, count): &&(usize, i64)| {
+            self.licences_used[licence] + count > self.site.accounting.licences[licence]
         };
-        self.queue
-            .insert(self.queue.partition_point(|other| other.order() < pending.order()), pending);
-        true
+        self.request(lane).licences.iter().find(lacks).map(|lacking| lacking.0)
     }
 
-    pub fn close_period(&mut self, time: Time, decay: f64) {
-        self.tree.close_period(time, decay);
+    /// Whether a limit or a licence keeps the lane's jobs waiting, if their limit is this long or longer.
+    pub fn is_held(&self, lane: usize, limit: Seconds) -> bool {
+        self.job_limit(lane, limit).is_some()
+            || self.lacking_licence(lane).is_some()
+            || self.resource_limit(lane, limit).is_some()
     }
 
-    pub fn reprioritise(&mut self, time: Time) {
-        for job in &mut self.queue {
-            job.priority = self.formula.priority(job.fixed_priority, time - job.since, || {
-                self.tree.factor(self.classes.list[job.class].member)
-            });
-        }
-        self.queue.sort_by_key(Pending::order);
+    /// Whether a job that cannot start keeps nodes from those behind it.
+    pub fn may_reserve(&self, turn: Turn, now: Seconds) -> bool {
+        turn.priority() >= self.class(turn.lane).least_priority_to_book
+            && (self.least_age_to_book == 0
+                || now - self.slot(turn).eligible >= self.least_age_to_book)
     }
 
-    pub fn is_within_limits(&self, job: &Pending, state: &State) -> bool {
-        self.limits.allows(&self.class(job).rules, use_of(job.shape, state))
+    pub fn priority_terms(&self, lane: usize, slot: &Slot) -> Vec<Term> {
+        let (own, formula) = (&self.queue.lanes[lane], &self.queue.formula);
+        let fixed = formula.fixed(self.class(lane), self.request(lane), own.key.nice, slot.limit);
+        let fairshare = (own.base_priority - own.fixed_priority) / formula.fairshare.max(1.0);
+        formula.terms(
+            fixed,
+            slot.accrued.map_or(0, |accrued| self.queue.priced_at - accrued),
+            fairshare,
+        )
     }
 
-    pub fn limit_reached(&self, job: &Pending, state: &State) -> Option<String> {
-        self.limits.first_reached(&self.class(job).rules, use_of(job.shape, state))
-    }
-
-    fn priority_terms(&self, job: &Pending, now: Time) -> Vec<Term> {
-        let fairshare = self.tree.clone().factor(self.class(job).member);
-        self.formula.terms(job.fixed_priority, self.class(job).standing, now - job.since, fairshare)
-    }
-
-    pub fn may_reserve(&self, job: &Pending, now: Time) -> bool {
-        job.priority >= self.least_to_reserve.0 && now - job.since >= self.least_to_reserve.1
-    }
-
-    /// The nodes that the job gets from among `usable`, judged by their free CPU.
-    pub fn choose(
-        &self,
-        job: &Pending,
-        usable: &NodeSet,
-        state: &State,
-        free_cpu: impl Fn(NodeIx) -> i64,
-    ) -> Option<Vec<NodeIx>> {
-        let count = state.demand(job.shape).nodes;
-        if !self.least_loaded
-            && !self.classes.partitions[self.class(job).partition].stated.least_loaded
-        {
-            return choose_nodes(usable, count, state, free_cpu);
-        }
-        let mut nodes: Vec<NodeIx> = usable.ones().collect();
-        nodes.sort_by_cached_key(|&node| {
-            (state.cluster().hardware(node).weight, Reverse(free_cpu(node)))
-        });
-        nodes.get(..count).map(<[NodeIx]>::to_vec)
-    }
-
-    /// Starts the job at this position of the queue, if enough of the `allowed` nodes have room.
-    pub fn try_start(
+    /// A job that is still busy may have had others preempted, to get these nodes in a later pass.
+    pub fn start_or_preempt(
         &mut self,
-        position: usize,
+        turn: Turn,
         allowed: &NodeSet,
         via: Via,
         state: &mut State,
-    ) -> bool {
-        let job = self.queue[position];
-        let fitting = self.forecast.fitting(job.shape, state);
-        if fitting.intersection_count(allowed) < state.demand(job.shape).nodes {
-            return false;
+    ) -> (Tried, Option<Taken>) {
+        let (tried, suspensions) = (self.try_start(turn, allowed, via, state), self.suspensions());
+        if tried != Tried::Busy {
+            return (tried, None);
         }
-        let usable = fitting & allowed;
-        let Some(nodes) =
-            self.choose(&job, &usable, state, |node| state.nodes()[node].free_cpu_milli)
-        else {
-            return false;
+        let cleared = self.preempt_for(turn, allowed, state);
+        if self.suspensions() > suspensions {
+            return (self.try_start(turn, allowed, via, state), cleared);
+        }
+        (Tried::Busy, cleared)
+    }
+
+    /// Starts the entry's first job, if enough of the `allowed` nodes have room. A job that was
+    /// withdrawn in the log has no known length, so it leaves the queue now.
+    fn try_start(&mut self, turn: Turn, allowed: &NodeSet, via: Via, state: &mut State) -> Tried {
+        let (site, key, entry) =
+            (&*self.site, self.queue.lanes[turn.lane].key, self.queue.entry(turn));
+        let request = &site.requests[key.request];
+        let need = &site.needs[request.need];
+        let fitting = self.machines.fitting(request.need, need, state);
+        if fitting.intersection_count(allowed) < request.fewest_nodes {
+            return Tried::Busy;
+        }
+        self.offers.clear();
+        self.offers.extend(
+            common(fitting, allowed).map(|node| request.offer(node, &state.nodes()[node], need)),
+        );
+        state.spend(self.offers.len());
+        let Some(taken) = choose(request, &mut self.offers, site) else { return Tried::Busy };
+        let parts = request.grant(&taken, state.nodes(), need);
+        let rules = &site.classes[key.class].rules.resources;
+        if !rules.is_empty() {
+            let (shape, weights) =
+                (&site.shapes[request.shape.index()], &site.partitions[request.partition].billing);
+            // Slurm holds only a job that names a GPU model to that model's limits.
+            let mut amounts = request.asked.clone();
+            amounts[..=BILLING].copy_from_slice(
+                &site.tres.held(shape, &parts, state.cluster(), weights)[..=BILLING],
+            );
+            amounts[NODE] = request.asked[NODE];
+            let nodes: Vec<NodeIx> = taken.iter().map(|offer| offer.node).collect();
+            if self.limits.first_reached(rules, &amounts, entry.limit, Some(&nodes)).is_some() {
+                return Tried::OverLimit;
+            }
+        }
+        let slot = &self.queue.slots[entry.slot as usize];
+        if let Who::Job(job) = slot.members[0].who {
+            if state.is_watched(job) {
+                state.note_decision(decision(self.priority_terms(turn.lane, slot)));
+            }
+            if let Some(returned) = slot.array.and_then(|array| self.arrays[array].returned) {
+                state.count_wait_from(job, returned);
+            }
+            let attempt = match self.next_false_start(job, state) {
+                Some(length) => state.start_to_lose(job, &parts, via, length),
+                None => state.start(job, &parts, via),
+            };
+            self.begin(attempt, [key.class, key.request], state);
+        }
+        self.starts += 1;
+        self.dismiss(entry.slot as usize, 0);
+        Tried::Started
+    }
+
+    /// How long the job's next attempt lasts, if the log says that it was lost.
+    fn next_false_start(&mut self, job: JobId, state: &State) -> Option<Time> {
+        let all = self.site.jobs.false_starts.get(&state.described(job).row)?;
+        let made = self.false_starts_made.entry(job).or_default();
+        *made += 1;
+        all.get(*made - 1).map(|false_start| false_start.length)
+    }
+
+    /// When the job was eligible again in the log, after the false start that it made last.
+    pub fn recorded_return(&self, job: JobId, state: &State) -> Time {
+        let last = || {
+            self.site
+                .jobs
+                .false_starts
+                .get(&state.described(job).row)?
+                .get(self.false_starts_made.get(&job)? - 1)
         };
-        if state.is_watched(job.job) {
-            state.note_decision(decision(self.priority_terms(&job, state.now())));
-        }
-        let attempt = state.start(job.job, &grant(job.shape, &nodes, state), via);
-        self.queue[position].gone = true;
-        self.account(attempt, 1, state);
-        state.spend(usable.len());
-        true
+        last().map_or(Time::ZERO, |false_start| false_start.returned)
+    }
+
+    /// Enters an attempt that has started.
+    pub fn begin(&mut self, attempt: usize, [class, request]: [usize; 2], state: &State) {
+        let (job, start) = state.started(attempt);
+        let (start, described) = (seconds(start), state.described(job));
+        let limit = self.site.limit(&described);
+        let running = Running {
+            class,
+            request,
+            start,
+            limit,
+            due: Due::new(start + limit, attempt),
+            array: self.site.array_of(&described),
+        };
+        self.machines.add(running.due, class as u32, state);
+        self.running.insert(attempt, running);
+        self.preemption.enter(attempt, &running, &self.site, state);
+        self.account(attempt, &running, 1, state);
+    }
+
+    pub fn end(&mut self, attempt: usize, state: &State) {
+        let Some(running) = self.running.remove(&attempt) else { return };
+        self.machines.remove(running.due, state);
+        self.preemption.leave(attempt, &running, &self.site, state);
+        self.account(attempt, &running, -1, state);
     }
 
     /// An attempt has started (`sign` is 1) or ended (−1).
-    pub fn account(&mut self, attempt: usize, sign: i64, state: &State) {
-        let (job, start) = state.started(attempt);
-        let position = self.class_of(job, state);
-        let class = &self.classes.list[position];
-        match sign {
-            1 => self.forecast.add(attempt, start + self.classes.limit(job, state), state),
-            _ => self.forecast.remove(attempt, state),
-        }
-        self.running = self.running.saturating_add_signed(sign as isize);
-        self.limits.add(&class.rules, use_of(state.shape_of(job), state), sign);
-        let weights =
-            self.classes.partitions[class.partition].stated.billing.unwrap_or([1.0, 0.0, 0.0]);
-        let billed = state.allocations(attempt).iter().map(|part| {
-            let [cpu, memory, gpu] = part.amounts().map(|amount| amount as f64);
-            weights[0] * cpu / 1000.0 + weights[1] * memory + weights[2] * gpu / 1000.0
-        });
-        self.tree.change_rate(
+    fn account(&mut self, attempt: usize, running: &Running, sign: i64, state: &State) {
+        let (site, parts) = (&*self.site, state.allocations(attempt));
+        let (class, request) = (&site.classes[running.class], &site.requests[running.request]);
+        let (shape, weights) =
+            (&site.shapes[request.shape.index()], &site.partitions[request.partition].billing);
+        let amounts = site.tres.held(shape, parts, state.cluster(), weights);
+        let holding = Holding {
+            amounts: &amounts,
+            parts,
+            start: running.start,
+            limit: running.limit,
+            usage_factor: class.usage_factor,
+        };
+        self.limits.count(&class.rules, &holding, sign, state.now());
+        self.shares.change_rate(
             class.member,
-            sign as f64 * billed.sum::<f64>() * class.qos.1.usage_factor,
+            sign * (amounts[BILLING] as f64 * class.usage_factor) as i64,
             state.now(),
         );
+        for &(licence, count) in &request.licences {
+            self.licences_used[licence] += sign * count;
+        }
+        if let Some(position) = running.array {
+            let array = &mut self.arrays[position];
+            if sign < 0 && array.running == site.throttles[position] {
+                array.returned = Some(state.now());
+            }
+            array.running = array.running.saturating_add_signed(sign as i32);
+        }
     }
+}
+
+/// The nodes in both, in order, found a word at a time.
+pub fn common<'a>(one: &'a NodeSet, other: &'a NodeSet) -> impl Iterator<Item = NodeIx> + 'a {
+    let words =
+        one.as_slice().iter().zip(other.as_slice()).map(|(one, other)| one & other).enumerate();
+    words.flat_map(|(word, mut bits)| {
+        std::iter::from_fn(move || {
+            let node =
+                (bits != 0).then(|| word * usize::BITS as usize + bits.trailing_zeros() as usize);
+            bits &= bits.wrapping_sub(1);
+            node
+        })
+    })
 }

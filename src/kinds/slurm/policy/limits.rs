@@ -1,148 +1,199 @@
-//! Limits on running jobs. The first level that sets one wins: the partition's QOS, the job's QOS,
-//! the user's association, then the accounts above it.
+//! What the jobs under each limit hold, and whether one more would pass it.
 
-use super::params::*;
-use crate::model::Settings;
-use crate::model::slurm::{Association, Caps, Qos};
-use crate::model::units::counted;
-use indexmap::IndexMap;
+use super::amounts::{Amounts, NODE, UNIT};
+use super::rules::{Counter, Rule, Rules};
+use super::shares::Meter;
+use super::site::Site;
+use super::{Seconds, seconds};
+use crate::model::slurm::Measure;
+use crate::model::{Allocation, NodeIx, Time};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
-/// Jobs, millicores, MiB, thousandths of a GPU, and nodes.
-pub type Use = [i64; 5];
-
-/// Whose running jobs are added up.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Counter {
-    /// A QOS, and which of its scopes with whom: all jobs, a user, or an account.
-    Qos(usize, usize, u32),
-    Association(usize),
-    UserInAccount(u32, u32),
-    User(u32),
+/// In thousandths.
+#[derive(Clone, Default)]
+struct Tally {
+    held: i64,
+    /// For a limit on time. Few counters have one.
+    timed: Option<Box<Timed>>,
+    /// For a limit on nodes, which counts each once: the jobs on each.
+    nodes: FxHashMap<NodeIx, u32>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Rule {
-    counter: usize,
-    caps: Caps,
-    is_capped: bool,
+#[derive(Clone, Default)]
+struct Timed {
+    /// Amounts times the seconds to their limits, from the last period or from a later start.
+    ahead: i128,
+    /// What the jobs that started since the last period hold, and that times their starts.
+    recent: i64,
+    recent_starts: i128,
+    used: Meter,
+}
+
+/// A running job, as limits see it.
+pub struct Holding<'a> {
+    pub amounts: &'a Amounts,
+    pub parts: &'a [Allocation],
+    pub start: Seconds,
+    pub limit: Seconds,
+    pub usage_factor: f64,
 }
 
 #[derive(Clone)]
 pub struct Limits {
-    used: IndexMap<Counter, Use>,
-    /// `None` if configured limits are not enforced.
-    scale: Option<f64>,
-    each_user: Caps,
+    site: Arc<Site>,
+    /// By counter.
+    tallies: Vec<Tally>,
+    timed: Vec<usize>,
+    /// When the last priority period ended.
+    period: Seconds,
+    /// `AccountingStorageEnforce=safe`: a job starts only if it could finish within the time left.
+    is_safe: bool,
 }
 
 impl Limits {
-    pub fn new(settings: &Settings) -> Limits {
-        let cap = |param, unit: f64| settings.optional(param).map(|cap| (cap * unit) as i64);
-        let each_user = [
-            cap(&MAX_JOBS_PER_USER, 1.0),
-            cap(&MAX_CPUS_PER_USER, 1000.0),
-            None,
-            cap(&MAX_GPUS_PER_USER, 1000.0),
-            None,
-        ];
-        Limits {
-            used: IndexMap::new(),
-            scale: (settings.text(&LIMITS) == "on").then(|| settings.number(&LIMIT_SCALE)),
-            each_user,
+    pub fn new(site: Arc<Site>, is_safe: bool) -> Limits {
+        let (mut tallies, mut timed) =
+            (vec![Tally::default(); site.rulebook.counters.len()], Vec::new());
+        for (position, counter) in site.rulebook.counters.iter().enumerate() {
+            if matches!(counter.measure, Measure::MinutesAhead | Measure::MinutesUsed) {
+                tallies[position].timed = Some(Box::default());
+                timed.push(position);
+            }
         }
+        Limits { site, tallies, timed, period: Seconds::MIN, is_safe }
     }
 
-    /// `levels` are the QOS in order of precedence; `lineage` is the association and those above it.
-    pub fn rules(
-        &mut self,
-        levels: Vec<(usize, &Qos)>,
-        lineage: Vec<(usize, &Association)>,
-        user: u32,
-        account: u32,
-    ) -> Vec<Rule> {
-        let mut rules = vec![(Counter::User(user), self.each_user)];
-        if let Some(scale) = self.scale {
-            // By scope: the limits that a higher level has set.
-            let mut settled = [[false; 5]; 3];
-            let open = |caps: Caps, settled: [bool; 5]| -> Caps {
-                std::array::from_fn(|kind| {
-                    caps[kind].filter(|_| !settled[kind]).map(|cap| (cap as f64 * scale) as i64)
-                })
-            };
-            for (position, qos) in levels {
-                for (scope, who) in [0, user, account].into_iter().enumerate() {
-                    rules.push((
-                        Counter::Qos(position, scope, who),
-                        open(qos.caps[scope], settled[scope]),
-                    ));
-                    settled[scope] = std::array::from_fn(|kind| {
-                        settled[scope][kind] || qos.caps[scope][kind].is_some()
-                    });
+    fn counter(&self, rule: &Rule) -> &Counter {
+        &self.site.rulebook.counters[rule.counter]
+    }
+
+    /// Whether what is used under some limit only goes down with time.
+    pub fn has_budgets(&self) -> bool {
+        self.timed
+            .iter()
+            .any(|&counter| self.site.rulebook.counters[counter].measure == Measure::MinutesUsed)
+    }
+
+    /// The first rule that the job would break with nothing else running.
+    pub fn first_outgrown<'a>(
+        &self,
+        rules: &'a Rules,
+        asked: &Amounts,
+        limit: Seconds,
+        has_run: bool,
+    ) -> Option<&'a Rule> {
+        let each = rules.each.iter().filter(|rule| !(has_run && rule.is_recorded));
+        each.chain(&rules.jobs).chain(&rules.resources).find(|rule| {
+            let counter = self.counter(rule);
+            let amount = asked[counter.tres];
+            match counter.measure {
+                Measure::Held => amount > rule.cap,
+                Measure::EachNode => {
+                    i128::from(amount) * i128::from(UNIT)
+                        > i128::from(rule.cap) * i128::from(asked[NODE])
                 }
+                Measure::Least => amount < rule.cap,
+                Measure::MinutesUsed if !self.is_safe => false,
+                _ => i128::from(amount) * i128::from(limit) > 60 * i128::from(rule.cap),
             }
-            rules.extend(
-                lineage.iter().map(|(member, row)| {
-                    (Counter::Association(*member), open(row.group, settled[0]))
-                }),
-            );
-            let max_jobs = lineage.iter().find_map(|(_, row)| row.max_jobs);
-            rules.push((
-                Counter::UserInAccount(user, account),
-                open([max_jobs, None, None, None, None], settled[1]),
-            ));
-        }
-        // Counters shared with other classes are kept even where this one has no cap.
-        let mut rule = |(counter, caps)| {
-            let entry = self.used.entry(counter);
-            let counter = entry.index();
-            entry.or_default();
-            Rule { counter, caps, is_capped: caps != Caps::default() }
-        };
-        rules.into_iter().map(&mut rule).collect()
+        })
     }
 
-    pub fn allows(&self, rules: &[Rule], asked: Use) -> bool {
-        let mut capped = rules.iter().filter(|rule| rule.is_capped);
-        capped.all(|rule| within(rule, self.used[rule.counter], asked))
+    /// The first of these rules that one more job would break. Until its `parts` are known, its
+    /// nodes may all be ones that are counted already.
+    pub fn first_reached<'a>(
+        &self,
+        rules: &'a [Rule],
+        asked: &Amounts,
+        limit: Seconds,
+        parts: Option<&[NodeIx]>,
+    ) -> Option<&'a Rule> {
+        rules.iter().find(|rule| {
+            let (counter, tally) = (self.counter(rule), &self.tallies[rule.counter]);
+            let amount = asked[counter.tres];
+            let Some(timed) = &tally.timed else {
+                let more = match parts {
+                    _ if counter.tres != NODE => amount,
+                    Some(nodes) => {
+                        nodes.iter().filter(|node| !tally.nodes.contains_key(node)).count() as i64
+                            * UNIT
+                    }
+                    None => amount - tally.held,
+                };
+                return more > 0 && tally.held + more > rule.cap;
+            };
+            let (own, cap) = (i128::from(amount) * i128::from(limit), 60 * i128::from(rule.cap));
+            let used = (timed.used.total * UNIT as f64) as i128;
+            amount > 0
+                && match counter.measure {
+                    Measure::MinutesAhead => timed.ahead + own > cap,
+                    _ if self.is_safe => used + timed.ahead + own > cap,
+                    _ => used >= cap,
+                }
+        })
     }
 
-    /// In words.
-    pub fn first_reached(&self, rules: &[Rule], asked: Use) -> Option<String> {
-        let rule = rules.iter().find(|rule| !within(rule, self.used[rule.counter], asked))?;
-        let (counter, used) = self.used.get_index(rule.counter)?;
-        let kind = (0..asked.len()).find(|&kind| {
-            asked[kind] > 0 && rule.caps[kind].is_some_and(|cap| used[kind] + asked[kind] > cap)
-        })?;
-        let (noun, unit) =
-            [("running job", 1.0), ("CPU", 1000.0), ("MiB", 1.0), ("GPU", 1000.0), ("node", 1.0)]
-                [kind];
-        let whose = match counter {
-            Counter::Qos(_, scope, _) => {
-                ["its QOS", "a user in its QOS", "an account in its QOS"][*scope]
+    /// A job starts (`sign` is 1) or ends (−1).
+    pub fn count(&mut self, rules: &Rules, job: &Holding, sign: i64, now: Time) {
+        for &position in &rules.running_counters {
+            let (tres, tally) =
+                (self.site.rulebook.counters[position].tres, &mut self.tallies[position]);
+            let amount = sign * job.amounts[tres];
+            if let Some(timed) = &mut tally.timed {
+                let from = job.start.max(self.period);
+                timed.ahead += i128::from(amount) * i128::from(job.start + job.limit - from);
+                if job.start >= self.period {
+                    timed.recent += amount;
+                    timed.recent_starts += i128::from(amount) * i128::from(job.start);
+                }
+                timed.used.change_rate((amount as f64 * job.usage_factor) as i64, now);
+            } else if tres == NODE {
+                for part in job.parts {
+                    let jobs = tally.nodes.entry(part.node()).or_default();
+                    *jobs = jobs.saturating_add_signed(sign as i32);
+                    if *jobs == 0 {
+                        tally.nodes.remove(&part.node());
+                    }
+                }
+                tally.held = tally.nodes.len() as i64 * UNIT;
+                continue;
             }
-            Counter::Association(_) => "its association, or an account above it",
-            Counter::UserInAccount(..) | Counter::User(_) => "a user",
-        };
-        Some(format!("the limit of {} for {whose}", counted(rule.caps[kind]? as f64 / unit, noun)))
-    }
-
-    /// Whether it would be allowed with nothing else running.
-    pub fn could_allow(rules: &[Rule], asked: Use) -> bool {
-        rules.iter().all(|rule| within(rule, [0; 5], asked))
-    }
-
-    pub fn add(&mut self, rules: &[Rule], amounts: Use, sign: i64) {
-        for rule in rules {
-            self.used[rule.counter]
-                .iter_mut()
-                .zip(amounts)
-                .for_each(|(used, amount)| *used += sign * amount);
+            tally.held += amount;
         }
     }
-}
 
-fn within(rule: &Rule, used: Use, asked: Use) -> bool {
-    (0..asked.len()).all(|kind| {
-        rule.caps[kind].is_none_or(|cap| asked[kind] == 0 || used[kind] + asked[kind] <= cap)
-    })
+    /// Time ahead is counted down only here, and at each job's end.
+    pub fn close_period(&mut self, now: Time, decay: f64) {
+        let (before, period) = (i128::from(self.period), seconds(now));
+        for &position in &self.timed {
+            let tally = &mut self.tallies[position];
+            if let Some(timed) = &mut tally.timed {
+                let since = i128::from(tally.held - timed.recent) * before + timed.recent_starts;
+                timed.ahead -= i128::from(tally.held) * i128::from(period) - since;
+                (timed.recent, timed.recent_starts) = (0, 0);
+                timed.used.close_period(now, decay);
+            }
+        }
+        self.period = period;
+    }
+
+    /// The counter that keeps one more waiting job from gaining age; otherwise the job is counted.
+    pub fn try_accrue(&mut self, rules: &Rules) -> Result<(), usize> {
+        if let Some(full) =
+            rules.accrual.iter().find(|rule| self.tallies[rule.counter].held + UNIT > rule.cap)
+        {
+            return Err(full.counter);
+        }
+        for &counter in &rules.accrual_counters {
+            self.tallies[counter].held += UNIT;
+        }
+        Ok(())
+    }
+
+    pub fn stop_accruing(&mut self, rules: &Rules) {
+        for &counter in &rules.accrual_counters {
+            self.tallies[counter].held -= UNIT;
+        }
+    }
 }

@@ -1,25 +1,51 @@
 //! A model of Slurm's controller. It is neither EASY nor conservative: a main scheduler works
 //! strictly down the queue, and a backfill loop plans on a timer of its own.
 //!
-//! This file has the timers and the main scheduler. The seed sets the timers' phases.
+//! This file turns events into passes. `site` has what never changes, and `controller` what does.
 
+mod admission;
+mod amounts;
 mod backfill;
+mod bills;
+mod calendar;
 mod classes;
 mod controller;
+mod hopes;
 mod limits;
-mod params;
+mod machines;
+mod main_pass;
+pub mod params;
 mod plan;
 mod preempt;
 mod priority;
+mod queue;
+mod reasons;
+mod release;
+mod request;
+mod rules;
+mod select;
 mod shares;
+mod site;
+mod timers;
+mod usage;
+
+pub use bills::Bills;
+pub use shares::ROOT;
+pub use usage::decay_over;
 
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Cause, Fate, JobId, Rng, Time, Via};
+use crate::model::{Cause, JobId, Outcome, Rng, Standing, Time};
 use crate::parts::{Entry, Setup};
 use backfill::Backfill;
 use controller::Controller;
-use params::*;
-use preempt::Preemption;
+use main_pass::MainPass;
+use queue::{Member, Who};
+use rustc_hash::FxHashMap;
+use site::Site;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use timers::Timers;
+use usage::Periods;
 
 pub const ENTRY: Entry = Entry {
     name: "slurm",
@@ -29,234 +55,293 @@ pub const ENTRY: Entry = Entry {
     build: |setup| Box::new(Slurm::new(setup)),
 };
 
-/// It fires at `phase` and every `period` after, but only if there is news.
-#[derive(Clone, Copy)]
-struct Timer {
-    period: Time,
-    phase: Time,
-    /// `Time::NEVER` while there is no news.
-    due: Time,
-    last: Time,
+/// Slurm's clock counts whole seconds.
+type Seconds = i64;
+
+fn seconds(time: Time) -> Seconds {
+    time.0.div_euclid(Time::SECOND.0)
 }
 
-impl Timer {
-    fn new(seconds: f64, origin: Time, rng: &mut Rng) -> Timer {
-        let phase = origin + Time::seconds(rng.below(seconds as usize) as i64);
-        Timer {
-            period: Time::from_seconds(seconds),
-            phase,
-            due: Time::NEVER,
-            last: Time(i64::MIN / 2),
-        }
-    }
-
-    fn arm(&mut self, now: Time) {
-        self.due = (now.max(self.last + Time(1)) - self.phase).round_up(self.period) + self.phase;
-    }
-
-    fn fires(&mut self, now: Time) -> bool {
-        let fires = self.due <= now;
-        if fires {
-            (self.last, self.due) = (now, Time::NEVER);
-        }
-        fires
-    }
-}
+/// A requeued job waits until its credential has expired, and a second more.
+const REQUEUE_DELAY: Time = Time::seconds(121);
+/// With nothing running, jobs wait so long at most for usage to decay or be reset.
+const LONGEST_STANDSTILL: Time = Time::seconds(367 * 86_400);
 
 #[derive(Clone)]
 struct Slurm {
     books: Controller,
+    main: MainPass,
     backfill: Option<Backfill>,
-    preemption: Option<Preemption>,
-    /// Jobs that arrived larger than a limit, to be refused in the next pass.
-    refused: Vec<JobId>,
-    backfill_timer: Timer,
-    full_timer: Timer,
-    /// Always armed.
-    priority_timer: Timer,
-    decay: f64,
-    /// When the main scheduler runs next because of an event, and when it last ran.
-    quick_due: Time,
-    last_main: Time,
-    sched_delay: Time,
-    defers: bool,
-    limit_stops: bool,
-    queue_depth: usize,
-    partition_depth: usize,
+    timers: Timers,
+    periods: Periods,
+    /// The end of the last period, if priorities have not been worked out since.
+    unpriced: Option<Time>,
+    /// Jobs that became eligible since the last pass.
+    arrivals: Vec<JobId>,
+    /// Jobs that lost their nodes: when they may return, and their new places in the order of submission.
+    requeued: FxHashMap<JobId, (Time, u32)>,
+    returning: BTreeSet<(Time, Member)>,
+    /// How many of the withdrawn jobs have arrived, and when those will leave.
+    withdrawn_arrived: usize,
+    withdrawals: BTreeSet<(Time, usize)>,
+    /// How many of the calendar's changes are past.
+    changes_made: usize,
+    last_end: Time,
     alarm: Time,
 }
 
 impl Slurm {
     fn new(setup: &Setup) -> Slurm {
         let (settings, rng) = (setup.settings, &mut Rng::new(setup.seed, "slurm timers"));
+        let site = Arc::new(Site::new(setup.workload, setup.cluster, settings, setup.seed));
         let origin = setup.workload.jobs.first().map(|job| job.submit).unwrap_or_default();
-        let clock_origin = origin + Time::seconds(rng.below(3600) as i64);
-        let period_minutes = settings.number(&CALC_PERIOD);
-        let mut priority_timer = Timer::new(60.0 * period_minutes, origin, rng);
-        priority_timer.arm(origin);
-        let half_life = Some(settings.number(&HALF_LIFE)).filter(|&minutes| minutes > 0.0);
+        let period = 60 * settings.number(&params::CALC_PERIOD) as usize;
+        let first_end = origin + Time::seconds(rng.below(period) as i64);
         Slurm {
-            books: Controller::new(setup),
-            backfill: Backfill::new(settings, clock_origin),
-            preemption: Preemption::new(settings),
-            refused: Vec::new(),
-            backfill_timer: Timer::new(settings.number(&BF_INTERVAL), origin, rng),
-            full_timer: Timer::new(settings.number(&SCHED_INTERVAL), origin, rng),
-            priority_timer,
-            decay: half_life.map_or(1.0, |minutes| libm::exp2(-period_minutes / minutes)),
-            quick_due: Time::NEVER,
-            last_main: Time(i64::MIN / 2),
-            sched_delay: Time::from_seconds(settings.number(&SCHED_DELAY)),
-            defers: settings.text(&DEFER) == "on",
-            limit_stops: settings.text(&ASSOC_LIMIT_STOP) == "on",
-            queue_depth: settings.number(&QUEUE_DEPTH) as usize,
-            partition_depth: Some(settings.number(&PARTITION_DEPTH) as usize)
-                .filter(|&depth| depth > 0)
-                .unwrap_or(usize::MAX),
+            books: Controller::new(site, setup.cluster, settings),
+            main: MainPass::new(settings),
+            backfill: Backfill::new(settings),
+            timers: Timers::new(settings, origin, rng),
+            periods: Periods::new(settings, first_end, setup.workload.clock),
+            unpriced: None,
+            arrivals: Vec::new(),
+            requeued: FxHashMap::default(),
+            returning: BTreeSet::new(),
+            withdrawn_arrived: 0,
+            withdrawals: BTreeSet::new(),
+            changes_made: 0,
+            last_end: origin,
             alarm: Time::NEVER,
         }
     }
 
-    /// Something changed that the periodic passes should see; with `prompt`, the main scheduler too.
-    fn note_news(&mut self, now: Time, prompt: bool) {
-        self.full_timer.arm(now);
-        if self.backfill.is_some() {
-            self.backfill_timer.arm(now);
-        }
-        if prompt {
-            self.quick_due = now.max(self.last_main + self.sched_delay);
-        }
-    }
-
-    /// Closes the priority periods that have ended. Nothing wakes for them while nothing waits.
+    /// Nothing wakes for periods or passes while nothing waits, so they are made up for here.
     fn catch_up(&mut self, now: Time) {
-        let mut last = None;
-        while self.priority_timer.due <= now {
-            self.books.close_period(self.priority_timer.due, self.decay);
-            last = Some(self.priority_timer.due);
-            self.priority_timer.due += self.priority_timer.period;
+        if self.books.queue.is_empty() {
+            self.timers.skip_idle(now);
         }
-        if let Some(time) = last.filter(|_| !self.books.queue.is_empty()) {
-            self.books.reprioritise(time);
-            self.note_news(now, false);
+        while let Some((end, decay)) = self.periods.close(now) {
+            self.books.shares.close_period(end, decay);
+            self.books.limits.close_period(end, decay);
+            self.unpriced = Some(end);
+            if !self.books.queue.is_empty() {
+                self.timers.note_news(now);
+            }
         }
     }
 
-    /// Down the queue in order. A blocked job closes its partition, and that partition's nodes to all others.
-    fn main_pass(&mut self, depth: usize, state: &mut State) {
-        let partitions = self.books.classes.partitions.clone();
-        let mut open = partitions[partitions.len() - 1].nodes.clone();
-        // By partition: how many more jobs may be tried.
-        let mut turns = vec![self.partition_depth; partitions.len()];
-        let (mut tried, mut overtakes) = (0, false);
-        for position in 0..self.books.queue.len() {
-            let job = self.books.queue[position];
-            let partition = self.books.class(&job).partition;
-            if tried >= depth || open.is_clear() {
-                break;
-            }
-            if turns[partition] == 0 {
-                continue;
-            }
-            (tried, turns[partition]) = (tried + 1, turns[partition] - 1);
-            if !self.books.is_within_limits(&job, state) {
-                turns[partition] *= usize::from(!self.limit_stops);
-                continue;
-            }
-            let via = if overtakes { Via::Backfilled } else { Via::InOrder };
-            let started = self.books.try_start(position, &open, via, state)
-                || self.preemption.as_ref().is_some_and(|preemption| {
-                    preemption.try_start(position, &open, &mut self.books, state)
-                });
-            if !started && self.books.may_reserve(&job, state.now()) {
-                turns[partition] = 0;
-                open.difference_with(&partitions[partition].nodes);
-            }
-            overtakes |= !started && turns[partition] > 0;
-        }
-        state.spend(self.books.queue.len());
+    fn requeue(&mut self, job: JobId, state: &State) {
+        let returns = self.books.recorded_return(job, state).max(state.now() + REQUEUE_DELAY);
+        self.requeued.insert(job, (returns, 2 * state.submissions() as u32));
     }
 
-    /// Clears the started jobs from the queue. A start is news for the next periodic passes.
-    fn end_pass(&mut self, now: Time) {
-        let before = self.books.queue.len();
-        self.books.queue.retain(|job| !job.gone);
-        if self.books.queue.len() < before {
-            self.note_news(now, false);
+    /// Jobs have odd places in the order of submission, which leaves room between them for the
+    /// withdrawn and the requeued.
+    fn admit_arrivals(&mut self, state: &mut State) {
+        let now = state.now();
+        for position in 0..self.arrivals.len() {
+            let job = self.arrivals[position];
+            let who = Who::Job(job);
+            if let Some((returns, order)) = self.requeued.remove(&job) {
+                self.returning.insert((returns, Member { order, who }));
+            } else if !self.books.preemption.is_suspended(job) {
+                self.admit(Member { order: 2 * job.0 + 1, who }, false, state);
+            }
         }
+        self.arrivals.clear();
+        while let Some(&(_, member)) = self.returning.first().filter(|first| first.0 <= now) {
+            self.returning.pop_first();
+            self.admit(member, true, state);
+        }
+        while let Some(&left) = self
+            .books
+            .site
+            .jobs
+            .withdrawn
+            .get(self.withdrawn_arrived)
+            .filter(|left| left.span.from <= now)
+        {
+            if left.span.to > now {
+                self.admit(
+                    Member {
+                        order: 2 * left.jobs_before,
+                        who: Who::Withdrawn(self.withdrawn_arrived),
+                    },
+                    false,
+                    state,
+                );
+                self.withdrawals.insert((left.span.to, self.withdrawn_arrived));
+            }
+            self.withdrawn_arrived += 1;
+        }
+        while let Some(&(_, position)) = self.withdrawals.first().filter(|first| first.0 <= now) {
+            self.withdrawals.pop_first();
+            self.books.withdraw(position);
+            self.timers.note_news(now);
+        }
+        self.books.tidy(seconds(now));
+    }
+
+    fn admit(&mut self, member: Member, is_requeued: bool, state: &mut State) {
+        self.timers.request_pass(state.now());
+        let admitted = self.books.admit(member, is_requeued, state);
+        match (member.who, admitted) {
+            (Who::Job(job), Err(fate)) => state.reject_as(job, fate),
+            (Who::Job(job), Ok(())) if is_requeued => state.count_wait_from(job, state.now()),
+            _ => {}
+        }
+    }
+
+    fn follow_calendar(&mut self, state: &State) {
+        while let Some(&(_, change)) = self
+            .books
+            .site
+            .calendar
+            .changes
+            .get(self.changes_made)
+            .filter(|change| change.0 <= state.now())
+        {
+            if let Some((node, drains)) = change {
+                self.books.review_node(node, drains, state);
+            }
+            self.changes_made += 1;
+            self.timers.request_pass(state.now());
+        }
+    }
+
+    /// What a pass did is news for the next. `before` is the count of starts, then of preemptions.
+    fn end_pass(&mut self, before: [usize; 2], state: &State) {
+        self.books.tidy(seconds(state.now()));
+        if self.books.starts > before[0] {
+            self.timers.ask_for_cycle(state.now());
+        }
+        if self.books.preemption.ends > before[1] {
+            self.timers.request_pass(state.now());
+            for job in std::mem::take(&mut self.books.preemption.requeued) {
+                self.requeue(job, state);
+            }
+        }
+    }
+
+    fn progress_so_far(&self) -> [usize; 2] {
+        [self.books.starts, self.books.preemption.ends]
+    }
+
+    fn run_passes(&mut self, state: &mut State) {
+        let now = state.now();
+        while let Some(is_full) = self.timers.take_pass(now) {
+            let before = self.progress_so_far();
+            if self.books.queue.is_empty() || self.main.run(is_full, &mut self.books, state) {
+                self.timers.drop_full_pass();
+            } else {
+                self.timers.note_news(now);
+            }
+            self.end_pass(before, state);
+        }
+        if self.timers.cycle_due <= now {
+            let before = self.progress_so_far();
+            if let Some(backfill) = self.backfill.as_mut().filter(|_| !self.books.queue.is_empty())
+            {
+                backfill.cycle(&mut self.books, state);
+            }
+            self.books.tidy(seconds(now));
+            self.timers.end_cycle(now, !self.books.queue.is_empty());
+            if self.books.starts > before[0] {
+                self.timers.note_news(now);
+            }
+            self.end_pass(before, state);
+        }
+    }
+
+    fn next_alarm(&self, now: Time) -> Time {
+        let site = &self.books.site;
+        let mut times = [
+            self.returning.first().map(|first| first.0),
+            self.withdrawals.first().map(|first| first.0),
+            site.jobs.withdrawn.get(self.withdrawn_arrived).map(|left| left.span.from),
+            self.books.preemption.next_alarm().map(Time::seconds),
+            None,
+            None,
+            None,
+        ];
+        if !self.books.queue.is_empty() {
+            // With nothing running, new priorities cannot make room, and waking for them would never end.
+            let may_change = !self.books.running.is_empty()
+                || (self.books.limits.has_budgets() && now < self.last_end + LONGEST_STANDSTILL);
+            times[4] = may_change.then_some(self.periods.due);
+            times[5] = Some(self.timers.next_due());
+            times[6] = site.calendar.changes.get(self.changes_made).map(|change| change.0);
+        }
+        times.into_iter().flatten().min().unwrap_or(Time::NEVER)
     }
 }
 
 impl Policy for Slurm {
-    fn arrived(&mut self, job: JobId, state: &State) {
-        self.catch_up(state.now());
-        if !self.books.enqueue(job, state) {
-            self.refused.push(job);
-        }
-        self.note_news(state.now(), !self.defers);
+    fn arrived(&mut self, job: JobId, _state: &State) {
+        self.arrivals.push(job);
     }
 
     fn adopted(&mut self, attempt: usize, state: &State) {
         self.catch_up(state.now());
-        self.books.account(attempt, 1, state);
+        let (site, job) = (&self.books.site, state.described(state.started(attempt).0));
+        if let Some(request) = site.requests_of(job.shape).next() {
+            let class = site.class_in(&job, site.requests[request].partition);
+            self.books.begin(attempt, [class, request], state);
+        }
     }
 
     fn released(&mut self, attempt: usize, state: &State) {
         self.catch_up(state.now());
-        self.books.account(attempt, -1, state);
-        self.note_news(state.now(), true);
+        self.books.end(attempt, state);
+        if state.outcome(attempt) == Outcome::Evicted {
+            self.requeue(state.started(attempt).0, state);
+        }
+        self.last_end = state.now();
+        self.timers.request_pass(state.now());
     }
 
     fn capacity_changed(&mut self, state: &State) {
-        self.note_news(state.now(), true);
+        self.catch_up(state.now());
+        for node in 0..state.nodes().len() {
+            self.books.review_node(node, 0, state);
+        }
+        self.timers.request_pass(state.now());
+    }
+
+    /// A job whose parts may differ in size can fit where equal parts do not.
+    fn sees_impossible_jobs(&self) -> bool {
+        true
     }
 
     fn why_waiting(&self, job: JobId, state: &State) -> Cause {
-        let Some(position) = self.books.queue.iter().position(|pending| pending.job == job) else {
-            return Cause::NextPass;
-        };
-        let own = &self.books.queue[position];
-        if let Some(limit) = self.books.limit_reached(own, state) {
-            return Cause::Limit(limit);
-        }
-        let nodes = |job| &self.books.classes.partitions[self.books.class(job).partition].nodes;
-        let mut rivals = self.books.queue[..position].iter().filter(|other| {
-            !nodes(other).is_disjoint(nodes(own)) && self.books.is_within_limits(other, state)
-        });
-        let is_untried = self.quick_due < Time::NEVER || self.backfill_timer.last < own.since;
-        match (state.has_room_for(job), rivals.next()) {
-            (_, Some(first)) if self.backfill.is_none() => {
-                Cause::Ahead(1 + rivals.count(), first.job)
-            }
-            (false, _) => Cause::NoRoom,
-            (true, Some(first)) if !is_untried && self.backfill_timer.due == Time::NEVER => {
-                Cause::Reservation(first.job, None)
-            }
-            (true, _) => Cause::NextPass,
-        }
+        self.reason(job, state).0
+    }
+
+    fn standing(&self, job: JobId, state: &State) -> Standing {
+        self.reason(job, state).1
     }
 
     fn schedule(&mut self, _trigger: Trigger, state: &mut State) -> Pass {
         let now = state.now();
         self.catch_up(now);
-        self.refused.drain(..).for_each(|job| state.reject_as(job, Fate::OverLimit));
-        let is_full = self.full_timer.fires(now);
-        if is_full || self.quick_due <= now {
-            (self.quick_due, self.last_main) = (Time::NEVER, now);
-            self.main_pass(if is_full { usize::MAX } else { self.queue_depth }, state);
-            self.end_pass(now);
+        if let Some(end) = self.unpriced.take() {
+            self.books.reprice(seconds(end));
         }
-        if let Some(backfill) = self.backfill.as_ref().filter(|_| self.backfill_timer.fires(now)) {
-            backfill.cycle(self.preemption.as_ref(), &mut self.books, state);
-            self.end_pass(now);
+        let before = self.progress_so_far();
+        if self.books.sound_alarms(state) {
+            self.timers.note_news(now);
+            self.end_pass(before, state);
         }
-        // With nothing running, new priorities cannot make room, and waking for them would never end.
-        let reprioritises =
-            if self.books.running > 0 { self.priority_timer.due } else { Time::NEVER };
-        let next =
-            self.quick_due.min(self.full_timer.due).min(self.backfill_timer.due).min(reprioritises);
-        let wanted = if self.books.queue.is_empty() { self.quick_due } else { next };
-        if wanted < Time::NEVER && std::mem::replace(&mut self.alarm, wanted) != wanted {
+        self.follow_calendar(state);
+        self.admit_arrivals(state);
+        self.books.resume_suspended(state);
+        while self.timers.next_due() <= now {
+            self.run_passes(state);
+        }
+        let wanted = self.next_alarm(now);
+        // An alarm that is set already, and comes sooner, will lead here again.
+        if wanted < Time::NEVER && (self.alarm <= now || wanted < self.alarm) {
+            self.alarm = wanted;
             state.wake_at(wanted);
         }
         Pass::Done

@@ -1,58 +1,122 @@
-//! Backfill's plan: over future time, the nodes that no waiting job has booked. A booking takes
-//! whole nodes, however small its job.
+//! Backfill's plan: slices of future time, each with the nodes that no waiting job has booked. A
+//! booking takes whole nodes, however small its job.
 
-use crate::model::{NodeIx, Span, Time};
+use super::Seconds;
+use crate::model::NodeIx;
 use crate::parts::nodes::NodeSet;
 
-/// Each set holds from its time until the next.
-pub struct Plan(Vec<(Time, NodeSet)>);
+struct Slice {
+    from: Seconds,
+    free: NodeSet,
+}
+
+pub struct Plan {
+    slices: Vec<Slice>,
+    /// There are no slices from here on, and bookings are cut off.
+    pub end: Seconds,
+    /// Slurm's count of slices, which merging does not lower.
+    pub made: usize,
+    /// By node: when its first booking begins. Empty until there is one.
+    first_booked: Vec<Seconds>,
+}
 
 impl Plan {
-    pub fn new(nodes: usize) -> Plan {
-        let mut all = NodeSet::with_capacity(nodes);
-        all.insert_range(..);
-        Plan(vec![(Time(i64::MIN), all)])
+    pub fn new(from: Seconds, end: Seconds, free: NodeSet) -> Plan {
+        Plan { slices: vec![Slice { from, free }], end, made: 1, first_booked: Vec::new() }
     }
 
-    fn step_at(&self, time: Time) -> usize {
-        self.0.partition_point(|step| step.0 <= time) - 1
+    fn slice_at(&self, time: Seconds) -> usize {
+        self.slices.partition_point(|slice| slice.from <= time).max(1) - 1
     }
 
-    /// Takes out of `nodes` those that are booked at any time from `span.from` to `span.to`, both included.
-    pub fn restrict(&self, nodes: &mut NodeSet, span: Span) {
-        self.0[self.step_at(span.from)..=self.step_at(span.to)]
-            .iter()
-            .for_each(|step| nodes.intersect_with(&step.1));
+    /// When the node's first booking begins; `Seconds::MAX` if it has none.
+    pub fn first_booked(&self, node: NodeIx) -> Seconds {
+        self.first_booked.get(node).copied().unwrap_or(Seconds::MAX)
     }
 
-    /// The next time after `time` at which a booking on one of these nodes ends.
-    pub fn next_release(&self, nodes: &NodeSet, time: Time) -> Option<Time> {
-        let frees = |pair: &&[(Time, NodeSet)]| {
-            let words = pair[0].1.as_slice().iter().zip(pair[1].1.as_slice()).zip(nodes.as_slice());
-            words.fold(0, |freed, ((before, after), wanted)| freed | (!before & after & wanted))
-                != 0
+    /// Takes out of `nodes` those that are booked at any time from `from` to `to`, both included.
+    /// It may stop early, with false, once fewer than `fewest` are left.
+    pub fn restrict(&self, nodes: &mut NodeSet, from: Seconds, to: Seconds, fewest: usize) -> bool {
+        /// Counting costs more than intersecting, so it is done after so many slices.
+        const STRIDE: usize = 4;
+        let has_enough = |nodes: &NodeSet| {
+            if fewest == 1 { !nodes.is_clear() } else { nodes.count_ones(..) >= fewest }
         };
-        self.0[self.step_at(time)..].windows(2).find(frees).map(|pair| pair[1].0)
-    }
-
-    pub fn is_free(&self, nodes: &[NodeIx], span: Span) -> bool {
-        let steps = &self.0[self.step_at(span.from)..=self.step_at(span.to - Time(1))];
-        steps.iter().all(|step| nodes.iter().all(|&node| step.1[node]))
-    }
-
-    pub fn book(&mut self, nodes: &[NodeIx], span: Span) {
-        let (first, after) = (self.cut(span.from), self.cut(span.to));
-        self.0[first..after]
-            .iter_mut()
-            .for_each(|step| nodes.iter().for_each(|&node| step.1.remove(node)));
-    }
-
-    fn cut(&mut self, time: Time) -> usize {
-        let step = self.step_at(time);
-        if self.0[step].0 == time {
-            return step;
+        if from >= self.end {
+            return has_enough(nodes);
         }
-        self.0.insert(step + 1, (time, self.0[step].1.clone()));
-        step + 1
+        self.slices[self.slice_at(from)..=self.slice_at(to)].chunks(STRIDE).all(|slices| {
+            for slice in slices {
+                nodes.intersect_with(&slice.free);
+            }
+            has_enough(nodes)
+        })
+    }
+
+    /// When a booking on one of these nodes next ends. Only the slices from `from` to `to`, and one
+    /// more, are examined; if those show none, a search that `goes_on` skips two slices further.
+    pub fn next_release(
+        &self,
+        nodes: &NodeSet,
+        from: Seconds,
+        to: Seconds,
+        goes_on: bool,
+    ) -> Option<Seconds> {
+        for position in self.slice_at(from)..self.slices.len() - 1 {
+            let (before, after) = (&self.slices[position], &self.slices[position + 1]);
+            let words =
+                before.free.as_slice().iter().zip(after.free.as_slice()).zip(nodes.as_slice());
+            if words.fold(0, |freed, ((before, after), wanted)| freed | (!before & after & wanted))
+                != 0
+            {
+                return Some(after.from);
+            }
+            if before.from > to {
+                return self.slices.get(position + 2).filter(|_| goes_on).map(|slice| slice.from);
+            }
+        }
+        None
+    }
+
+    /// From `from` until just before `to`.
+    pub fn is_free(&self, nodes: &[NodeIx], from: Seconds, to: Seconds) -> bool {
+        let slices = self.slices[self.slice_at(from)..].iter().take_while(|slice| slice.from < to);
+        from >= self.end
+            || slices.into_iter().all(|slice| nodes.iter().all(|&node| slice.free[node]))
+    }
+
+    pub fn book(&mut self, nodes: &[NodeIx], from: Seconds, to: Seconds) {
+        if from >= self.end {
+            return;
+        }
+        let (first, after) =
+            (self.cut(from), if to < self.end { self.cut(to) } else { self.slices.len() });
+        self.first_booked.resize(self.slices[0].free.len(), Seconds::MAX);
+        for &node in nodes {
+            self.first_booked[node] = self.first_booked[node].min(from);
+        }
+        for slice in &mut self.slices[first..after] {
+            for &node in nodes {
+                slice.free.remove(node);
+            }
+        }
+        let is_needless = |&edge: &usize| {
+            (1..self.slices.len()).contains(&edge)
+                && self.slices[edge - 1].free == self.slices[edge].free
+        };
+        if let Some(edge) = [first, after].into_iter().find(is_needless) {
+            self.slices.remove(edge);
+        }
+    }
+
+    fn cut(&mut self, time: Seconds) -> usize {
+        let position = self.slice_at(time);
+        if self.slices[position].from >= time {
+            return position;
+        }
+        self.made += 1;
+        self.slices
+            .insert(position + 1, Slice { from: time, free: self.slices[position].free.clone() });
+        position + 1
     }
 }

@@ -1,83 +1,130 @@
-//! Multifactor priority: a weighted sum of factors, each from 0 to 1.
+//! Multifactor priority: a weighted sum of factors, each from 0 to 1, less the job's nice value.
 
-use super::classes::{Class, PartitionRules, is_normalised};
-use super::limits::Use;
+use super::Seconds;
+use super::amounts::{Amounts, CPU, GPU, MEMORY, NODE, UNIT, Weights};
+use super::classes::Class;
 use super::params::*;
-use crate::model::{Settings, Term, Time};
-use crate::parts::Setup;
+use super::request::Request;
+use super::site::Site;
+use crate::model::{Allocation, Cluster, Settings, Shape, Term, WHOLE_GPU};
+
+/// The names of the terms that do not change while a job waits.
+const FIXED: [&str; 6] = ["job size", "partition", "QOS", "association", "TRES", "nice"];
 
 #[derive(Clone)]
 pub struct Formula {
     /// False for `priority/basic`, where every job has the same and the order of submission decides.
-    multifactor: bool,
+    is_multifactor: bool,
+    pub fairshare: f64,
     age: f64,
-    fairshare: f64,
+    full_age: f64,
     size: f64,
-    tres: [f64; 3],
-    normalises_tres: bool,
     favors_small: bool,
-    full_age: Time,
-    /// The cluster's nodes and millicores.
+    pub is_relative_to_time: bool,
+    /// Of the partition, the QOS and the association.
+    standing: [f64; 3],
+    /// By partition: the priority for each thousandth of a TRES.
+    tres: Vec<Weights>,
+    /// The cluster's thousandths of nodes and of CPUs.
     whole: [f64; 2],
 }
 
 impl Formula {
-    pub fn new(setup: &Setup) -> Formula {
-        let settings: &Settings = setup.settings;
+    pub fn new(site: &Site, cluster: &Cluster, settings: &Settings) -> Formula {
+        let is_multifactor = match settings.text(&PRIORITY) {
+            "by-version" => Version::of(settings) >= Version::NEW_DEFAULTS,
+            kind => kind == "multifactor",
+        };
+        let weight = |param| if is_multifactor { settings.number(&param) } else { 0.0 };
+        let basic =
+            [(CPU, weight(WEIGHT_CPU)), (MEMORY, weight(WEIGHT_MEMORY)), (GPU, weight(WEIGHT_GPU))];
+        let mut weights = site.tres.weights(&site.accounting.tres_weights);
+        weights.extend(basic.into_iter().filter(|weight| weight.1 > 0.0));
+        let tres = (0..site.partitions.len()).map(|partition| {
+            let totals = (!weights.is_empty() && is_normalised(settings, "tres"))
+                .then(|| totals(site, partition, cluster));
+            let divisor =
+                |tres: usize| totals.as_ref().map_or(UNIT, |totals| totals[tres]).max(1) as f64;
+            weights.iter().map(|&(tres, weight)| (tres, weight / divisor(tres))).collect()
+        });
         Formula {
-            multifactor: settings.text(&PRIORITY) == "multifactor",
-            age: settings.number(&WEIGHT_AGE),
-            fairshare: settings.number(&WEIGHT_FAIRSHARE),
-            size: settings.number(&WEIGHT_JOB_SIZE),
-            tres: [WEIGHT_CPU, WEIGHT_MEMORY, WEIGHT_GPU].map(|weight| settings.number(&weight)),
-            normalises_tres: is_normalised(settings, "tres"),
+            is_multifactor,
+            fairshare: weight(WEIGHT_FAIRSHARE),
+            age: weight(WEIGHT_AGE),
+            full_age: 60.0 * settings.number(&MAX_AGE),
+            size: weight(WEIGHT_JOB_SIZE),
             favors_small: settings.text(&FAVOR_SMALL) == "on",
-            full_age: Time::from_seconds(60.0 * settings.number(&MAX_AGE)),
-            whole: [setup.cluster.nodes.len() as f64, setup.cluster.capacity()[0].max(1) as f64],
+            is_relative_to_time: has_flag(settings, "small_relative_to_time"),
+            standing: [WEIGHT_PARTITION, WEIGHT_QOS, WEIGHT_ASSOC].map(weight),
+            tres: tres.collect(),
+            whole: [cluster.nodes.len() as i64 * UNIT, cluster.capacity()[0]]
+                .map(|whole| whole.max(1) as f64),
         }
     }
 
-    /// The terms that do not change while a job waits.
-    pub fn fixed(
-        &self,
-        class: &Class,
-        partition: &PartitionRules,
-        [_, cpu, memory, gpu, nodes]: Use,
-    ) -> f64 {
-        let size = (nodes as f64 / self.whole[0] + cpu as f64 / self.whole[1]) / 2.0;
-        let units = if self.normalises_tres { partition.capacity } else { [1000, 1, 1000] };
-        let tres: f64 = (0..3)
-            .map(|kind| {
-                self.tres[kind] * [cpu, memory, gpu][kind] as f64 / units[kind].max(1) as f64
-            })
-            .sum();
-        class.standing + tres + self.size * if self.favors_small { 1.0 - size } else { size }
+    pub fn counts_age(&self) -> bool {
+        self.age > 0.0
     }
 
-    fn age_term(&self, waited: Time) -> f64 {
-        self.age * (waited.0 as f64 / self.full_age.0 as f64).clamp(0.0, 1.0)
+    /// In the order of `FIXED`.
+    pub fn fixed(&self, class: &Class, request: &Request, nice: i32, limit: Seconds) -> [f64; 6] {
+        if !self.is_multifactor {
+            return [0.0; 6];
+        }
+        let (nodes, cpus) =
+            (request.asked[NODE] as f64 / self.whole[0], request.asked[CPU] as f64 / self.whole[1]);
+        let size = if self.is_relative_to_time {
+            nodes.max(cpus) / (limit as f64 / 60.0).max(1.0)
+        } else {
+            (nodes + cpus) / 2.0
+        };
+        let size = self.size * if self.favors_small { 1.0 - size } else { size }.clamp(0.0, 1.0);
+        let tres = self.tres[request.partition]
+            .iter()
+            .map(|&(tres, weight)| weight * request.asked[tres] as f64)
+            .sum();
+        let [partition, qos, association] =
+            std::array::from_fn(|factor| self.standing[factor] * class.factors[factor]);
+        [size, partition, qos, association, tres, -f64::from(nice)]
+    }
+
+    fn age_term(&self, age: Seconds) -> f64 {
+        self.age * (age as f64 / self.full_age).clamp(0.0, 1.0)
+    }
+
+    /// `base` is the sum of the fixed terms and that of fair share.
+    #[inline]
+    pub fn priority(&self, base: f64, age: Seconds) -> u32 {
+        ((base + self.age_term(age)) as u32).max(1)
     }
 
     /// Those that are not zero.
-    pub fn terms(&self, fixed: f64, standing: f64, waited: Time, fairshare: f64) -> Vec<Term> {
-        let terms = [
-            ("fair share", self.fairshare * fairshare),
-            ("age", self.age_term(waited)),
-            ("size", fixed - standing),
-            ("partition, QOS and association", standing),
-        ];
-        terms
+    pub fn terms(&self, fixed: [f64; 6], age: Seconds, fairshare: f64) -> Vec<Term> {
+        let moving = [("fair share", self.fairshare * fairshare), ("age", self.age_term(age))];
+        let terms = moving
             .into_iter()
-            .filter(|term| self.multifactor && term.1 >= 0.5)
-            .map(|(name, value)| Term::new(name, value.round()))
-            .collect()
+            .chain(FIXED.into_iter().zip(fixed))
+            .filter(|term| term.1.abs() >= 0.5);
+        terms.map(|(name, value)| Term::new(name, value.round())).collect()
     }
+}
 
-    pub fn priority(&self, fixed: f64, waited: Time, fairshare: impl FnOnce() -> f64) -> u32 {
-        if !self.multifactor {
-            return 1;
-        }
-        let shares = if self.fairshare > 0.0 { self.fairshare * fairshare() } else { 0.0 };
-        ((fixed + self.age_term(waited) + shares) as u32).max(1)
+/// All that a partition has, with the site's licences.
+fn totals(site: &Site, partition: usize, cluster: &Cluster) -> Amounts {
+    let whole = |node| {
+        let hardware = cluster.hardware(node);
+        Allocation::new(node, hardware.cpu_milli, hardware.memory_mib)
+            .with_gpus(hardware.gpus, WHOLE_GPU)
+    };
+    let parts: Vec<_> = site.partitions[partition].nodes.ones().map(whole).collect();
+    let mut totals = site.tres.held(&Shape::cpu_only(0, 0), &parts, cluster, &Weights::new());
+    for (tres, total) in totals.iter_mut().enumerate() {
+        let licence = site
+            .tres
+            .name(tres)
+            .strip_prefix("license/")
+            .and_then(|name| site.accounting.licences.get(name));
+        *total = licence.map_or(*total, |count| count * UNIT);
     }
+    totals
 }

@@ -3,205 +3,126 @@
 use crate::model::Time;
 use crate::model::slurm::Association;
 use indexmap::IndexMap;
+use std::sync::Arc;
 
-const ROOT: usize = 0;
+pub const ROOT: usize = 0;
+
+/// An account, a user and a partition. An account has no user, and most users no partition.
+type Name = [String; 3];
 
 #[derive(Clone, Default)]
-struct Member {
-    parent: usize,
-    children: Vec<usize>,
-    is_user: bool,
-    /// Its row in the configuration, if it has one.
-    stated: Option<Association>,
-    shares: f64,
-    /// Billing seconds as of the last period; an account's is that of all below it.
-    usage: f64,
-    /// A user's billing now, and its billing seconds since the last period, up to `counted_until`.
-    rate: f64,
-    recent: f64,
-    counted_until: Time,
-    factor: f64,
+pub struct Member {
+    pub parent: usize,
+    pub is_user: bool,
+    /// Its position among the stated associations, if it has one.
+    pub stated: Option<usize>,
+    /// `None` for `Fairshare=parent`.
+    pub shares: Option<f64>,
+    /// Its part of the shares at its level.
+    pub part: f64,
+    /// The nearest account above it that has shares of its own.
+    level: usize,
+    /// Those that compete at its level.
+    rivals: Vec<usize>,
 }
 
-#[derive(Clone)]
-pub struct ShareTree {
-    /// By (account, user); parents come before their children.
-    members: IndexMap<(String, String), Member>,
-    /// For classic fair share; `None` is Fair Tree.
-    dampening: Option<f64>,
-    stale: bool,
+/// Who is below whom. Parents come before their children.
+pub struct Tree {
+    pub members: IndexMap<Name, Member>,
+    users: usize,
 }
 
-impl ShareTree {
+impl Tree {
     /// Accounts and users that only the log knows get one share each, and every cluster has a root user.
-    pub fn new<'a>(
-        stated: &'a [Association],
-        seen: impl Iterator<Item = (&'a str, &'a str)>,
-        dampening: Option<f64>,
-    ) -> ShareTree {
-        let members = IndexMap::from([(("root".to_owned(), String::new()), Member::default())]);
-        let mut tree = ShareTree { members, dampening, stale: true };
-        let rows: IndexMap<(&str, &str), &Association> =
-            stated.iter().map(|row| ((row.account.as_str(), row.user.as_str()), row)).collect();
-        for (account, user) in [("root", "root")].into_iter().chain(rows.keys().copied()) {
-            tree.add(account, user, &rows, 0);
+    pub fn new<'a>(stated: &[Association], seen: impl Iterator<Item = [&'a str; 3]>) -> Tree {
+        let name = |row: &Association| [&row.account, &row.user, &row.partition].map(String::clone);
+        let rows: IndexMap<Name, usize> = stated.iter().map(name).zip(0..).collect();
+        let root = ["root", "", ""].map(String::from);
+        let member =
+            Member { stated: rows.get(&root).copied(), shares: Some(1.0), ..Member::default() };
+        let mut tree = Tree { members: IndexMap::from([(root, member)]), users: 0 };
+        tree.add(["root", "root", ""].map(String::from), stated, &rows, 0);
+        for name in rows.keys() {
+            tree.add(name.clone(), stated, &rows, 0);
         }
-        seen.for_each(|(account, user)| _ = tree.add(account, user_key(user), &rows, 0));
+        for name @ [account, user, _] in seen {
+            if tree.find(name) == ROOT {
+                tree.add([account, user_key(user), ""].map(String::from), stated, &rows, 0);
+            }
+        }
+        tree.divide_shares();
         tree
     }
 
     fn add(
         &mut self,
-        account: &str,
-        user: &str,
-        rows: &IndexMap<(&str, &str), &Association>,
+        name: Name,
+        stated: &[Association],
+        rows: &IndexMap<Name, usize>,
         depth: usize,
     ) -> usize {
         /// Accounts that name each other as parents end at the root.
         const DEEPEST: usize = 32;
-        let (key, stated) = ((account.to_owned(), user.to_owned()), rows.get(&(account, user)));
-        if let Some(known) = self.members.get_index_of(&key) {
+        if let Some(known) = self.members.get_index_of(&name) {
             return known;
         }
-        let above = if user.is_empty() {
-            stated.map(|row| row.parent.as_str()).filter(|parent| !parent.is_empty())
-        } else {
-            Some(account)
+        let (row, is_user) = (rows.get(&name).copied(), !name[1].is_empty());
+        let above =
+            if is_user { Some(&name[0]) } else { row.and_then(|row| stated[row].parent.as_ref()) };
+        let parent = match above {
+            Some(account) if depth < DEEPEST && (is_user || !account.is_empty()) => {
+                self.add([account.clone(), String::new(), String::new()], stated, rows, depth + 1)
+            }
+            _ => ROOT,
         };
-        let parent = above
-            .filter(|_| depth < DEEPEST)
-            .map_or(ROOT, |above| self.add(above, "", rows, depth + 1));
-        if let Some(known) = self.members.get_index_of(&key) {
-            return known;
-        }
-        let shares = stated.and_then(|row| row.shares).unwrap_or(1.0);
-        let member = Member {
-            parent,
-            is_user: !user.is_empty(),
-            stated: stated.map(|&row| row.clone()),
-            shares,
-            ..Member::default()
-        };
-        let position = self.members.insert_full(key, member).0;
-        self.members[parent].children.push(position);
+        let shares = row.map_or(Some(1.0), |row| stated[row].shares);
+        let entry = self.members.entry(name);
+        let position = entry.index();
+        entry.or_insert(Member { parent, is_user, stated: row, shares, ..Member::default() });
         position
     }
 
-    pub fn find(&self, account: &str, user: &str) -> usize {
-        self.members.get_index_of(&(account.to_owned(), user_key(user).to_owned())).unwrap_or(ROOT)
+    /// An account without shares of its own is no level: its children compete above it.
+    fn divide_shares(&mut self) {
+        let mut totals = vec![0.0; self.members.len()];
+        for position in 1..self.members.len() {
+            let Member { parent, is_user, shares, .. } = self.members[position];
+            let above = &self.members[parent];
+            let level = if above.shares.is_some() { parent } else { above.level };
+            self.members[position].level = level;
+            if is_user || shares.is_some() {
+                self.members[level].rivals.push(position);
+            }
+            totals[level] += shares.unwrap_or(0.0);
+            self.users += usize::from(is_user);
+        }
+        for member in self.members.values_mut().skip(1) {
+            member.part =
+                member.shares.unwrap_or(0.0) / totals[member.level].max(f64::MIN_POSITIVE);
+        }
     }
 
-    /// A member and those above it, each with its row in the configuration.
-    pub fn lineage(&self, member: usize) -> impl Iterator<Item = (usize, &Association)> {
-        let line = std::iter::successors(Some(member), |&member| {
+    /// The user's association for that partition, or else for all.
+    pub fn find(&self, [account, user, partition]: [&str; 3]) -> usize {
+        let find = |partition| {
+            self.members.get_index_of(&[account, user_key(user), partition].map(String::from))
+        };
+        find(partition).or_else(|| find("")).unwrap_or(ROOT)
+    }
+
+    /// A member and those above it.
+    pub fn lineage(&self, member: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(member), |&member| {
             (member != ROOT).then(|| self.members[member].parent)
-        });
-        line.filter_map(|member| Some((member, self.members[member].stated.as_ref()?)))
+        })
     }
 
-    /// A job starts (`billing` above 0) or ends.
-    pub fn change_rate(&mut self, user: usize, billing: f64, now: Time) {
-        let member = &mut self.members[user];
-        member.recent +=
-            member.rate * (now - std::mem::replace(&mut member.counted_until, now)).as_seconds();
-        member.rate = (member.rate + billing).max(0.0);
-    }
-
-    /// Ends a period: all usage, the period's own included, is multiplied by `decay`.
-    pub fn close_period(&mut self, now: Time, decay: f64) {
-        for user in 0..self.members.len() {
-            self.change_rate(user, 0.0, now);
-            let member = &mut self.members[user];
-            member.usage = if member.is_user {
-                (member.usage + std::mem::take(&mut member.recent)) * decay
-            } else {
-                0.0
-            };
-        }
-        self.stale = true;
-    }
-
-    /// From 0 to 1, as of the last period.
-    pub fn factor(&mut self, user: usize) -> f64 {
-        if std::mem::take(&mut self.stale) {
-            for member in (1..self.members.len()).rev() {
-                let (parent, usage) = (self.members[member].parent, self.members[member].usage);
-                self.members[parent].usage += usage;
-            }
-            let users = self.members.values().filter(|member| member.is_user).count();
-            match self.dampening {
-                None => self.rank(
-                    self.members[ROOT].children.clone(),
-                    &mut Ranks { users, reached: 0, rank: 0, tied: false },
-                ),
-                Some(dampening) => self.classic(ROOT, 1.0, 1.0, dampening),
-            }
-        }
-        self.members[user].factor
-    }
-
-    /// Its part of its siblings' shares.
-    fn share_of_level(&self, member: usize) -> f64 {
-        let siblings = &self.members[self.members[member].parent].children;
-        self.members[member].shares
-            / siblings
-                .iter()
-                .map(|&sibling| self.members[sibling].shares)
-                .sum::<f64>()
-                .max(f64::MIN_POSITIVE)
-    }
-
-    fn level(&self, member: usize, share: f64) -> f64 {
-        let Member { usage, parent, ref stated, .. } = self.members[member];
-        match () {
-            _ if stated.as_ref().is_some_and(|row| row.shares.is_none()) => f64::INFINITY,
-            _ if share == 0.0 => 0.0,
-            _ if usage == 0.0 => f64::INFINITY,
-            _ => share / (usage / self.members[parent].usage),
-        }
-    }
-
-    /// Fair Tree: depth first from the highest level. Tied users share a rank, tied accounts pool
-    /// their children, and a user tied with an account ranks with that account's best.
-    fn rank(&mut self, siblings: Vec<usize>, ranks: &mut Ranks) {
-        let mut levels: Vec<(f64, usize)> = siblings
-            .into_iter()
-            .map(|member| (self.level(member, self.share_of_level(member)), member))
-            .collect();
-        levels.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for tied in levels.chunk_by(|a, b| a.0 == b.0) {
-            let mut below = Vec::new();
-            for &(_, member) in tied {
-                if self.members[member].is_user {
-                    ranks.rank = if std::mem::replace(&mut ranks.tied, true) {
-                        ranks.rank
-                    } else {
-                        ranks.reached
-                    };
-                    ranks.reached += 1;
-                    self.members[member].factor =
-                        (ranks.users - ranks.rank) as f64 / ranks.users as f64;
-                }
-                below.extend(&self.members[member].children);
-            }
-            self.rank(below, ranks);
-            ranks.tied = false;
-        }
-    }
-
-    /// Classic: 2^(−effective usage / normalised shares / dampening).
-    fn classic(&mut self, parent: usize, shares: f64, effective: f64, dampening: f64) {
-        for member in self.members[parent].children.clone() {
-            let (part, actual) = (
-                self.share_of_level(member),
-                self.members[member].usage / self.members[ROOT].usage.max(f64::MIN_POSITIVE),
-            );
-            let effective =
-                if parent == ROOT { actual } else { actual + (effective - actual) * part };
-            self.members[member].factor =
-                if part > 0.0 { libm::exp2(-effective / (shares * part) / dampening) } else { 0.0 };
-            self.classic(member, shares * part, effective, dampening);
-        }
+    /// Its part of all shares.
+    pub fn whole_part(&self, member: usize) -> f64 {
+        let levels =
+            std::iter::successors(Some(member), |&member| Some(self.members[member].level));
+        let owned = levels.take_while(|&member| member != ROOT).map(|member| &self.members[member]);
+        owned.filter(|member| member.shares.is_some()).map(|member| member.part).product()
     }
 }
 
@@ -210,41 +131,209 @@ fn user_key(user: &str) -> &str {
     if user.is_empty() { "?" } else { user }
 }
 
+/// Billing seconds that decay period by period.
+#[derive(Clone, Copy, Default)]
+pub struct Meter {
+    /// As of the last period.
+    pub total: f64,
+    /// Thousandths billed now.
+    rate: i64,
+    /// Since the last period, up to `counted_until`.
+    recent: f64,
+    counted_until: Time,
+}
+
+impl Meter {
+    pub fn change_rate(&mut self, change: i64, now: Time) {
+        if self.rate != 0 {
+            self.recent += self.rate as f64 * (now - self.counted_until).0 as f64 * 1e-9;
+        }
+        (self.rate, self.counted_until) = (self.rate + change, now);
+    }
+
+    /// All usage, the period's own included, is multiplied by `decay`.
+    pub fn close_period(&mut self, now: Time, decay: f64) {
+        self.change_rate(0, now);
+        self.total = (self.total + std::mem::take(&mut self.recent)) * decay;
+    }
+}
+
+#[derive(Clone)]
+pub struct Shares {
+    tree: Arc<Tree>,
+    /// By member. An account's total is that of all below it, once the factors are worked out.
+    meters: Vec<Meter>,
+    factors: Vec<f64>,
+    /// For classic fair share; `None` is Fair Tree.
+    dampening: Option<f64>,
+    is_stale: bool,
+}
+
+impl Shares {
+    /// `opening` is each member's usage at the start.
+    pub fn new(tree: Arc<Tree>, opening: &[f64], dampening: Option<f64>) -> Shares {
+        let mut meters = vec![Meter::default(); tree.members.len()];
+        for (meter, &usage) in meters.iter_mut().zip(opening) {
+            meter.total = usage;
+        }
+        Shares { factors: vec![0.0; meters.len()], meters, tree, dampening, is_stale: true }
+    }
+
+    /// A job starts, with thousandths of billing above 0, or ends.
+    pub fn change_rate(&mut self, user: usize, billing: i64, now: Time) {
+        self.meters[user].change_rate(billing, now);
+    }
+
+    pub fn close_period(&mut self, now: Time, decay: f64) {
+        for meter in &mut self.meters {
+            meter.close_period(now, decay);
+        }
+        self.is_stale = true;
+    }
+
+    /// From 0 to 1, as of the last period.
+    pub fn factor(&mut self, user: usize) -> f64 {
+        self.refresh();
+        self.factors[user]
+    }
+
+    /// Decayed billing seconds, as of the last period.
+    pub fn usage(&mut self, member: usize) -> f64 {
+        self.refresh();
+        self.meters[member].total
+    }
+
+    fn refresh(&mut self) {
+        if !std::mem::take(&mut self.is_stale) {
+            return;
+        }
+        let tree = self.tree.clone();
+        for (member, meter) in tree.members.values().zip(&mut self.meters) {
+            if !member.is_user {
+                meter.total = 0.0;
+            }
+        }
+        for (position, member) in tree.members.values().enumerate().skip(1).rev() {
+            self.meters[member.parent].total += self.meters[position].total;
+        }
+        match self.dampening {
+            None => {
+                let mut levels = Vec::with_capacity(self.meters.len());
+                self.list_rivals(&tree, ROOT, &mut levels);
+                self.rank(&tree, &mut levels, 0, &mut Ranks::default());
+            }
+            Some(dampening) => self.classic(&tree, ROOT, [1.0, 1.0], dampening),
+        }
+    }
+
+    /// Appends those that compete below an account, each with its shares over its usage.
+    fn list_rivals(&self, tree: &Tree, account: usize, levels: &mut Vec<(f64, usize)>) {
+        for &rival in &tree.members[account].rivals {
+            let (member, usage) = (&tree.members[rival], self.meters[rival].total);
+            let level = match member.shares {
+                Some(0.0) => 0.0,
+                Some(_) if usage > 0.0 => member.part / (usage / self.meters[account].total),
+                _ => f64::INFINITY,
+            };
+            levels.push((level, rival));
+        }
+    }
+
+    /// Fair Tree, over `levels[first..]`: depth first from the highest. Tied users share a rank,
+    /// tied accounts pool their children, and a user tied with an account ranks with its best.
+    fn rank(
+        &mut self,
+        tree: &Tree,
+        levels: &mut Vec<(f64, usize)>,
+        mut first: usize,
+        ranks: &mut Ranks,
+    ) {
+        let end = levels.len();
+        // Numbers that are not negative sort as their bits do.
+        levels[first..].sort_unstable_by_key(|level| !level.0.to_bits());
+        while first < end {
+            let value = levels[first].0.to_bits();
+            while first < end && levels[first].0.to_bits() == value {
+                let member = levels[first].1;
+                if tree.members[member].is_user {
+                    self.factors[member] = (tree.users - ranks.next()) as f64 / tree.users as f64;
+                } else {
+                    self.list_rivals(tree, member, levels);
+                }
+                first += 1;
+            }
+            if levels.len() > end {
+                self.rank(tree, levels, end, ranks);
+                levels.truncate(end);
+            }
+            ranks.shared = None;
+        }
+    }
+
+    /// Classic: 2^(−effective usage / normalised shares / dampening).
+    fn classic(
+        &mut self,
+        tree: &Tree,
+        account: usize,
+        [shares, effective]: [f64; 2],
+        dampening: f64,
+    ) {
+        for &rival in &tree.members[account].rivals {
+            let member = &tree.members[rival];
+            let actual = self.meters[rival].total / self.meters[ROOT].total.max(f64::MIN_POSITIVE);
+            let own = match member.shares {
+                None => [shares, effective],
+                Some(_) if account == ROOT => [member.part, actual],
+                Some(_) => [shares * member.part, actual + (effective - actual) * member.part],
+            };
+            self.factors[rival] =
+                if own[0] > 0.0 { libm::exp2(-own[1] / own[0] / dampening) } else { 0.0 };
+            self.classic(tree, rival, own, dampening);
+        }
+    }
+}
+
+#[derive(Default)]
 struct Ranks {
-    users: usize,
     reached: usize,
-    rank: usize,
-    /// The next user shares the last one's rank.
-    tied: bool,
+    /// The rank of the users that are tied with the last one.
+    shared: Option<usize>,
+}
+
+impl Ranks {
+    fn next(&mut self) -> usize {
+        self.reached += 1;
+        *self.shared.get_or_insert(self.reached - 1)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn factors(dampening: Option<f64>, usage: [f64; 3]) -> [f64; 3] {
-        let users = [("a", "a1"), ("a", "a2"), ("b", "b1")];
-        let mut tree = ShareTree::new(&[], users.into_iter(), dampening);
-        let members = users.map(|(account, user)| tree.find(account, user));
-        members
-            .into_iter()
-            .zip(usage)
-            .for_each(|(member, rate)| tree.change_rate(member, rate, Time::ZERO));
-        tree.close_period(Time::SECOND, 1.0);
-        members.map(|member| tree.factor(member))
+    fn factors(dampening: Option<f64>, usage: [i64; 3]) -> [f64; 3] {
+        let users = [["a", "a1", ""], ["a", "a2", ""], ["b", "b1", ""]];
+        let tree = Arc::new(Tree::new(&[], users.into_iter()));
+        let members = users.map(|user| tree.find(user));
+        let mut shares = Shares::new(tree, &[], dampening);
+        for (member, rate) in members.into_iter().zip(usage) {
+            shares.change_rate(member, rate, Time::ZERO);
+        }
+        shares.close_period(Time::SECOND, 1.0);
+        members.map(|member| shares.factor(member))
     }
 
     #[test]
     fn fair_tree_ranks_whole_accounts_before_their_users() {
         // The idle root user is first of four. a2 has used nothing, but its account has used most.
-        assert_eq!(factors(None, [10.0, 0.0, 5.0]), [0.25, 0.5, 0.75]);
-        assert_eq!(factors(None, [0.0; 3]), [1.0; 3]);
-        assert_eq!(factors(None, [5.0, 5.0, 20.0]), [0.75, 0.75, 0.25]);
+        assert_eq!(factors(None, [10, 0, 5]), [0.25, 0.5, 0.75]);
+        assert_eq!(factors(None, [0; 3]), [1.0; 3]);
+        assert_eq!(factors(None, [5, 5, 20]), [0.75, 0.75, 0.25]);
     }
 
     #[test]
     fn classic_halves_at_exactly_ones_share() {
         // Beside the root user, account b has a third of the shares.
-        assert!((factors(Some(1.0), [2.0, 0.0, 1.0])[2] - 0.5).abs() < 1e-12);
+        assert!((factors(Some(1.0), [2, 0, 1])[2] - 0.5).abs() < 1e-12);
     }
 }

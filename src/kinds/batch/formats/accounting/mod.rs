@@ -70,6 +70,7 @@ impl Job<'_> {
         let record = Record {
             name: &self.id,
             title: self.name,
+            options: "",
             cluster: "",
             user: self.user,
             account: self.account,

@@ -1,15 +1,14 @@
-//! `slurm.conf`, and what `scontrol show nodes`, `partition` and `config` print. All four are
+//! `slurm.conf`, and what `scontrol show nodes`, `partition`, `reservation` and `config` print. All are
 //! `Key=Value` text, so one reader serves them, also when they are joined in one file.
 
+use super::records::Records;
 use super::settings;
-use super::syntax::{self, Tres};
-use crate::model::slurm::{Partition, SlurmConfig};
-use crate::model::{Error, MAX_NODES, NodeGroup, Result};
-use crate::read::budget::Budget;
+use crate::model::Result;
+use crate::model::slurm::SlurmConfig;
 use crate::read::lines::Lines;
 use crate::read::problems::Problems;
-use crate::read::{Contents, Format, Part, Reader, Role, values};
-use indexmap::{IndexMap, IndexSet};
+use crate::read::{Contents, Format, Part, Reader, Role};
+use indexmap::IndexMap;
 
 pub const CONF: Format = Format {
     name: "slurm-conf",
@@ -50,6 +49,19 @@ pub const SETTINGS: Format = Format {
     }],
 };
 
+pub const RESERVATIONS: Format = Format {
+    name: "scontrol-reservations",
+    about: "The output of scontrol show reservation",
+    role: Role::Many("reservations"),
+    readers: &[
+        Reader::Lines { matches: |line| line.starts_with("ReservationName="), read },
+        Reader::Lines {
+            matches: |line| line.trim() == "No reservations in the system",
+            read: |_| Ok(Contents::new(Part::SlurmConfig(SlurmConfig::default()), Vec::new())),
+        },
+    ],
+};
+
 pub const GRES: Format = Format {
     name: "gres-conf",
     about: "A gres.conf, which is not needed: GPUs are read from slurm.conf",
@@ -59,6 +71,27 @@ pub const GRES: Format = Format {
         read: |_| Ok(Contents::new(Part::SlurmConfig(SlurmConfig::default()), Vec::new())),
     }],
 };
+
+/// How the keys of the cluster's own settings begin. Alone on its line, such a key is never a part of
+/// the record above it, however it is indented.
+const SETTING_KEYS: [&str; 16] = [
+    "accounting",
+    "clustername",
+    "completewait",
+    "defmem",
+    "fairshare",
+    "jobrequeue",
+    "jobsubmit",
+    "killwait",
+    "licenses",
+    "mcsplugin",
+    "overtimelimit",
+    "preempt",
+    "priority",
+    "scheduler",
+    "select",
+    "topologyplugin",
+];
 
 /// Keys are in lower case.
 pub type Pairs = IndexMap<String, String>;
@@ -115,8 +148,12 @@ impl Text {
             .next()
             .unwrap_or_default()
             .to_ascii_lowercase();
+        let is_setting =
+            pairs(&line).count() <= 1 && SETTING_KEYS.iter().any(|key| first.starts_with(key));
         match (first.as_str(), self.records.last_mut()) {
-            ("nodename" | "partitionname" | "nodeset", _) => {
+            // A reservation of cores lists them by node.
+            ("nodename", _) if is_indented && line.contains("CoreIDs=") => {}
+            ("nodename" | "partitionname" | "nodeset" | "reservationname", _) => {
                 self.records.push((number, pairs(&line).collect()))
             }
             ("include", _) => problems.count(
@@ -125,7 +162,13 @@ impl Text {
                 "not followed; join the files into one",
                 number,
             ),
-            (_, Some((_, record))) if is_indented => record.extend(pairs(&line)),
+            (_, Some((_, record))) if is_indented && !is_setting => {
+                record.extend(pairs(&line));
+                // A node's reason for being away ends in `[user@time]`.
+                if let Some((_, since)) = line.rsplit_once('@').filter(|_| first == "reason") {
+                    record.insert("since".into(), since.trim_end_matches(']').into());
+                }
+            }
             _ => self.settings.extend(line.split_once('=').and_then(|(key, value)| {
                 pairs(&format!("{}={}", key.trim(), value.trim())).next()
             })),
@@ -139,174 +182,13 @@ fn read(lines: &mut Lines) -> Result<Contents> {
         text.add(line, number, problems);
         Ok(())
     })?;
-    let mut reader = Records::default();
-    for (line, record) in text.records {
-        reader.add(record, line, &mut problems).map_err(|error| error.at_line(line))?;
+    if let Some(version) = text.records.iter().find_map(|(_, record)| record.get("version")) {
+        text.settings.entry("slurm_version".into()).or_insert(version.clone());
     }
-    let Records { mut config, mut ignored, .. } = reader;
-    let (defaults, unused) = settings::read(&text.settings, &mut config);
-    ignored.extend(unused);
-    let found_any =
-        !(config.nodes.is_empty() && config.members.is_empty() && text.settings.is_empty());
+    let found_any = !(text.records.is_empty() && text.settings.is_empty());
+    let Records { mut config, mut unusable, .. } = Records::read(text.records, &mut problems)?;
+    let defaults = settings::read(&text.settings, &mut config, &mut unusable);
     let mut problems = problems.finish(found_any, "nodes, partitions or settings")?;
-    problems.extend(settings::ignored_note(ignored));
+    problems.extend(unusable.note());
     Ok(Contents::new(Part::SlurmConfig(config), problems).with_defaults(defaults))
-}
-
-#[derive(Default)]
-struct Records {
-    config: SlurmConfig,
-    /// What `NodeName=DEFAULT` and `PartitionName=DEFAULT` have set so far.
-    defaults: [Pairs; 2],
-    node_sets: IndexMap<String, Vec<String>>,
-    ignored: IndexSet<String>,
-}
-
-impl Records {
-    fn add(&mut self, record: Pairs, line: u64, problems: &mut Problems) -> Result<()> {
-        let Some((key, name)) = record.first().map(|(key, name)| (key.clone(), name.clone()))
-        else {
-            return Ok(());
-        };
-        let defaults = &mut self.defaults[usize::from(key != "nodename")];
-        if name.eq_ignore_ascii_case("default") {
-            defaults.extend(record);
-            return Ok(());
-        }
-        let full: Pairs = defaults.clone().into_iter().chain(record.clone()).collect();
-        match key.as_str() {
-            "nodename" => self.add_nodes(&name, &full, line, problems),
-            "partitionname" => self.add_partition(name, &full, &mut problems.budget),
-            "nodeset" => {
-                let has_feature = |node: &NodeGroup| {
-                    record.get("feature").is_some_and(|feature| node.features.contains(feature))
-                };
-                let listed = record.get("nodes").map_or("", String::as_str);
-                let mut hosts = syntax::host_list(listed, &mut problems.budget)?;
-                hosts.extend(
-                    self.config
-                        .nodes
-                        .iter()
-                        .filter(|(_, node)| has_feature(node))
-                        .map(|(name, _)| name.clone()),
-                );
-                problems.budget.spend(hosts.len(), 0)?;
-                self.node_sets.insert(name, hosts);
-                Ok(())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn add_nodes(
-        &mut self,
-        names: &str,
-        record: &Pairs,
-        line: u64,
-        problems: &mut Problems,
-    ) -> Result<()> {
-        let text =
-            |keys: &[&str]| keys.iter().find_map(|key| record.get(*key)).map_or("", String::as_str);
-        let number = |keys: &[&str]| match text(keys) {
-            "" => Ok(None),
-            value => syntax::count(value)
-                .map(Some)
-                .ok_or_else(|| Error::input(format!("{} is \"{value}\", not a number", keys[0]))),
-        };
-        let factors: [&[&str]; 4] = [
-            &["boards"],
-            &["sockets", "socketsperboard"],
-            &["corespersocket"],
-            &["threadspercore"],
-        ];
-        let by_layout = factors
-            .into_iter()
-            .map(|keys| Ok(number(keys)?.unwrap_or(1.0)))
-            .product::<Result<f64>>()?;
-        let cpus = number(&["cpuefctv", "cputot", "cpus", "procs"])?.unwrap_or(by_layout).min(1e6);
-        let (gpus, types) = syntax::gres_gpus(text(&["gres"]));
-        let gpus = gpus.max(Tres::parse(text(&["cfgtres"]))?.gpus().unwrap_or(0.0));
-        let node = NodeGroup {
-            features: syntax::split_list(text(&["activefeatures", "features", "feature"]))
-                .map(String::from)
-                .collect(),
-            weight: number(&["weight"])?.unwrap_or(1.0) as u32,
-            ..NodeGroup::new(
-                cpus as i64 * 1000,
-                number(&["realmemory"])?.unwrap_or(0.0) as i64,
-                gpus as u16,
-                &types.join("|"),
-            )
-        };
-        let state = text(&["state"]).to_ascii_lowercase();
-        let names = syntax::host_list(names, &mut problems.budget)?;
-        let lists = node.features.len() + text(&["partitions"]).matches(',').count();
-        let bytes = node.features.iter().chain(&types).map(String::len).sum::<usize>();
-        problems.budget.spend(names.len(), lists * size_of::<String>() + bytes)?;
-        for name in names {
-            if state == "future" || self.config.nodes.len() >= MAX_NODES {
-                problems.count(
-                    "node-skipped",
-                    "node",
-                    "skipped: in state FUTURE, or beyond the limit of a million",
-                    line,
-                );
-                continue;
-            }
-            if state.contains("down") || state.contains("drain") {
-                problems.count(
-                    "node-down",
-                    "node",
-                    "down or draining when this was written; simulated as up",
-                    line,
-                );
-            }
-            for partition in syntax::split_list(text(&["partitions"])) {
-                self.config.members.entry(partition.to_owned()).or_default().push(name.clone());
-            }
-            self.config.nodes.insert(name, node.clone());
-        }
-        Ok(())
-    }
-
-    fn add_partition(&mut self, name: String, record: &Pairs, budget: &mut Budget) -> Result<()> {
-        let text = |key: &str| record.get(key).map_or("", String::as_str);
-        let priority = |key| text(key).parse().or(text("priority").parse()).unwrap_or(1);
-        let sharing =
-            text("oversubscribe").to_ascii_lowercase() + &text("shared").to_ascii_lowercase();
-        let partition = Partition {
-            tier: priority("prioritytier"),
-            job_factor: priority("priorityjobfactor"),
-            default_limit: values::clock_duration(text("defaulttime"))
-                .or(values::clock_duration(text("maxtime"))),
-            qos: text("qos").to_owned(),
-            exclusive: sharing.contains("exclusive"),
-            least_loaded: text("lln").eq_ignore_ascii_case("yes"),
-            preempt_mode: record.get("preemptmode").map(|mode| settings::preempt_mode(mode)),
-            billing: record
-                .get("tresbillingweights")
-                .map(|weights| settings::tres_weights(weights)),
-        };
-        let is_set = |key: &&str| {
-            !["", "0", "no", "unlimited", "infinite"].contains(&&*text(key).to_ascii_lowercase())
-        };
-        self.ignored.extend(
-            ["GraceTime", "ExclusiveUser", "MaxCPUsPerNode", "OverTimeLimit"]
-                .into_iter()
-                .filter(|key| is_set(&&*key.to_ascii_lowercase()))
-                .map(String::from),
-        );
-        self.ignored.extend(
-            (sharing.contains("yes") || sharing.contains("force"))
-                .then(|| "OverSubscribe".to_owned()),
-        );
-        let members = self.config.members.entry(name.clone()).or_default();
-        for host in syntax::host_list(text("nodes"), budget)? {
-            let hosts = self.node_sets.get(&host).cloned().unwrap_or(vec![host]);
-            budget.spend(hosts.len(), 0)?;
-            members.extend(hosts);
-        }
-        self.config.accounting.partitions.insert(name, partition);
-        Ok(())
-    }
 }

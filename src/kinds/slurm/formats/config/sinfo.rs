@@ -1,7 +1,7 @@
 //! What `sinfo` prints, delimited or in columns. Nodes repeat, once for each of their partitions.
 
-use super::{settings, syntax};
-use crate::model::slurm::{Partition, SlurmConfig};
+use super::syntax;
+use crate::model::slurm::{Partition, PreemptMode, SlurmConfig};
 use crate::model::{Error, NodeGroup, Result};
 use crate::read::lines::Lines;
 use crate::read::problems::Problems;
@@ -101,9 +101,7 @@ fn read(lines: &mut Lines) -> Result<Contents> {
             default_limit: values::clock_duration(cell(&["defaulttime"]))
                 .or(values::clock_duration(cell(&["timelimit"]))),
             exclusive: cell(&["oversubscribe"]).eq_ignore_ascii_case("exclusive"),
-            preempt_mode: Some(cell(&["preempt_mode"]))
-                .filter(|mode| !mode.is_empty())
-                .map(settings::preempt_mode),
+            preempt_mode: PreemptMode::parse(cell(&["preempt_mode"])),
             ..Partition::default()
         };
         if !cell(&["cpus"]).is_empty() {

@@ -1,6 +1,6 @@
 //! Slurm's own spellings: host lists, TRES lists, GRES lists and memory sizes.
 
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, Time};
 use crate::read::budget::Budget;
 use crate::read::values;
 use std::iter::StepBy;
@@ -96,6 +96,9 @@ pub struct Tres {
     typed_gpus: Option<f64>,
     /// GPU models, or MIG profiles.
     pub gpu_types: Vec<String>,
+    pub billing: Option<f64>,
+    /// Licences and shares of GPUs, by Slurm's name.
+    pub counted: Vec<(String, u32)>,
 }
 
 impl Tres {
@@ -118,6 +121,8 @@ impl Tres {
             ("cpu", _) => self.cpus = Some(amount),
             ("mem", _) => self.memory_mib = Some(amount),
             ("node", _) => self.nodes = Some(amount),
+            ("billing", _) => self.billing = Some(amount),
+            _ if is_counted(key) => self.counted.push((key.to_owned(), amount as u32)),
             ("gres/gpu", _) => self.any_gpus = Some(amount),
             (_, Some(kind)) => {
                 *self.typed_gpus.get_or_insert(0.0) += amount;
@@ -133,23 +138,77 @@ impl Tres {
     }
 }
 
-/// The GPUs in `gpu:a100:4(S:0-1),mps:200`, and their types.
-pub fn gres_gpus(text: &str) -> (f64, Vec<String>) {
-    let (mut gpus, mut types) = (0.0, Vec::new());
-    for item in split_list(text) {
+/// The kinds of GRES that are parts of a GPU.
+pub const SHARED_GPUS: [&str; 2] = ["shard", "mps"];
+
+fn is_counted(tres: &str) -> bool {
+    tres.starts_with("license/")
+        || tres.strip_prefix("gres/").is_some_and(|name| SHARED_GPUS.contains(&name))
+}
+
+/// Whether the model knows how much of it a job holds.
+pub fn is_simulated(tres: &str) -> bool {
+    ["cpu", "mem", "node", "billing", "gres/gpu"].contains(&tres)
+        || tres.starts_with("gres/gpu:")
+        || is_counted(tres)
+}
+
+/// The amounts in `cpu=8,mem=1T`, by name in lower case. Memory is in MiB, and −1 lifts a limit.
+pub fn tres_list(text: &str) -> Result<Vec<(String, f64)>> {
+    let item = |item: &str| {
+        let (name, value) = item.split_once('=').unwrap_or((item, ""));
+        let (name, plain) = (
+            name.trim().to_ascii_lowercase(),
+            value.parse().ok().filter(|amount: &f64| amount.is_finite()),
+        );
+        let amount = plain.or_else(|| if name == "mem" { mebibytes(value) } else { count(value) });
+        amount
+            .map(|amount| (name, amount))
+            .ok_or_else(|| Error::input(format!("\"{item}\" is not an amount")))
+    };
+    split_list(text).map(item).collect()
+}
+
+/// The name, in lower case, and the count in `solver:3` or `solver@server`.
+pub fn licence(item: &str) -> Option<(String, u32)> {
+    let (name, count) = item.split_once([':', '*', '=']).unwrap_or((item, "1"));
+    Some((name.to_ascii_lowercase(), count.parse().ok()?))
+}
+
+/// A date, or Unix seconds as `SLURM_TIME_FORMAT=%s` prints them.
+pub fn instant(text: &str) -> Option<Time> {
+    text.parse()
+        .map_or_else(|_| values::date(text), |seconds: u32| Some(Time::seconds(seconds.into())))
+}
+
+pub struct Gres {
+    pub name: String,
+    /// Empty if it has none.
+    pub model: String,
+    pub count: f64,
+}
+
+/// The items of `gpu:a100:4(S:0-1),mps:200`, in lower case.
+pub fn gres_list(text: &str) -> Vec<Gres> {
+    let item = |item: &str| {
         let item = item.split('(').next().unwrap_or_default().to_ascii_lowercase();
-        let mut parts: Vec<&str> = item
-            .trim_start_matches("gres/")
-            .trim_start_matches("gres:")
-            .split([':', '='])
-            .filter(|part| *part != "no_consume")
-            .collect();
-        if parts.first() == Some(&"gpu") {
-            gpus += parts.pop_if(|last| count(last).is_some()).and_then(count).unwrap_or(1.0);
-            types.extend(parts.get(1).map(|kind| kind.to_string()));
-        }
-    }
-    (gpus, types)
+        let words = item.trim_start_matches("gres/").trim_start_matches("gres:").split([':', '=']);
+        let mut parts: Vec<&str> = words.filter(|part| *part != "no_consume").collect();
+        let count = parts.pop_if(|last| count(last).is_some()).and_then(count).unwrap_or(1.0);
+        Some(Gres {
+            name: parts.first()?.to_string(),
+            model: parts.get(1).unwrap_or(&"").to_string(),
+            count,
+        })
+    };
+    split_list(text).filter_map(item).collect()
+}
+
+/// The GPUs among them, and their types.
+pub fn gres_gpus(text: &str) -> (f64, Vec<String>) {
+    let gpus: Vec<Gres> = gres_list(text).into_iter().filter(|item| item.name == "gpu").collect();
+    let count = gpus.iter().fold(0.0, |sum, item| sum + item.count);
+    (count, gpus.into_iter().map(|item| item.model).filter(|model| !model.is_empty()).collect())
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The columns of `sacct` that are read, and the two headerless layouts in common use.
 
 /// In lower case, in the order of `Column`.
-pub const NAMES: [&str; 32] = [
+pub const NAMES: [&str; 35] = [
     "jobid",
     "jobidraw",
     "user",
@@ -30,6 +30,9 @@ pub const NAMES: [&str; 32] = [
     "allocgres",
     "nodelist",
     "flags",
+    "reservation",
+    "licenses",
+    "submitline",
     "constraints",
     "jobname",
     "cluster",
@@ -66,9 +69,12 @@ pub enum Column {
     AllocGres,
     NodeList,
     Flags,
+    Reservation,
+    Licenses,
+    SubmitLine,
     Constraints,
     /// The job's name stands before it in `NAMES`, and is not read.
-    Cluster = 30,
+    Cluster = 33,
     Suspended,
 }
 

@@ -143,7 +143,7 @@ impl<'a> History<'a> {
         let job = match self.requeued.remove(name) {
             Some(job) if !replayed => job,
             Some(job) => {
-                let what = "of requeued jobs; simulations run each job once, as it last ran";
+                let what = "of requeued jobs; simulations lose the earlier ones again, unless they model the preemption or failure itself";
                 self.tell("requeued-attempts", "attempt", what, line);
                 self.trace.revise(job, new, record.shape.clone());
                 if is_pending {
@@ -159,6 +159,7 @@ impl<'a> History<'a> {
                 self.trace.push(new, record.shape.clone())
             }
         };
+        super::requests::note(&mut self.slurm, job.0, &record);
         self.trace.set_state(job, record.state);
         self.trace.logged.names.set(job, record.title);
         if start.is_some() {

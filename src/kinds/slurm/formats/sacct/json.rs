@@ -121,6 +121,9 @@ fn record(job: &Value) -> Record<'_> {
         state: text(&job["state"]["current"]),
         node_list: text(&job["nodes"]),
         constraints: text(&job["constraints"]),
+        reservation: text(&job["reservation"]["name"]),
+        licences: text(&job["licenses"]),
+        submit_line: text(&job["submit_line"]),
         backfilled: job["flags"]
             .as_array()
             .is_some_and(|flags| flags.iter().any(|flag| flag == "STARTED_ON_BACKFILL")),

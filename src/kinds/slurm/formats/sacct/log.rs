@@ -27,6 +27,9 @@ pub struct Record<'a> {
     pub state: &'a str,
     pub node_list: &'a str,
     pub constraints: &'a str,
+    pub reservation: &'a str,
+    pub licences: &'a str,
+    pub submit_line: &'a str,
     pub backfilled: bool,
     pub submit: Option<Time>,
     pub eligible: Option<Time>,
@@ -65,8 +68,8 @@ impl Record<'_> {
         let restriction = Restriction {
             partitions: syntax::split_list(self.partition).map(String::from).collect(),
             features: self.constraints.to_owned(),
-            exclusive: false,
             asked_cpu_milli: each(asked.cpus, 1000.0).filter(|&asked| asked < cpu_milli),
+            ..Restriction::default()
         };
         Ok(Shape {
             nodes: nodes as u32,
@@ -159,7 +162,8 @@ impl Log {
         }
         problems.budget.add_row();
         let hosts = syntax::host_list(record.node_list, &mut problems.budget)?;
-        let shape = record.shape(hosts.len())?;
+        let mut shape = record.shape(hosts.len())?;
+        let options = super::requests::refine(&mut shape, &record, &mut problems.budget)?;
         let names = record.names(&mut problems.budget)?;
         problems.budget.spend(names.len(), JOB_BYTES)?;
         // Each task holds a part of each node. One host list has been paid for.
@@ -169,6 +173,7 @@ impl Log {
         let mut task = job_log::Record {
             name: "",
             title: record.name,
+            options: &options,
             measured: Measured::default(),
             cluster: record.cluster,
             user: record.user,

@@ -10,7 +10,9 @@ mod log;
 mod mapped;
 mod measured;
 mod realign;
+mod requests;
 mod row;
+mod submit_line;
 
 pub use columns::MAPPED_FIELDS;
 pub use dumps::join;

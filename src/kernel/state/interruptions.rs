@@ -1,0 +1,41 @@
+//! Attempts that do not run from a job's beginning to its end, and waits that begin again.
+
+use super::State;
+use crate::model::{Allocation, JobId, Outcome, Time, Via};
+
+impl State {
+    /// Starts a queued job, which is evicted after so long.
+    pub fn start_to_lose(
+        &mut self,
+        job: JobId,
+        allocations: &[Allocation],
+        via: Via,
+        length: Time,
+    ) -> usize {
+        let attempt = self.begin(job, allocations, via, length);
+        self.doomed.insert(attempt, Outcome::Evicted);
+        attempt
+    }
+
+    /// Ends a running attempt now. Its job arrives again, and its next attempt does only what is
+    /// left. `Policy::released` is not called.
+    pub fn suspend(&mut self, attempt: usize) {
+        let (job, start) = self.started(attempt);
+        let done = (self.progress_of(job) + (self.now - start)).min(self.workload[job].runtime);
+        self.progress.insert(job, done);
+        self.release(attempt, Outcome::Suspended);
+    }
+
+    pub(super) fn progress_of(&self, job: JobId) -> Time {
+        if self.progress.is_empty() {
+            Time::ZERO
+        } else {
+            self.progress.get(&job).copied().unwrap_or_default()
+        }
+    }
+
+    /// A queued job was not eligible until then, by a rule of the policy's own.
+    pub fn count_wait_from(&mut self, job: JobId, time: Time) {
+        self.queued_at[job.index()] = self.queued_at[job.index()].max(time.min(self.now));
+    }
+}

@@ -1,0 +1,148 @@
+//! What a record says of a job's request beyond its totals: how it divides over nodes, what else it
+//! needs, and what it waits for.
+
+use super::log::Record;
+use super::submit_line::SubmitLine;
+use crate::kinds::slurm::formats::config::syntax;
+use crate::model::slurm::{Interruption, Particulars, SlurmJobs, Spread};
+use crate::model::{JobState, Result, Shape};
+use crate::read::budget::Budget;
+use crate::read::job_log;
+
+/// Options that change scheduling and are not modelled.
+const UNMODELLED: [&str; 7] =
+    ["time-min", "prefer", "deadline", "contiguous", "switches", "spread-job", "distribution"];
+
+/// `shape` has the record's totals in equal parts. Gives the options that `note` reads.
+pub fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result<String> {
+    let (line, asked, given) =
+        (SubmitLine::parse(record.submit_line), &record.asked, &record.given);
+    let spread = spread(shape, record, &line);
+    let Some(only) = &mut shape.restriction else { return Ok(String::new()) };
+    only.reservation = record.reservation.to_owned();
+    only.task_cpu_milli = match line.count("cpus-per-task") {
+        Some(cpus) => Some(i64::from(cpus) * 1000),
+        None => (line.has("ntasks") || line.has("ntasks-per-node")).then_some(1000),
+    }
+    .filter(|&task| task <= shape.cpu_milli && spread.is_none_or(|all| all.cpu_milli % task == 0));
+    // Memory for each node would have grown with the nodes.
+    let is_same_on_more_nodes =
+        asked.nodes.is_some() && asked.nodes < given.nodes && asked.memory_mib == given.memory_mib;
+    only.memory_follows_cpus = line.has("mem-per-cpu") || is_same_on_more_nodes;
+    only.has_equal_parts = line.has("ntasks-per-node");
+    only.spread = spread;
+    only.billing = given.billing.or(asked.billing).map(|billing| billing as u32);
+    only.counted = if given.counted.is_empty() { &asked.counted } else { &given.counted }.clone();
+    let named =
+        line.get("licenses").into_iter().chain([record.licences]).flat_map(syntax::split_list);
+    for (name, count) in named.filter_map(syntax::licence) {
+        let name = format!("license/{name}");
+        if only.counted.iter().all(|known| known.0 != name) {
+            only.counted.push((name, count));
+        }
+    }
+    // The log names only the partition in which it ran.
+    let partitions = || syntax::split_list(line.get("partition").unwrap_or_default());
+    if only.partitions.len() == 1 && partitions().any(|name| name == only.partitions[0]) {
+        let others: Vec<String> =
+            partitions().filter(|&name| name != only.partitions[0]).map(String::from).collect();
+        only.partitions.extend(others);
+    }
+    let mut hosts = |option| match line.get(option) {
+        Some(list) if !list.contains('/') => syntax::host_list(list, budget),
+        _ => Ok(Vec::new()),
+    };
+    (only.hosts, only.barred_hosts) = (hosts("nodelist")?, hosts("exclude")?);
+    if only.hosts.len() < shape.nodes as usize {
+        only.hosts.clear();
+    }
+    Ok(remaining_options(&line, &record.id))
+}
+
+fn remaining_options(line: &SubmitLine, id: &str) -> String {
+    let throttle = [id, line.get("array").unwrap_or_default()]
+        .into_iter()
+        .find_map(|text| text.split_once('%'));
+    let mut options = Vec::from_iter(
+        throttle.map(|(_, most)| format!("--array=%{}", most.trim_end_matches(']'))),
+    );
+    options.extend(line.is_interactive.then(|| "--no-requeue".into()));
+    let kept = ["nice", "requeue", "no-requeue", "dependency"].into_iter().chain(UNMODELLED);
+    options.extend(kept.filter_map(|name| Some(format!("--{name}={}", line.get(name)?))));
+    if options.is_empty() { String::new() } else { format!("sbatch {}", options.join(" ")) }
+}
+
+/// A job's parts may differ if it asked for tasks and not for nodes, if it got more nodes than it
+/// asked for, or if its totals do not divide by its nodes.
+fn spread(shape: &Shape, record: &Record, line: &SubmitLine) -> Option<Spread> {
+    let (asked, given, nodes) = (&record.asked, &record.given, shape.nodes);
+    let cpus = given.cpus.or(asked.cpus)? as u32;
+    let gpus = given.gpus().or(asked.gpus()).unwrap_or(0.0) as u32;
+    let fewest_nodes = asked.nodes.map_or(nodes, |asked| (asked as u32).clamp(1, nodes));
+    let has_node_count = line.has("nodes") || line.has("nodelist");
+    let tasks = line.count("ntasks").filter(|&tasks| tasks > 1);
+    let is_uneven = cpus % nodes != 0 || gpus % nodes != 0;
+    if line.has("ntasks-per-node") && !is_uneven || line.has("exclusive") || cpus < nodes {
+        return None;
+    }
+    // GPUs count for each node or in all, which the log tells only for the nodes that the job had.
+    let (fewest_nodes, most_nodes) = match tasks {
+        _ if gpus > 0 || has_node_count => (nodes, nodes),
+        Some(tasks) => (fewest_nodes, tasks.max(nodes)),
+        None if fewest_nodes < nodes => (fewest_nodes, cpus),
+        None => (nodes, nodes),
+    };
+    let is_free =
+        fewest_nodes < most_nodes || (nodes > 1 && tasks.is_some_and(|tasks| tasks > nodes));
+    (is_free || is_uneven).then(|| Spread {
+        cpu_milli: i64::from(cpus) * 1000,
+        memory_mib: given.memory_mib.or(asked.memory_mib).unwrap_or(0.0) as i64,
+        gpus: if gpus % nodes != 0 && gpus > nodes { gpus } else { 0 },
+        fewest_nodes,
+        most_nodes,
+    })
+}
+
+/// Notes what one record of the job at this row says.
+pub fn note(jobs: &mut SlurmJobs, row: u32, record: &job_log::Record) {
+    let (line, known) = (SubmitLine::parse(record.options), jobs.particulars(row));
+    let never_started = record.start.is_none() && known.interruption.is_none();
+    let particulars = Particulars {
+        nice: line.get("nice").map_or(0, |nice| nice.parse().unwrap_or(100)),
+        requeues: if line.has("no-requeue") {
+            Some(false)
+        } else {
+            line.has("requeue").then_some(true)
+        },
+        never_started,
+        never_eligible: never_started
+            && (record.held || (record.eligible.is_none() && line.has("dependency"))),
+        interruption: match record.state {
+            Some(JobState::Preempted) => Some(Interruption::Preempted),
+            Some(JobState::NodeFail) => Some(Interruption::NodeFailed),
+            Some(JobState::Requeued) => Some(Interruption::Requeued),
+            _ => known.interruption,
+        },
+    };
+    if particulars != known {
+        jobs.particulars.insert(row, particulars);
+    }
+    if let Some(most @ 1..) =
+        line.get("array").and_then(|most| most.trim_start_matches('%').parse::<u32>().ok())
+        && let Some((array, _)) = record.name.split_once('_')
+    {
+        jobs.throttles.entry(array.to_owned()).or_insert(most);
+    }
+    if let Some(dependency) = line.get("dependency") {
+        jobs.stated_dependencies.insert(row, dependency.to_owned());
+    }
+    for option in UNMODELLED.into_iter().filter(|option| line.has(option)) {
+        jobs.unmodelled.insert(format!("--{option}"));
+    }
+    if record.name.contains('+') {
+        jobs.unmodelled.insert("heterogeneous jobs' common start".into());
+    }
+    if record.shape.restriction.as_ref().is_some_and(|only| only.features.contains(['[', '*'])) {
+        jobs.unmodelled.insert("counts and brackets in constraints".into());
+    }
+}

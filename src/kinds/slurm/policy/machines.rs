@@ -1,0 +1,221 @@
+//! Who runs where and until when: where a job fits now, and when it will fit each node if running
+//! jobs last until their limits. Answers are kept for each need, and follow the ledger's changes.
+
+use super::Seconds;
+use super::request::Need;
+use crate::kernel::State;
+use crate::model::{Allocation, NodeIx, NodeState};
+use crate::parts::nodes::NodeSet;
+
+/// The most (need, node) answers kept, at 24 bytes each. Beyond that all are forgotten.
+const KEPT_ANSWERS: usize = 1 << 21;
+
+/// When a running attempt is expected to end, and which it is: its place in the order of release.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Due(i64);
+
+impl Due {
+    pub const ALREADY: Due = Due(i64::MIN);
+    pub const NEVER: Due = Due(i64::MAX);
+
+    pub fn new(end: Seconds, attempt: usize) -> Due {
+        Due(end.clamp(i64::from(i32::MIN) + 1, i64::from(i32::MAX) - 1) << 32 | attempt as i64)
+    }
+
+    /// After every attempt that ends by then.
+    pub fn by(end: Seconds) -> Due {
+        Due::new(end, u32::MAX as usize)
+    }
+
+    pub fn end(self) -> Seconds {
+        self.0 >> 32
+    }
+
+    pub fn attempt(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Tenant {
+    pub due: Due,
+    pub class: u32,
+    pub holds: Allocation,
+}
+
+#[derive(Clone, Copy)]
+pub struct End {
+    pub due: Due,
+    pub class: u32,
+    /// `SEVERAL` if it has more than one.
+    node: u32,
+}
+
+const SEVERAL: u32 = u32::MAX;
+
+impl End {
+    pub fn touches(&self, nodes: &NodeSet, state: &State) -> bool {
+        match self.node {
+            SEVERAL => state.allocations(self.due.attempt()).iter().any(|part| nodes[part.node()]),
+            node => nodes[node as usize],
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Answers {
+    fits: NodeSet,
+    fits_version: u64,
+    /// By node: the release that makes room.
+    ready: Vec<Due>,
+    /// The nodes that will ever have room, soonest first.
+    order: Vec<(Due, u32)>,
+    ready_version: u64,
+}
+
+#[derive(Clone)]
+pub struct Machines {
+    /// By node, in order of release.
+    tenants: Vec<Vec<Tenant>>,
+    /// Every running attempt, in order of release.
+    pub ends: Vec<End>,
+    /// By need.
+    answers: Vec<Option<Box<Answers>>>,
+    answered: usize,
+    changed: Vec<NodeIx>,
+}
+
+impl Machines {
+    pub fn new(nodes: usize, needs: usize) -> Machines {
+        Machines {
+            tenants: vec![Vec::new(); nodes],
+            ends: Vec::new(),
+            answers: vec![None; needs],
+            answered: 0,
+            changed: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, due: Due, class: u32, state: &State) {
+        let parts = state.allocations(due.attempt());
+        for &holds in parts {
+            let tenants = &mut self.tenants[holds.node()];
+            tenants.insert(
+                tenants.partition_point(|other| other.due <= due),
+                Tenant { due, class, holds },
+            );
+        }
+        let node = if let [only] = parts { only.node() as u32 } else { SEVERAL };
+        self.ends
+            .insert(self.ends.partition_point(|other| other.due < due), End { due, class, node });
+    }
+
+    pub fn remove(&mut self, due: Due, state: &State) {
+        for part in state.allocations(due.attempt()) {
+            self.tenants[part.node()].retain(|tenant| tenant.due != due);
+        }
+        self.ends.remove(self.ends.partition_point(|other| other.due < due));
+    }
+
+    /// For when an expected end moves, which the ledger does not show.
+    pub fn forget(&mut self) {
+        self.answers.fill(None);
+        self.answered = 0;
+    }
+
+    pub fn tenants(&self, node: NodeIx) -> &[Tenant] {
+        &self.tenants[node]
+    }
+
+    /// The node once the tenants that `is_gone` picks have left.
+    pub fn without(
+        &self,
+        node: NodeIx,
+        state: &State,
+        is_gone: impl Fn(&Tenant) -> bool,
+    ) -> NodeState {
+        let mut free = state.nodes()[node].clone();
+        for tenant in self.tenants[node].iter().filter(|tenant| is_gone(tenant)) {
+            free.give_back(&tenant.holds);
+        }
+        free
+    }
+
+    fn make_room(&mut self, need: usize) {
+        if self.answers[need].is_none() {
+            if self.answered * self.tenants.len() > KEPT_ANSWERS {
+                self.forget();
+            }
+            self.answered += 1;
+        }
+    }
+
+    /// The nodes that have room for a need now.
+    pub fn fitting(&mut self, position: usize, need: &Need, state: &State) -> &NodeSet {
+        self.make_room(position);
+        let answers = self.answers[position].get_or_insert_default();
+        let since = std::mem::replace(&mut answers.fits_version, state.ledger().version());
+        if since != answers.fits_version {
+            answers.fits.grow(self.tenants.len());
+            state.ledger().for_each_changed(since, |node| {
+                answers.fits.set(node, need.fits(&state.nodes()[node]))
+            });
+        }
+        &answers.fits
+    }
+
+    /// Brings `soonest` up to date for this need.
+    pub fn look_ahead(&mut self, position: usize, need: &Need, state: &State) {
+        /// Up to so many changes are put in their places one by one; more, by sorting.
+        const FEW: usize = 24;
+        self.make_room(position);
+        let Answers { ready, order, ready_version, .. } =
+            &mut **self.answers[position].get_or_insert_default();
+        let since = std::mem::replace(ready_version, state.ledger().version());
+        ready.resize(self.tenants.len(), Due::NEVER);
+        self.changed.clear();
+        state.ledger().for_each_changed(since, |node| self.changed.push(node));
+        let (are_few, mut moved) = (self.changed.len() <= FEW, Vec::new());
+        for &node in &self.changed {
+            let new = ready_at(&state.nodes()[node], &self.tenants[node], need);
+            let (old, node) = (std::mem::replace(&mut ready[node], new), node as u32);
+            if old == new {
+                continue;
+            }
+            if are_few && old != Due::NEVER {
+                order.remove(order.partition_point(|&other| other < (old, node)));
+            }
+            match new {
+                Due::NEVER => {}
+                _ if are_few => {
+                    order.insert(order.partition_point(|&other| other < (new, node)), (new, node))
+                }
+                _ => moved.push((new, node)),
+            }
+        }
+        if !are_few {
+            order.retain(|&(due, node)| ready[node as usize] == due);
+            moved.sort_unstable();
+            order.extend(moved);
+            // The stable sort only has to merge the two parts.
+            order.sort();
+        }
+    }
+
+    /// After `look_ahead`: the nodes that will have room, each with the release that makes it.
+    pub fn soonest(&self, need: usize) -> &[(Due, u32)] {
+        self.answers[need].as_ref().map_or(&[], |answers| &answers.order)
+    }
+}
+
+fn ready_at(node: &NodeState, tenants: &[Tenant], need: &Need) -> Due {
+    if need.fits(node) {
+        return Due::ALREADY;
+    }
+    let mut free = node.clone();
+    let last_needed = tenants.iter().find(|tenant| {
+        free.give_back(&tenant.holds);
+        need.fits(&free)
+    });
+    last_needed.map_or(Due::NEVER, |tenant| tenant.due)
+}

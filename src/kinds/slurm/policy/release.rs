@@ -1,0 +1,154 @@
+//! When and where Slurm expects a job to start. It does not try the job after each running job's
+//! end, but releases them in batches of ever wider windows, so bookings land late.
+
+use super::controller::{Controller, common};
+use super::machines::{Due, End, Tenant};
+use super::params::*;
+use super::request::Offer;
+use super::select::{Taken, choose};
+use super::{Seconds, seconds};
+use crate::kernel::State;
+use crate::model::Settings;
+use crate::parts::nodes::NodeSet;
+
+/// The first window (see `bf_window_linear` in slurm.conf(5)).
+const FIRST_WINDOW: Seconds = 30;
+
+#[derive(Clone, Default)]
+pub struct Releases {
+    /// 0 doubles the window.
+    window_growth: Seconds,
+    /// How long a job past its limit is expected to linger.
+    overrun: Seconds,
+    /// A trial at a later time first removes the jobs that end by then.
+    trials_skip_ahead: bool,
+    /// The start is the last end on the chosen nodes, and not that of the whole batch.
+    lands_on_time: bool,
+    /// The nodes that have room, or may have once jobs are preempted. Kept only to save allocating it.
+    roomy: NodeSet,
+    offers: Vec<Offer>,
+}
+
+/// A job's trial on the nodes that are unbooked from some time on.
+pub struct Trial<'a> {
+    pub lane: usize,
+    pub usable: &'a NodeSet,
+    pub from: Seconds,
+    /// A later start is of no use.
+    pub latest: Seconds,
+}
+
+impl Releases {
+    pub fn new(settings: &Settings) -> Releases {
+        let version = Version::of(settings);
+        Releases {
+            window_growth: settings.number(&BF_WINDOW_LINEAR) as Seconds,
+            overrun: (settings.number(&KILL_WAIT) + 60.0 * settings.number(&OVER_TIME_LIMIT))
+                as Seconds,
+            trials_skip_ahead: version >= Version::NEW_BACKFILL,
+            lands_on_time: version >= Version::EXACT_LANDING,
+            ..Releases::default()
+        }
+    }
+
+    /// `Machines::look_ahead` must have been called for the lane's need.
+    pub fn first_fit(
+        &mut self,
+        trial: &Trial,
+        books: &Controller,
+        state: &State,
+    ) -> Option<(Seconds, Taken)> {
+        let (site, now) = (&*books.site, seconds(state.now()));
+        let (class, request) = (books.class(trial.lane), books.request(trial.lane));
+        let (need, preempts) = (&site.needs[request.need], books.preemption.has_victims_for(class));
+        let is_victim = |victim: u32, due: Due| {
+            preempts
+                && books.preemption.may_take(class, victim as usize, due.attempt(), site, state)
+        };
+        let mut to_come = books.machines.soonest(request.need);
+        // No earlier release leaves enough nodes with room.
+        let needed = match preempts {
+            true => Due::ALREADY,
+            false => {
+                to_come
+                    .iter()
+                    .filter(|ready| trial.usable[ready.1 as usize])
+                    .nth(request.fewest_nodes - 1)?
+                    .0
+            }
+        };
+        if needed.end() > trial.latest {
+            return None;
+        }
+        let Releases { roomy, offers, .. } = self;
+        roomy.clear();
+        roomy.grow(trial.usable.len());
+        let mut test = |released: Due, with_victims: bool| {
+            if released < needed {
+                return None;
+            }
+            let (come, rest) =
+                to_come.split_at(to_come.partition_point(|ready| ready.0 <= released));
+            to_come = rest;
+            roomy.extend(come.iter().map(|ready| ready.1 as usize));
+            let is_gone = |tenant: &Tenant| {
+                tenant.due <= released || (with_victims && is_victim(tenant.class, tenant.due))
+            };
+            offers.clear();
+            for node in common(if with_victims { trial.usable } else { roomy }, trial.usable) {
+                let free = books.machines.without(node, state, is_gone);
+                if !with_victims || need.fits(&free) {
+                    offers.push(request.offer(node, &free, need));
+                }
+            }
+            choose(request, offers, site)
+        };
+        let skips_ahead = self.trials_skip_ahead && trial.from > now;
+        let gone = if skips_ahead { Due::by(trial.from) } else { Due::ALREADY };
+        let at_once = if skips_ahead || !preempts { None } else { test(gone, false) };
+        if let Some(taken) = at_once.or_else(|| test(gone, preempts)) {
+            return Some((trial.from, taken));
+        }
+        let ends =
+            &books.machines.ends[books.machines.ends.partition_point(|end| end.due <= gone)..];
+        let stays = |end: &End| !is_victim(end.class, end.due);
+        let matters = |end: &End| end.touches(trial.usable, state) && stays(end);
+        let mut next = ends.iter().position(matters)?;
+        let base = site.round_down(ends[next].due.end(), FIRST_WINDOW) + FIRST_WINDOW;
+        let mut window = FIRST_WINDOW;
+        loop {
+            // The batch ends with a job on the usable nodes whose successor, on any node, is outside the window.
+            let inside = next + ends[next..].partition_point(|end| end.due.end() <= base + window);
+            let edge = (next..inside).rfind(|&position| stays(&ends[position])).unwrap_or(next);
+            let last = (edge..ends.len()).find(|&position| matters(&ends[position]));
+            let last = last.or_else(|| (next..edge).rfind(|&position| matters(&ends[position])))?;
+            let released = ends[last].due;
+            if !self.lands_on_time && released.end() > trial.latest {
+                return None;
+            }
+            if let Some(taken) = test(released, preempts) {
+                let on_chosen = taken.iter().flat_map(|offer| books.machines.tenants(offer.node));
+                let waited_for = on_chosen.filter(|tenant| {
+                    tenant.due <= released && !is_victim(tenant.class, tenant.due)
+                });
+                let end = match self.lands_on_time {
+                    true => waited_for.map(|tenant| tenant.due).max().unwrap_or(released).end(),
+                    false => released.end(),
+                };
+                let start = if end <= now { (end + self.overrun).max(now + 1) } else { end };
+                return (start <= trial.latest).then_some((start.max(trial.from), taken));
+            }
+            next = (last + 1..ends.len()).find(|&position| stays(&ends[position]))?;
+            if released.end() > trial.latest {
+                return None;
+            }
+            let wanted = (window + 1).max(ends[next].due.end() - base);
+            while window < wanted {
+                window += match self.window_growth {
+                    0 => window,
+                    growth => (wanted - window + growth - 1) / growth * growth,
+                };
+            }
+        }
+    }
+}

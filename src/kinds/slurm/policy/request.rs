@@ -1,0 +1,135 @@
+//! What a job asks of one partition, worked out once for each shape.
+
+use super::amounts::Amounts;
+use crate::model::slurm::{Restriction, Spread};
+use crate::model::{Allocation, Cluster, Demand, NodeIx, NodeState, Shape, ShapeId};
+use crate::parts::nodes::NodeSet;
+use std::sync::Arc;
+
+/// The least that a node must have free to take any part of a job. Many requests share one.
+pub struct Need {
+    demand: Demand,
+    /// By node group: the devices of the models asked for, where some node has several models.
+    devices: Option<Vec<u64>>,
+}
+
+impl Need {
+    /// The key that needs are shared by.
+    pub fn least_of(shape: &Shape) -> Shape {
+        let exclusive = shape
+            .is_exclusive()
+            .then(|| Box::new(Restriction { exclusive: true, ..Restriction::default() }));
+        let mut least = Shape { nodes: 1, restriction: exclusive, ..shape.clone() };
+        if let Some((only, spread)) = shape.restriction.as_deref().zip(shape.spread()) {
+            least.cpu_milli = only.task_cpu_milli.unwrap_or(1000);
+            if only.memory_follows_cpus {
+                least.memory_mib = spread.memory_for(least.cpu_milli);
+            }
+            if spread.gpus > 0 {
+                least.gpus = 1;
+            }
+        }
+        least
+    }
+
+    pub fn new(least: &Shape, cluster: &Cluster) -> Need {
+        let is_choosy = least.gpus > 0
+            && !least.models.is_empty()
+            && cluster.groups.iter().any(|group| group.model_counts.len() > 1);
+        let devices =
+            || cluster.groups.iter().map(|group| group.devices_of(&least.models)).collect();
+        Need { demand: Demand::new(least, cluster, false), devices: is_choosy.then(devices) }
+    }
+
+    #[inline]
+    pub fn fits(&self, node: &NodeState) -> bool {
+        node.fits(&self.demand)
+            && (self.devices.is_none()
+                || self.free_devices(node).count() >= self.demand.gpus.into())
+    }
+
+    fn free_devices(&self, node: &NodeState) -> impl Iterator<Item = usize> {
+        let wanted = self.devices.as_ref().map_or(u64::MAX, |devices| devices[node.group]);
+        (0..node.gpus.len()).filter(move |&device| {
+            wanted >> device & 1 == 1 && node.can_host(&node.gpus[device], &self.demand)
+        })
+    }
+}
+
+/// What a node could give a job, or what the job takes of it.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    pub node: NodeIx,
+    pub cpu_milli: i64,
+    /// Only counted for a job that wants a total.
+    pub gpus: u32,
+}
+
+pub struct Request {
+    pub shape: ShapeId,
+    pub partition: usize,
+    /// The position of its reservation's name in the calendar.
+    pub reservation: Option<usize>,
+    /// Those of the partition that have its features and are large enough.
+    pub nodes: Arc<NodeSet>,
+    /// It names all its nodes.
+    pub is_pinned: bool,
+    pub need: usize,
+    pub fewest_nodes: usize,
+    /// How its CPUs divide, where its parts may differ in size.
+    pub spread: Option<Spread>,
+    pub task_cpu_milli: i64,
+    /// So many MiB for so many millicores, where its memory follows its CPUs.
+    pub memory_rate: Option<(i64, i64)>,
+    pub asked: Amounts,
+    /// By position among the site's licences.
+    pub licences: Vec<(usize, i64)>,
+}
+
+impl Request {
+    /// `free` must fit its need.
+    #[inline]
+    pub fn offer(&self, node: NodeIx, free: &NodeState, need: &Need) -> Offer {
+        let mut cpu_milli = free.free_cpu_milli;
+        if let Some((mib, milli)) = self.memory_rate {
+            let affordable = i128::from(free.free_memory_mib) * i128::from(milli);
+            if affordable < i128::from(cpu_milli) * i128::from(mib) {
+                cpu_milli = ((affordable / i128::from(mib)) as i64).max(self.task_cpu_milli);
+            }
+        }
+        if self.memory_rate.is_some() || self.spread.is_some() {
+            cpu_milli -= cpu_milli % self.task_cpu_milli;
+        }
+        let wants_total = self.spread.is_some_and(|spread| spread.gpus > 0);
+        Offer {
+            node,
+            cpu_milli,
+            gpus: if wants_total { need.free_devices(free).count() as u32 } else { 0 },
+        }
+    }
+
+    /// What the job holds, once its nodes are chosen.
+    pub fn grant(&self, taken: &[Offer], nodes: &[NodeState], need: &Need) -> Vec<Allocation> {
+        let mut parts = Vec::with_capacity(taken.len());
+        for offer in taken {
+            let (free, first) = (&nodes[offer.node], parts.len());
+            free.grant(offer.node, &need.demand, None, &mut parts);
+            let Some(part) = parts.get_mut(first) else { continue };
+            if let Some(spread) = self.spread {
+                part.cpu_milli = offer.cpu_milli;
+                if self.memory_rate.is_some() {
+                    part.memory_mib =
+                        spread.memory_for(offer.cpu_milli).min(free.free_memory_mib) as u32;
+                }
+            }
+            if (need.devices.is_some() || offer.gpus > 0) && free.mig_gb.is_none() {
+                let count = offer.gpus.max(need.demand.gpus.into()) as usize;
+                part.devices = need
+                    .free_devices(free)
+                    .take(count)
+                    .fold(0, |devices, device| devices | 1 << device);
+            }
+        }
+        parts
+    }
+}

@@ -1,0 +1,140 @@
+//! Which nodes a job gets, and how much of each.
+
+use super::*;
+
+#[test]
+fn cpus_are_taken_unevenly_where_the_log_shows_that_they_were() {
+    let jobs = [(0, 900, 900, 3, "NodeList=n1"), (10, 60, 60, 4, "NNodes=2; NodeList=n[1-2]")];
+    let uneven = site(&jobs, TWO_NODES);
+    assert_eq!(uneven.starts(), "0 10");
+    assert!(!uneven.inspect().to_string().contains("beyond its capacity"));
+    let unlike = "NodeName=n1 CPUs=1\nNodeName=n2 CPUs=7\nPartitionName=all Nodes=ALL";
+    assert_eq!(site(&[(0, 60, 60, 8, "NNodes=2; NodeList=n[1-2]")], unlike).starts(), "0");
+}
+
+#[test]
+fn tasks_spread_unless_each_node_has_its_count() {
+    let starts = |line| site(&[(0, 900, 900, 3, ""), (10, 60, 60, 4, line)], TWO_NODES).starts();
+    assert_eq!(starts("NNodes=2; SubmitLine=sbatch -N 2 -n 4 job"), "0 10");
+    assert_eq!(starts("NNodes=2; SubmitLine=sbatch -N 2 --ntasks-per-node=2 job"), "0 900");
+    let fragments =
+        [(0, 900, 900, 3, ""), (1, 900, 900, 2, ""), (10, 60, 60, 3, "SubmitLine=sbatch -n 3 job")];
+    assert_eq!(site(&fragments, TWO_NODES).starts(), "0 1 10");
+}
+
+#[test]
+fn a_total_of_gpus_is_kept_exact() {
+    let conf =
+        "NodeName=n1 CPUs=4 Gres=gpu:1\nNodeName=n2 CPUs=4 Gres=gpu:4\nPartitionName=all Nodes=ALL";
+    assert_eq!(site(&[(0, 60, 60, 2, "NNodes=2; AllocTRES=gres/gpu=5")], conf).starts(), "0");
+}
+
+#[test]
+fn cores_and_memory_kept_for_the_system_are_not_offered() {
+    let conf = |kept| {
+        format!(
+            "NodeName=n1 Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=8000 {kept}\nPartitionName=all Nodes=ALL"
+        )
+    };
+    let jobs = [(0, 100, 100, 4, "AllocTRES=mem=4000M"), (0, 100, 100, 3, "AllocTRES=mem=3000M")];
+    assert_eq!(site(&jobs, &conf("")).starts(), "0 0");
+    for kept in ["CoreSpecCount=1", "CpuSpecList=0-1", "MemSpecLimit=2000"] {
+        assert_eq!(site(&jobs, &conf(kept)).starts(), "0 100", "{kept}");
+    }
+}
+
+#[test]
+fn a_node_with_two_models_gives_only_the_one_asked_for() {
+    let conf = "NodeName=n1 CPUs=4 Gres=gpu:big:2,gpu:small:1\nPartitionName=all Nodes=ALL";
+    let [small, big] =
+        ["ReqTRES=gres/gpu:small=1", "ReqTRES=gres/gpu:big=2"].map(|tres| (0, 100, 100, 1, tres));
+    assert_eq!(site(&[small, small, big], conf).starts(), "0 100 100");
+    assert_eq!(site(&[small, big, small], conf).starts(), "0 0 100");
+}
+
+#[test]
+fn shards_are_parts_of_a_gpu() {
+    let conf = "NodeName=n1 CPUs=4 Gres=gpu:1,shard:6\nNodeName=n2 CPUs=4 Gres=gpu:1\nPartitionName=all Nodes=ALL";
+    assert_eq!(site(&[(0, 100, 100, 1, "AllocTRES=gres/shard=2"); 4], conf).starts(), "0 0 0 100");
+}
+
+#[test]
+fn nodes_go_by_the_natural_order_of_their_names() {
+    let conf =
+        "NodeName=x10 CPUs=4\nNodeName=x9 CPUs=4\nNodeName=b1 CPUs=4\nPartitionName=all Nodes=ALL";
+    assert_eq!(site(&[(0, 60, 60, 4, ""); 3], conf).column("nodes"), "b1 x9 x10");
+}
+
+#[test]
+fn the_least_loaded_node_has_the_highest_ratio_of_free_cpus() {
+    let conf = "NodeName=n1 CPUs=32\nNodeName=n2 CPUs=4\nPartitionName=all Nodes=ALL LLN=YES";
+    assert_eq!(site(&[(0, 60, 60, 8, ""), (1, 60, 60, 1, "")], conf).column("nodes"), "n1 n2");
+}
+
+#[test]
+fn named_nodes_are_required_or_avoided() {
+    let jobs = [
+        (0, 60, 60, 1, "SubmitLine=sbatch -w n2 job"),
+        (1, 60, 60, 1, "SubmitLine=sbatch --exclude=n2 job"),
+    ];
+    assert_eq!(site(&jobs, TWO_NODES).column("nodes"), "n2 n1");
+}
+
+#[test]
+fn order_and_indentation_in_slurm_conf_do_not_matter() {
+    let conf = "PartitionName=all Nodes=quick\nNodeSet=quick Feature=ssd\nNodeName=n1 CPUs=4\nNodeName=n2 CPUs=4 Feature=ssd\n  SchedulerType=sched/builtin";
+    let jobs = [(0, 900, 900, 2, ""), (10, 60, 60, 4, ""), (20, 60, 60, 1, "")];
+    assert_eq!(site(&jobs, conf).starts(), "0 900 960");
+}
+
+#[test]
+fn a_partition_that_is_down_starts_nothing() {
+    let conf = format!("{ONE_NODE}\nPartitionName=retired Nodes=ALL State=DOWN");
+    assert_eq!(
+        site(&[(0, 60, 60, 1, ""), (10, 60, 60, 1, "Partition=retired; State=PENDING")], &conf)
+            .starts(),
+        "0 -"
+    );
+}
+
+#[test]
+fn whole_nodes_are_the_default_of_old_versions() {
+    let (jobs, conf) = ([(0, 100, 100, 1, ""); 2], format!("ClusterName=c\n{ONE_NODE}"));
+    assert_eq!(site(&jobs, &conf).starts(), "0 0");
+    assert_eq!(site(&jobs, &conf).set("slurm_version=23.02").starts(), "0 100");
+    assert_eq!(
+        site(&jobs, &conf)
+            .with("SchedulerType = sched/backfill\nSLURM_VERSION = 23.02.7\n")
+            .starts(),
+        "0 100"
+    );
+}
+
+#[test]
+fn values_that_cannot_be_used_are_named() {
+    let conf = "PriorityWeightQOS=lots\nSchedulerParameters=bf_resolution=9999,bf_window=0\nNodeName=n1 CPUs=4\nPartitionName=all Nodes=ALL MaxTime=soon";
+    let report = site(&[(0, 60, 60, 1, "")], conf).inspect();
+    for value in ["PriorityWeightQOS=lots", "bf_resolution=9999", "bf_window=0", "MaxTime=soon"] {
+        says(&report, value);
+    }
+}
+
+#[test]
+fn what_is_not_modelled_is_one_list_by_weight() {
+    let conf = format!(
+        "SchedulerParameters=bf_continue,pack_serial_at_end\nTopologyPlugin=topology/tree\n{ONE_NODE}"
+    );
+    let report = site(&[(0, 60, 60, 1, "SubmitLine=sbatch --time-min=1 job")], &conf)
+        .with("Name|Priority|GrpTRES|MaxSubmitPU\nnormal|0||9\n")
+        .inspect();
+    says(
+        &report,
+        "the model ignores TopologyPlugin, which may matter much; and pack_serial_at_end, --time-min, which may matter somewhat; and MaxSubmitPU, bf_continue, which should matter little",
+    );
+}
+
+#[test]
+fn more_than_a_million_nodes_are_refused() {
+    let conf: String = ('a'..='e').map(|rack| format!("NodeName={rack}[1-210000]\n")).collect();
+    refuses(&["inspect", Scratch::new(conf).path()], 1, "a million nodes at most");
+}
