@@ -48,10 +48,11 @@ pub fn metrics_table(runs: &[(&str, &Report)], baseline: usize) -> Table {
 
 /// Seconds, at `PERCENTILES`; empty if nothing started, or waits mean nothing here.
 pub fn wait_distribution(RunData { workload, run, .. }: &RunData) -> Vec<f64> {
-    let mut waits: Vec<Time> = first_attempts(workload, run)
-        .filter(|_| workload.has_waits())
-        .map(|attempt| attempt.wait())
-        .collect();
+    if !workload.has_waits() {
+        return Vec::new();
+    }
+    let mut waits: Vec<Time> =
+        first_attempts(workload, run).map(|attempt| attempt.wait()).collect();
     PERCENTILES
         .iter()
         .filter_map(|&percent| Some(percentile(&mut waits, percent)?.as_seconds()))

@@ -177,7 +177,10 @@ pub fn generous_limits(RunData { workload, run, .. }: &RunData) -> Option<Note> 
     let mut used: Vec<f32> = completed
         .map(|a| a.span().length().0 as f32 / workload[a.job].estimate.0.max(1) as f32)
         .collect();
-    let middle = Some(used.len() / 2).filter(|_| used.len() >= 10)?;
+    if used.len() < 10 {
+        return None;
+    }
+    let middle = used.len() / 2;
     let median = f64::from(*used.select_nth_unstable_by(middle, f32::total_cmp).1);
     let message = format!(
         "Time limits are far above run times: half the jobs use {} of theirs or less, which hampers backfilling.",

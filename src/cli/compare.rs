@@ -66,7 +66,7 @@ fn views(
 
 /// The link's baseline: 0 for the recorded history, or a run counting from 1.
 fn saved_baseline(opened: &Opened, args: &RunArgs) -> Option<usize> {
-    opened.link.as_ref()?.scenario.baseline.filter(|_| args.policy.is_empty())
+    if args.policy.is_empty() { opened.link.as_ref()?.scenario.baseline } else { None }
 }
 
 pub fn report(opened: &Opened, args: &RunArgs) -> Result<String> {

@@ -23,7 +23,7 @@ impl Bar {
         static CATCH: Once = Once::new();
         static INTERRUPTED: AtomicBool = AtomicBool::new(false);
         self.show(done);
-        let Some(best) = best.filter(|_| self.0.elapsed() > PATIENCE) else { return false };
+        let (Some(best), true) = (best, self.0.elapsed() > PATIENCE) else { return false };
         // A second Ctrl-C ends the program, as a shell would report it.
         CATCH.call_once(|| {
             _ = ctrlc::set_handler(|| {

@@ -60,13 +60,13 @@ pub fn explain(
     recorded: bool,
     json: bool,
 ) -> Result<String> {
-    let explanation = match opened.session.dataset.recorded().filter(|_| recorded) {
-        None if recorded => return Err(Error::input("the input records no history")),
-        Some(replay) => {
+    let explanation = match (recorded, opened.session.dataset.recorded()) {
+        (true, None) => return Err(Error::input("the input records no history")),
+        (true, Some(replay)) => {
             let job = replay.workload.find(name)?;
             analysis::evidence(&if opened.is_anonymous { replay.anonymised() } else { replay }, job)
         }
-        None => {
+        (false, _) => {
             let finished = simulate(opened, &args.spec(opened.saved_run())?, true)?;
             let job = finished.replay.workload.find(name)?;
             let Finished { replay, checkpoints, .. } =

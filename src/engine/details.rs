@@ -130,21 +130,21 @@ fn job_card(view: &RunView, job: JobId) -> Option<Card> {
         for (label, value) in view.kind.facts(&view.replay, index) {
             add(label, value);
         }
-        let places =
-            run.allocations_of(index).iter().filter(|_| !cluster.count_only).filter_map(|part| {
-                let devices: Vec<String> =
-                    part.device_list().map(|device| device.to_string()).collect();
-                let slices = match part.slices {
-                    0 => String::new(),
-                    mask => format!(", MIG slices {} to {}", mask.trailing_zeros(), mask.ilog2()),
-                };
-                let gpus = if devices.is_empty() {
-                    String::new()
-                } else {
-                    format!(" (GPU {}{slices})", devices.join(" "))
-                };
-                Some(cluster.nodes.get(part.node())?.name.clone() + &gpus)
-            });
+        let parts = if cluster.count_only { &[] } else { run.allocations_of(index) };
+        let places = parts.iter().filter_map(|part| {
+            let devices: Vec<String> =
+                part.device_list().map(|device| device.to_string()).collect();
+            let slices = match part.slices {
+                0 => String::new(),
+                mask => format!(", MIG slices {} to {}", mask.trailing_zeros(), mask.ilog2()),
+            };
+            let gpus = if devices.is_empty() {
+                String::new()
+            } else {
+                format!(" (GPU {}{slices})", devices.join(" "))
+            };
+            Some(cluster.nodes.get(part.node())?.name.clone() + &gpus)
+        });
         add("On", listed(places.collect()));
     }
     let left = run.unstarted.iter().find(|left| left.job == job);

@@ -233,8 +233,11 @@ fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
         },
         Wanted::Sheet(frame) => (Reply::Done, comparison.sheet(frame).into()),
         Wanted::Report { title, noise, anonymous } => {
-            let anonymised: Vec<RunView> =
-                runs.iter().filter(|_| anonymous).map(|view| view.anonymised()).collect();
+            let anonymised: Vec<RunView> = if anonymous {
+                runs.iter().map(|view| view.anonymised()).collect()
+            } else {
+                Vec::new()
+            };
             let runs = if anonymous { anonymised.iter().collect() } else { runs.clone() };
             (
                 Reply::Done,

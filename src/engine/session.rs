@@ -26,10 +26,9 @@ impl Session {
     pub fn of_files(files: Vec<OpenFile>) -> Result<Session> {
         let is_small =
             files.iter().map(|file| file.reference.bytes).sum::<u64>() <= MAX_EMBEDDED_BYTES;
-        let embed = |file: &OpenFile| {
-            Some(Input::File(file.reference.embedding(file.bytes.as_ref().filter(|_| is_small)?)))
-        };
-        let embedded = files.iter().map(embed).collect();
+        let embed =
+            |file: &OpenFile| Some(Input::File(file.reference.embedding(file.bytes.as_ref()?)));
+        let embedded = if is_small { files.iter().map(embed).collect() } else { None };
         let (inputs, parsed): (_, Vec<_>) =
             files.into_iter().map(|file| (Input::File(file.reference), file.parsed)).unzip();
         let formats = parsed.iter().map(|file| file.format.name).collect();

@@ -61,7 +61,7 @@ impl Error {
 
     /// The file whose columns could be mapped, and the guesses for each kind that it could be.
     pub fn mappings(&self) -> Option<(&str, &[Mapping])> {
-        Some((self.file.as_deref()?, &self.mappings[..])).filter(|_| !self.mappings.is_empty())
+        (!self.mappings.is_empty()).then_some((self.file.as_deref()?, &self.mappings[..]))
     }
 
     pub fn cause(&self) -> &str {

@@ -227,7 +227,7 @@ impl NodeState {
         }
         base.gpu_milli = demand.gpu_milli;
         for index in 0..demand.gpus {
-            let named = gpu.filter(|_| index == 0);
+            let named = if index == 0 { gpu } else { None };
             let Some(device) = named.or_else(|| self.tightest_gpu(demand, base.devices)) else {
                 return false;
             };

@@ -83,7 +83,9 @@ impl Metric {
             report.figures.iter().position(|figure| figure.key == other.key),
         );
         self.add(report, value);
-        if let Some(other) = other.filter(|_| report.figures.len() > known) {
+        if let Some(other) = other
+            && report.figures.len() > known
+        {
             report.figures[other + 1..].rotate_right(1);
         }
     }

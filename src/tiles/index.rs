@@ -14,9 +14,9 @@ pub struct SpanIndex {
 
 impl SpanIndex {
     pub fn push(&mut self, span: Span) {
-        match self.chunks.last_mut().filter(|_| !self.items.is_multiple_of(CHUNK)) {
-            Some(chunk) => *chunk = chunk.union(span),
-            None => self.chunks.push(span),
+        match self.chunks.last_mut() {
+            Some(chunk) if !self.items.is_multiple_of(CHUNK) => *chunk = chunk.union(span),
+            _ => self.chunks.push(span),
         }
         self.items += 1;
     }

@@ -75,7 +75,10 @@ pub fn feed(
         count(attempt.job, 0, Span::new(attempt.queued, attempt.start));
         count(attempt.job, 1, attempt.span());
         let range = samples(attempt.span());
-        for part in run.allocations_of(index).iter().filter(|_| range.0 < range.1) {
+        if range.0 >= range.1 {
+            continue;
+        }
+        for part in run.allocations_of(index) {
             nodes[part.node()][0].add(range, part.cpu_milli);
             nodes[part.node()][1].add(range, part.gpu_total());
         }

@@ -93,7 +93,9 @@ impl Explaining {
             ..Explanation::default()
         };
         told.sentences = self.tell_wait();
-        if let Some(watch) = self.simulation.state().watched().filter(|_| self.is_over) {
+        if self.is_over
+            && let Some(watch) = self.simulation.state().watched()
+        {
             let recorded: &[Allocation] =
                 self.attempt.map_or(&[], |attempt| run.allocations_of(attempt));
             // A job that was still waiting at the end was never decided on.

@@ -100,12 +100,10 @@ pub fn report(managers: &[PoolRecord], report: &mut Report) {
     WAITING.add(report, total("time_polling").map(|micros| micros / 1e4 / age));
     AGE.add(report, managers.iter().filter_map(PoolRecord::age).reduce(f64::max));
     for manager in managers {
-        let name = manager
-            .fields
-            .get("project")
-            .filter(|_| managers.len() > 1)
-            .map(|name| format!("{name}: "))
-            .unwrap_or_default();
+        let name = match manager.fields.get("project") {
+            Some(name) if managers.len() > 1 => format!("{name}: "),
+            _ => String::new(),
+        };
         let categories = manager.categories();
         let mut names = Vec::from_iter(manager.fields.get("project").cloned());
         names.extend(

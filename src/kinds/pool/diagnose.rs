@@ -42,8 +42,7 @@ fn bare(manager: &PoolRecord) -> Option<String> {
 fn bottleneck(manager: &PoolRecord) -> Option<String> {
     let (age, waiting) = (manager.age()?, manager.number("time_polling")? / 1e6);
     let application = manager.number("time_application").unwrap_or(0.0) / 1e6;
-    let capacity =
-        positive(manager, "capacity_tasks").filter(|_| positive(manager, "tasks_done").is_some());
+    let capacity = positive(manager, "tasks_done").and(positive(manager, "capacity_tasks"));
     let capacity = capacity
         .map(|tasks| format!(" It could keep about {} running.", counted(tasks, "task")))
         .unwrap_or_default();

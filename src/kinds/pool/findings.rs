@@ -120,9 +120,10 @@ fn holds_unasked(RunData { workload, cluster, run }: &RunData) -> Option<Note> {
         let whole = has.into_iter().find(|&(resource, has)| {
             asks[resource].is_none() && has > 1 && held.pool_amounts()[resource] == has
         });
-        whole
-            .filter(|_| states_less || asks == [None; 4])
-            .map(|(resource, has)| (index, amount(RESOURCES[resource], has as f64)))
+        if !states_less && asks != [None; 4] {
+            return None;
+        }
+        whole.map(|(resource, has)| (index, amount(RESOURCES[resource], has as f64)))
     };
     let mut holders = (0..run.attempts.len()).filter_map(unasked);
     let (first, amount) = holders.next()?;

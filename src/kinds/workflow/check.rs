@@ -40,7 +40,10 @@ pub struct Schedule<'a> {
 impl<'a> Schedule<'a> {
     /// `None` unless it is a run of a workflow.
     pub fn of(replay: &'a RunData) -> Option<Schedule<'a>> {
-        let workflow = replay.workload.workflow().filter(|_| !replay.run.attempts.is_empty())?;
+        if replay.run.attempts.is_empty() {
+            return None;
+        }
+        let workflow = replay.workload.workflow()?;
         let mut attempts = vec![None; replay.workload.jobs.len()];
         replay
             .run

@@ -58,10 +58,12 @@ pub fn of_instance(workload: &Workload, cluster: &Cluster, report: &mut Report) 
                 decimals(100.0 * (value / bound - 1.0).max(0.0), 1)
             )
         };
-        let cost = report.of(COST).filter(|_| objective.least_cost > 0.0);
-        let cost = cost
-            .map(|cost| format!(", and the cost {}", above(cost, objective.least_cost)))
-            .unwrap_or_default();
+        let cost = match report.of(COST) {
+            Some(cost) if objective.least_cost > 0.0 => {
+                format!(", and the cost {}", above(cost, objective.least_cost))
+            }
+            _ => String::new(),
+        };
         let message =
             format!("The makespan is {}{cost}.", above(makespan, objective.least_makespan));
         report
@@ -286,7 +288,9 @@ pub fn against_import(imported: &RunData, report: &mut Report) {
 
 pub fn card(replay: &RunData) -> Option<BarCard> {
     const VMS_LISTED: usize = 16;
-    replay.workload.workflow().filter(|_| !replay.run.attempts.is_empty())?;
+    if replay.run.attempts.is_empty() {
+        return None;
+    }
     let makespan = replay.run.span().to.as_seconds();
     let bar = |(node, [read, cpu, gpu, write]): (usize, [f64; 4])| {
         let busy = read + cpu + gpu + write;

@@ -88,8 +88,10 @@ impl Timing {
         file.holders.iter().map(from).reduce(f64::min).unwrap_or(1.0)
     }
 
-    fn files<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = &'a File> {
-        positions.iter().filter(|_| self.blocking).map(|&file| &self.dag.files[file])
+    /// Those that take a VM's time: none in the classic model.
+    pub fn files<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = &'a File> {
+        let moved = if self.blocking { positions } else { &[] };
+        moved.iter().map(|&file| &self.dag.files[file])
     }
 
     /// Reading, computing and writing. `store` says where each parent's outputs are.

@@ -149,8 +149,9 @@ impl Policy for QueuePolicy {
                 let head = self.queue.remove((0, 0));
                 self.start(head, state, Via::InOrder);
             }
-            if let Some(&head) =
-                self.queue.head().filter(|_| backfills && free_cpu_milli(state) > 0)
+            if backfills
+                && free_cpu_milli(state) > 0
+                && let Some(&head) = self.queue.head()
             {
                 self.backfill(head, state);
             }

@@ -50,7 +50,7 @@ impl Peaks {
                 _ => (size as f64 * mean + top * lost, size),
             }
         });
-        let best = costs.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| mode != Mode::Max);
+        let best = if mode == Mode::Max { None } else { costs.min_by(|a, b| a.0.total_cmp(&b.0)) };
         best.map_or(bucket(self.largest + BUCKET_MB / 3), |best| best.1).min(most)
     }
 }

@@ -29,7 +29,9 @@ impl Manager {
     }
 
     pub(super) fn dispatch(&mut self, state: &mut State) -> Pass {
-        while let Some((lane, job)) = self.lanes.next().filter(|_| self.awaited == 0) {
+        while let Some((lane, job)) = self.lanes.next()
+            && self.awaited == 0
+        {
             if state.is_out_of_budget() {
                 return Pass::Paused;
             }

@@ -65,7 +65,7 @@ impl Manager {
     fn connect(&mut self, node: NodeIx, now: Time) {
         let slot = &mut self.slots[node];
         (slot.connected, slot.idle_since) = (true, now);
-        let taken = slot.plan.leaves.filter(|_| slot.life == 0 && self.factory.is_none());
+        let taken = if slot.life == 0 && self.factory.is_none() { slot.plan.leaves } else { None };
         self.awaited = self.awaited.saturating_sub(usize::from(slot.life == 0));
         self.connected += 1;
         if let Some((time, departure)) = taken {
@@ -135,7 +135,10 @@ impl Manager {
 
     /// Pilots that are still in a batch queue are withdrawn once no task waits.
     pub fn cancel_waiting_pilots(&mut self, now: Time) {
-        for node in (0..self.slots.len()).filter(|_| self.lanes.waiting == 0).collect::<Vec<_>>() {
+        if self.lanes.waiting > 0 {
+            return;
+        }
+        for node in 0..self.slots.len() {
             if !self.slots[node].connected && self.slots[node].arrival.is_some() {
                 self.close_life(node, Departure::Cancelled, now);
             }

@@ -13,7 +13,7 @@ pub const ENTRY: Entry = Entry {
 };
 
 fn score(Candidate { free: node, .. }: &Candidate, job: &Demand) -> f64 {
-    let Some(gpu) = node.tightest_gpu(job, 0).filter(|_| job.gpus > 0) else { return 0.0 };
+    let (Some(gpu), 1..) = (node.tightest_gpu(job, 0), job.gpus) else { return 0.0 };
     match node.gpus[gpu].free_milli {
         _ if node.idle_gpus() == node.gpus.len() => 33.0 - node.gpus.len() as f64,
         WHOLE_GPU => 50.0 - f64::from(job.gpus),

@@ -113,8 +113,8 @@ impl History {
 
     pub fn transfer(&mut self, worker: &str, unix_start: Time, length: Time) {
         let (from, now) = (unix_start - self.origin.unwrap_or_default(), self.now);
-        if let Some(life) =
-            self.session(worker).map(|session| session.life).filter(|_| length > Time::ZERO)
+        if length > Time::ZERO
+            && let Some(life) = self.session(worker).map(|session| session.life)
         {
             let from = from.clamp(life.span.from, now);
             self.transfers.push((life.node, Span::new(from, now.min(from + length))));

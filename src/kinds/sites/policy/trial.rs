@@ -146,7 +146,9 @@ impl Experiment {
         let mut free: BinaryHeap<_> =
             pilots.iter().enumerate().map(|(index, pilot)| Reverse((pilot.wait, index))).collect();
         let (mut left, mut end, mut core_rounds) = (self.tasks, Time::ZERO, 0);
-        while let Some(Reverse((time, index))) = free.pop().filter(|_| left > 0) {
+        while left > 0
+            && let Some(Reverse((time, index))) = free.pop()
+        {
             let Pilot { wait, wall_time, cores, .. } = pilots[index];
             if time + self.task_time <= wait + wall_time {
                 (left, end, core_rounds) =

@@ -17,9 +17,10 @@ pub const FORMAT: Format = Format {
 };
 
 fn starts(head: &str) -> Option<usize> {
-    head.lines()
-        .position(|line| line.trim_start().starts_with('<'))
-        .filter(|_| head.contains("<adag"))
+    if !head.contains("<adag") {
+        return None;
+    }
+    head.lines().position(|line| line.trim_start().starts_with('<'))
 }
 
 #[derive(Deserialize)]

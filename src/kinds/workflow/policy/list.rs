@@ -65,9 +65,7 @@ pub fn mean_edges(timing: &Timing, task: TaskIx) -> Vec<(TaskIx, f64)> {
     let mut edges: Vec<_> =
         dag.parents[task].iter().map(|&(parent, size)| (parent, whole(size))).collect();
     // The Wf-GPU model rounds each file by itself.
-    for file in
-        dag.tasks[task].inputs.iter().filter(|_| timing.blocking).map(|&file| &dag.files[file])
-    {
+    for file in timing.files(&dag.tasks[task].inputs) {
         if let Ok(edge) = edges.binary_search_by_key(&file.writer, |edge| Some(edge.0)) {
             edges[edge].1 += timing.mean_transfer(file.size);
         }

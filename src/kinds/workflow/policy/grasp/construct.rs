@@ -32,7 +32,9 @@ impl Construction {
 
     /// Places one task, on a VM drawn from those where its end and its cost score best.
     pub fn step(&mut self, timing: &Timing, work: &mut usize) -> Option<Plan> {
-        if let Some(task) = self.list.next_task().filter(|_| self.is_random) {
+        if let Some(task) = self.list.next_task()
+            && self.is_random
+        {
             let draft = self.list.draft();
             let mut score = |vm| {
                 let slot = draft.inserted(vm, draft.needs(task, vm, timing), work);

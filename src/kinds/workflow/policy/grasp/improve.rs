@@ -180,8 +180,8 @@ impl Annealing {
         let moves_files =
             std::mem::replace(&mut self.plan.store[task], store) != store && timing.blocking;
         self.plan.vm[task] = vm;
-        let readers = timing.dag.children[task].iter().filter(|_| moves_files).map(|child| child.0);
-        for task in readers.chain([task]) {
+        let readers = if moves_files { &timing.dag.children[task][..] } else { &[] };
+        for task in readers.iter().map(|child| child.0).chain([task]) {
             let old =
                 std::mem::replace(&mut self.durations[task], duration(timing, task, &self.plan));
             self.old_durations.push((task, old));
