@@ -30,7 +30,13 @@ fn a_tile_and_a_chart_are_as_full_as_the_cluster_was() {
 
         // At this pixel ratio no bar is large enough to get a gap.
         let strips = vec![Strip { track: 0, top: 0.0, height: TILE_HEIGHT as f64 }];
-        let spec = TileSpec { span, strips, pixel_ratio: 1000.0, colouring: Colouring::Job };
+        let spec = TileSpec {
+            span,
+            strips,
+            pixel_ratio: 1000.0,
+            colouring: Colouring::Job,
+            filter: String::new(),
+        };
         let (pixels, _) =
             tiles::render(&Timeline::new(&replay), &Painter::new(&replay, spec.colouring), &spec);
         let opacity = pixels.chunks(4).map(|pixel| f64::from(pixel[3]) / 2.55).sum::<f64>()
