@@ -33,7 +33,7 @@ enum Number<V> {
     Unary(fn(f64) -> f64, Box<Number<V>>),
     /// From the left, over two or more.
     Fold(fn(f64, f64) -> f64, Vec<Number<V>>),
-    Binary(Operator, Box<[Number<V>; 2]>),
+    Chain(Box<Number<V>>, Vec<(Operator, Number<V>)>),
     Comparison(Operator, [Text<V>; 2]),
 }
 
@@ -66,13 +66,8 @@ impl<V> Binder<'_, V> {
         fault(self.text, at.remaining, cause)
     }
 
-    fn number(&self, expression: &Expression) -> Result<Number<V>> {
-        let typed = self.typed(expression)?;
-        self.as_number(expression, typed)
-    }
-
-    fn as_number(&self, at: &Expression, typed: Typed<V>) -> Result<Number<V>> {
-        match typed {
+    fn number(&self, at: &Expression) -> Result<Number<V>> {
+        match self.typed(at)? {
             Typed::Number(number) => Ok(number),
             Typed::Text(_) => Err(self.refuse(at, "expected a number here, not text")),
         }
@@ -93,7 +88,7 @@ impl<V> Binder<'_, V> {
             Form::Negative(inner) => unary(|value| -value, inner)?,
             Form::Not(inner) => unary(|value| truth(value == 0.0), inner)?,
             Form::Call(name, arguments) => self.call(at, name, arguments)?,
-            Form::Binary(operator, sides) => self.binary(at, *operator, sides)?,
+            Form::Chain(first, rest) => self.chain(at, first, rest)?,
         }))
     }
 
@@ -116,25 +111,26 @@ impl<V> Binder<'_, V> {
         })
     }
 
-    fn binary(
+    fn chain(
         &self,
         at: &Expression,
-        operator: Operator,
-        [left, right]: &[Expression; 2],
+        first: &Expression,
+        rest: &[(Operator, Expression)],
     ) -> Result<Number<V>> {
-        let compares = operator.accepts(Ordering::Equal).is_some();
-        match (self.typed(left)?, self.typed(right)?) {
-            (Typed::Text(a), Typed::Text(b)) if compares => {
-                Ok(Number::Comparison(operator, [a, b]))
-            }
-            (Typed::Text(_), _) | (_, Typed::Text(_)) if compares => {
-                Err(self.refuse(at, "text is compared with a number; put text in quotes"))
-            }
-            (a, b) => {
-                let sides = [self.as_number(left, a)?, self.as_number(right, b)?];
-                Ok(Number::Binary(operator, Box::new(sides)))
-            }
+        if let [(operator, second)] = rest
+            && operator.accepts(Ordering::Equal).is_some()
+        {
+            return match (self.typed(first)?, self.typed(second)?) {
+                (Typed::Text(a), Typed::Text(b)) => Ok(Number::Comparison(*operator, [a, b])),
+                (Typed::Number(a), Typed::Number(b)) => {
+                    Ok(Number::Chain(Box::new(a), vec![(*operator, b)]))
+                }
+                _ => Err(self.refuse(at, "text is compared with a number; put text in quotes")),
+            };
         }
+        let first = Box::new(self.number(first)?);
+        let rest = rest.iter().map(|(operator, next)| Ok((*operator, self.number(next)?)));
+        Ok(Number::Chain(first, rest.collect::<Result<_>>()?))
     }
 }
 
@@ -191,8 +187,12 @@ impl<V> Number<V> {
                     .iter()
                     .try_fold(first, |so_far, next| Some(apply(so_far, next.value(scope)?)))?
             }
-            Number::Binary(operator, sides) => {
-                operator.apply(sides[0].value(scope), sides[1].value(scope))?
+            Number::Chain(first, rest) => {
+                let mut so_far = first.value(scope);
+                for (operator, next) in rest {
+                    so_far = operator.apply(so_far, next.value(scope));
+                }
+                so_far?
             }
             Number::Comparison(operator, [a, b]) => {
                 truth(operator.accepts(a.value(scope).cmp(&b.value(scope)))?)

@@ -13,7 +13,7 @@ use crate::model::{Error, Result};
 
 const MAX_CHARACTERS: usize = 2000;
 /// Of brackets, calls and signs inside one another.
-const MAX_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct Formula {
@@ -36,7 +36,8 @@ enum Form {
     Call(String, Vec<Expression>),
     Negative(Box<Expression>),
     Not(Box<Expression>),
-    Binary(Operator, Box<[Expression; 2]>),
+    /// Operators of one rank, from the left. It is flat, so that a long sum takes no depth of stack.
+    Chain(Box<Expression>, Vec<(Operator, Expression)>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,13 +145,15 @@ mod tests {
             ("1 < cpus < 9", "character 10: join comparisons with &&"),
             ("pow(2)", "character 1: pow takes two numbers"),
             ("sqr(2)", "did you mean \"sqrt\""),
-            (&"(".repeat(1000), "nested more than 32 deep"),
-            (&"!".repeat(1000), "nested more than 32 deep"),
+            (&"(".repeat(1000), "nested more than 16 deep"),
+            (&"!".repeat(1000), "nested more than 16 deep"),
             (&"1+".repeat(1001), "2,000 characters"),
         ] {
             let error = value(text).unwrap_err().to_string();
             assert!(error.contains(expected), "{text}: {error}");
         }
         assert_eq!(value(&format!("{}1", "1+".repeat(999))), Ok(Some(1000.0)));
+        let deepest = format!("{}1{}", "0||1&&1==0+1*(".repeat(MAX_DEPTH), ")".repeat(MAX_DEPTH));
+        assert_eq!(value(&deepest), Ok(Some(1.0)));
     }
 }

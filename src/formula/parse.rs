@@ -44,25 +44,31 @@ fn takes(input: &mut &str, sign: &str) -> bool {
 
 fn level(input: &mut &str, rank: usize, depth: usize) -> Parsed<Expression> {
     let Some(operators) = LEVELS.get(rank) else { return operand(input, depth) };
-    let (mut left, mut is_first) = (level(input, rank + 1, depth)?, true);
+    let (first, mut rest) = (level(input, rank + 1, depth)?, Vec::new());
+    *input = input.trim_start();
+    // A chain's place is that of its first operator.
+    let remaining = input.len();
     loop {
-        *input = input.trim_start();
-        let before = *input;
+        let before = input.trim_start();
         let Some(&(_, operator)) = operators.iter().find(|(sign, _)| takes(input, sign)) else {
-            return Ok(left);
+            break;
         };
-        if rank == COMPARISONS && !is_first {
+        if rank == COMPARISONS && !rest.is_empty() {
             *input = before;
             return Err("join comparisons with &&");
         }
-        let form = Form::Binary(operator, Box::new([left, level(input, rank + 1, depth)?]));
-        (left, is_first) = (Expression { remaining: before.len(), form }, false);
+        rest.push((operator, level(input, rank + 1, depth)?));
     }
+    Ok(if rest.is_empty() {
+        first
+    } else {
+        Expression { remaining, form: Form::Chain(Box::new(first), rest) }
+    })
 }
 
 fn operand(input: &mut &str, depth: usize) -> Parsed<Expression> {
     if depth > MAX_DEPTH {
-        return Err("it is nested more than 32 deep");
+        return Err("it is nested more than 16 deep");
     }
     *input = input.trim_start();
     let remaining = input.len();

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { TIMELINE, colouredShare, download, expect, inNewBrowser, openExample, sharedLink, tab, test } from "./fixtures.js";
+import { TIMELINE, colouredShare, download, expect, inNewBrowser, sharedLink, tab, test } from "./fixtures.js";
 import { cli, drop, reach, root } from "./harness.js";
 
 const demo = (name) => path.join(root, "docs/demo", name);
@@ -8,19 +8,20 @@ const button = (page, name) => page.getByRole("button", { name, exact: true });
 const rows = (page) => page.locator(".usage .grid").first().locator("tbody tr");
 
 test("a row of the Usage tab filters the jobs, the timeline, the export and the link", async ({ page, browser }) => {
-  await openExample(page, "slurm");
+  await drop(page, demo("sacct.psv"));
+  await reach(page, "ready");
   const coloured = await colouredShare(page, TIMELINE);
   await tab(page, "Usage");
   await button(page, "GPU-hours by account by month").click();
   await expect(page.locator(".usage .sketch h2")).toHaveText("GPU-hours by month and account");
-  const [first] = cli("usage", "example:slurm", "--by", "account,month", "--sort", "gpu_hours").rows;
+  const [first] = cli("usage", demo("sacct.psv"), "--by", "account,month", "--sort", "gpu_hours").rows;
   await expect(rows(page).first().locator("th")).toHaveText(`${first.account} · ${first.month}`);
 
   await rows(page).first().getByRole("button").click();
   await expect(page.getByLabel("Where")).toHaveValue(`account == "${first.account}"`);
   const link = await sharedLink(page);
-  const { jobs } = cli("usage", link).total;
-  expect(jobs).toBeLessThan(1500);
+  const { jobs } = cli("usage", link, demo("sacct.psv")).total;
+  expect(jobs).toBeLessThan(400);
   await expect(page.locator(".where")).toContainText(`${jobs} jobs kept`);
   await tab(page, "Jobs");
   await expect(page.getByText(`${jobs} jobs. Click`)).toBeVisible();
@@ -31,6 +32,8 @@ test("a row of the Usage tab filters the jobs, the timeline, the export and the 
   expect(await colouredShare(page, TIMELINE)).toBeLessThan(0.8 * coloured);
 
   const other = await inNewBrowser(browser, link);
+  await other.locator(".banner.request").waitFor();
+  await drop(other, demo("sacct.psv"));
   await expect(rows(other).first().locator("th")).toHaveText(`${first.account} · ${first.month}`);
   await other.getByLabel("Where").fill("cpus >");
   await other.keyboard.press("Enter");
