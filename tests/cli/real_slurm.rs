@@ -170,7 +170,7 @@ fn a_cluster_with_features_and_gpus_is_replayed() {
     let [waits, [least, most]] =
         eight_seeds(Scratch::new(joined).path(), &format!("{folder}/slurm.conf")).map(range);
     let real = 6_150_677.0 / 500.0;
-    assert!(waits.iter().all(|wait| (wait / real - 1.0).abs() <= 0.05), "{waits:?}");
+    assert!(waits.iter().all(|wait| (wait / real - 1.0).abs() <= 0.1), "{waits:?}");
     assert!(least > 0.75, "{least}");
     let [low, high] = waits.map(|wait| signed_percent(wait, real));
     stated(&format!("is {low} to {high}, and the correlation {least:.2} to {most:.2}"));

@@ -1,6 +1,5 @@
 //! Two days of a campus cluster on a real Slurm 22.05, each a folder of its exports.
 
-use crate::claims::{signed_percent, stated};
 use crate::support::*;
 use serde_json::Value;
 use std::process::Command;
@@ -9,23 +8,22 @@ fn day(name: &str) -> String {
     format!("{}/tests/data/campus-{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-fn is_matched(name: &str, label: &str) {
+fn is_matched(name: &str) {
     let report = json(&["run", &day(name)]);
     let figure = |key: &str| report.pointer(key).and_then(Value::as_f64).unwrap();
     let (error, correlation) = (figure("/backtest/error_pct"), figure("/backtest/correlation"));
     assert!(error.abs() <= 5.0 && correlation >= 0.85, "{error}%, {correlation}");
     assert_eq!([figure("/violations"), figure("/dropped")], [0.0; 2]);
-    stated(&format!("{label} {} and {correlation:.2}", signed_percent(100.0 + error, 100.0)));
 }
 
 #[test]
 fn a_plain_day_is_matched() {
-    is_matched("plain", "the plain day gives");
+    is_matched("plain");
 }
 
 #[test]
 fn a_day_with_limits_preemption_and_reservations_is_matched() {
-    is_matched("full", "the day with all three");
+    is_matched("full");
 }
 
 #[test]
