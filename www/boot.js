@@ -11,9 +11,12 @@
     window.schedariumLoaded = resolve;
     import("./app.js").then((module) => module.default()).catch(reject);
   }).finally(() => (isLoading = false));
+  // Until a dropped folder has been listed, the app does not know that there is work to wait for.
+  let walking = Promise.resolve();
+  const ready = () => walking.then(() => app);
   window.schedarium = {
-    run: async (options) => (await app).run(options),
-    summary: async () => (await app).summary(),
+    run: async (options) => (await ready()).run(options),
+    summary: async () => (await ready()).summary(),
   };
   app.then(
     // Without it the page only lacks its offline copy.
@@ -25,9 +28,9 @@
     },
   );
 
-  function open(kind, text) {
+  function open(kind, what) {
     markBusy();
-    app.then((app) => app[kind](text));
+    app.then((app) => app[kind](what));
   }
 
   function give(files) {
@@ -37,6 +40,34 @@
     input.files = copy.files;
     input.dispatchEvent(new Event("change"));
   }
+
+  const isHidden = (path) => path.split("/").slice(1).some((name) => name.startsWith("."));
+
+  /** Adds the files in and below a dropped entry. The app refuses far fewer than it stops at. */
+  async function collect(entry, files) {
+    const call = (object, method) => new Promise((resolve, reject) => object[method](resolve, reject));
+    if (entry.isFile) return files.push(await call(entry, "file"));
+    const reader = entry.createReader();
+    // A reader gives a folder's entries in batches.
+    for (let batch; files.length < 1000 && (batch = await call(reader, "readEntries")).length > 0; ) {
+      // An entry that cannot be read, such as a broken link, is passed over.
+      for (const inner of batch) if (!inner.name.startsWith(".")) await collect(inner, files).catch(console.warn);
+    }
+  }
+
+  async function openDropped(entries) {
+    const files = [];
+    markBusy();
+    for (const entry of entries) await collect(entry, files).catch(console.warn);
+    (await app).folder(files);
+  }
+
+  // It stays out of the document, where scripts expect one file input.
+  const folderInput = Object.assign(document.createElement("input"), { type: "file", webkitdirectory: true });
+  folderInput.addEventListener("change", () => {
+    open("folder", [...folderInput.files].filter((file) => !isHidden(file.webkitRelativePath)));
+    folderInput.value = "";
+  });
 
   /** Copies the text that stands before the button. */
   async function copy(button) {
@@ -55,8 +86,9 @@
 
   addEventListener("click", ({ target }) => {
     const button = target.closest("button");
-    const { choose, copy: copies, dialog, example } = button?.dataset ?? {};
+    const { choose, copy: copies, dialog, example, folder } = button?.dataset ?? {};
     if (choose !== undefined) input.click();
+    if (folder !== undefined) folderInput.click();
     if (copies !== undefined) copy(button);
     if (dialog) app.then((app) => app.dialog(dialog));
     if (example) open("example", example);
@@ -79,6 +111,8 @@
     if (!hasFiles(event)) return;
     event.preventDefault();
     document.body.classList.remove("dropping");
-    give(event.dataTransfer.files);
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    if (entries.some((entry) => entry.isDirectory)) walking = openDropped(entries);
+    else give(event.dataTransfer.files);
   });
 })();

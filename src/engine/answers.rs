@@ -85,6 +85,7 @@ impl RunView {
                 Reply::Card(details::describe(self, selection, time))
             }
             Question::Find(text) => Reply::Card(details::find(self, &text)),
+            Question::Locate(identity) => Reply::Card(details::locate(self, &identity)),
             Question::Step { from, forward: true } => {
                 Reply::Time(self.event_times().filter(|&time| time > from).min())
             }

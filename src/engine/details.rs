@@ -5,7 +5,7 @@ use crate::analysis::figures;
 use crate::model::columns;
 use crate::model::units::{self, capitalised, counted};
 use crate::model::{JobColumn, JobId, JobRow, RunData, Span, Time, Via};
-use crate::protocol::{Card, Selection};
+use crate::protocol::{Card, Identity, Selection};
 use crate::report::{Mark, TrackIx};
 use std::collections::BTreeMap;
 
@@ -50,6 +50,20 @@ pub fn find(view: &RunView, text: &str) -> Option<Card> {
             .find(|&job| holds(job, &columns::ID) || names.iter().any(|column| holds(job, column)))
     };
     job_card(view, exact.or_else(partial)?)
+}
+
+pub fn locate(view: &RunView, identity: &Identity) -> Option<Card> {
+    match identity {
+        Identity::Job { name, row } => {
+            let workload = &view.replay.workload;
+            let namesakes = workload.ids().filter(|&job| workload.name(job) == name);
+            job_card(view, namesakes.min_by_key(|&job| workload[job].row != *row)?)
+        }
+        Identity::Node(name) => {
+            let node = view.timeline.rows.iter().position(|row| row.name == *name)?;
+            node_card(view, node, Time::ZERO)
+        }
+    }
 }
 
 /// The user, and the other names that a job is submitted under.
@@ -158,6 +172,7 @@ fn job_card(view: &RunView, job: JobId) -> Option<Card> {
     let span = spans.chain(left.map(|left| left.span)).reduce(Span::union);
     Some(Card {
         selection: Selection::Job(job),
+        identity: Some(Identity::Job { name: workload.name(job).to_owned(), row: details.row }),
         title: format!("{} {}", capitalised(workload.job_noun), workload.name(job)),
         arrows: arrows(view, job, &parents, &children),
         facts,
@@ -238,6 +253,7 @@ fn node_card(view: &RunView, node: usize, time: Time) -> Option<Card> {
         .collect();
     Some(Card {
         selection: Selection::Node(node as u32),
+        identity: Some(Identity::Node(row.name.clone())),
         title: row.name.clone(),
         facts,
         span: None,
@@ -260,6 +276,7 @@ fn range_card(replay: &RunData, span: Span) -> Card {
     let title = format!("Range of {}", clock.length(span.length()));
     Card {
         selection: Selection::Range(span),
+        identity: None,
         title,
         facts,
         span: Some(span),

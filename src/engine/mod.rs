@@ -8,6 +8,7 @@ mod details;
 mod ensemble;
 mod explain;
 mod files;
+mod folder;
 mod html_report;
 mod job_table;
 mod lanes;

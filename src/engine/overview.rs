@@ -58,7 +58,11 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
             .is_some_and(|cluster| cluster.provenance == Provenance::Assumed),
         first_runs: first_runs.into_iter().map(RunSpec::of_policy).collect(),
         title: session.title(),
+        has_period: dataset
+            .trace()
+            .is_some_and(|trace| trace.workload.has_waits() && trace.workload.has_times()),
         period: session.period.clone(),
+        left_out: Vec::new(),
     }
 }
 

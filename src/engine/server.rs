@@ -2,11 +2,11 @@
 
 use super::overview::{group_forms, overview};
 use super::run_view::RunView;
-use super::{Comparison, Ensemble, Finished, OpenFile, Running, Session};
+use super::{Comparison, Ensemble, Finished, OpenFile, Running, Session, folder};
 use crate::analysis::effect::Member;
 use crate::kinds::registry;
 use crate::model::{Error, Result};
-use crate::protocol::{Compared, FileToOpen, Reply, Request, Scene, SceneId, Wanted};
+use crate::protocol::{Compared, FileToOpen, Overview, Reply, Request, Scene, SceneId, Wanted};
 use crate::report::Report;
 use crate::scenario::link::Link;
 use crate::scenario::{RunSpec, file};
@@ -62,7 +62,8 @@ impl Server {
                 return Ok((Reply::Done, file::write(&Link::parse(&link)?)?.into()));
             }
             Request::Open(wanted) => {
-                let files = read_files(&wanted, read)?;
+                let mut left_out = Vec::new();
+                let files = read_files(&wanted, read, &mut left_out)?;
                 match files.iter().find_map(|(position, file)| {
                     Some((*position, file, file.parsed.contents.scenario()?))
                 }) {
@@ -70,11 +71,11 @@ impl Server {
                         .map(|link| Reply::Scenario(position, link.to_fragment()))
                         .map_err(|error| error.in_file(&open.reference.name)),
                     None => combine(files, &wanted)
-                        .map(|(session, positions)| self.open(session, &positions)),
+                        .map(|(session, positions)| self.open(session, &positions, left_out)),
                 }
             }
             Request::OpenExample(name) => {
-                Session::of_example(&name).map(|session| self.open(session, &[]))
+                Session::of_example(&name).map(|session| self.open(session, &[], Vec::new()))
             }
             Request::Run(spec) => self.start(&spec, Purpose::Scene),
             Request::Measure(spec) => self.start(&spec, Purpose::Figures),
@@ -92,7 +93,7 @@ impl Server {
                 self.session
                     .take()
                     .ok_or_else(nothing_open)
-                    .map(|session| self.open(session, &positions))
+                    .map(|session| self.open(session, &positions, Vec::new()))
             }
             Request::Cancel => {
                 self.running = None;
@@ -186,7 +187,7 @@ impl Server {
         Reply::Refined(Box::new(view.report.clone()), runs_left)
     }
 
-    fn open(&mut self, session: Session, positions: &[usize]) -> Reply {
+    fn open(&mut self, session: Session, positions: &[usize], left_out: Vec<String>) -> Reply {
         let view = session.input_view();
         let groups = session
             .dataset
@@ -194,7 +195,7 @@ impl Server {
             .map(|cluster| group_forms(session.dataset.kind, cluster))
             .unwrap_or_default();
         let recorded = Scene { groups, ..view.scene(0) };
-        let overview = overview(&session, recorded, positions);
+        let overview = Overview { left_out, ..overview(&session, recorded, positions) };
         *self = Server {
             session: Some(session),
             positions: positions.into(),
@@ -248,16 +249,34 @@ fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
 }
 
 /// Reads the new files, and then those already open that go with all of them.
-fn read_files(files: &[FileToOpen], read: &mut ReadFile) -> Result<Vec<(usize, OpenFile)>> {
-    let mut opened: Vec<(usize, OpenFile)> = Vec::new();
+fn read_files(
+    files: &[FileToOpen],
+    read: &mut ReadFile,
+    left_out: &mut Vec<String>,
+) -> Result<Vec<(usize, OpenFile)>> {
+    let mut open = |position: usize| -> Result<_> {
+        let mut open = read(position, &files[position])?;
+        open.reference.url = files[position].url.clone();
+        Ok((position, open))
+    };
+    let mut opened = Vec::new();
+    for (position, file) in files.iter().enumerate().filter(|(_, file)| file.open_as.is_none()) {
+        match open(position) {
+            Err(error) if file.is_optional => left_out.push(error.to_string()),
+            outcome => opened.push(outcome?),
+        }
+    }
+    if let (Some(first), true) = (left_out.first(), opened.is_empty()) {
+        return Err(Error::input(format!("nothing in the folder can be opened; {first}")));
+    }
+    if files.iter().any(|file| file.is_optional) {
+        left_out.extend(folder::pick(&mut opened));
+    }
     for (position, file) in files.iter().enumerate() {
-        let known = file.open_as.as_deref().and_then(registry::format);
-        if known.is_none_or(|format| {
-            opened.iter().all(|(_, other)| registry::go_together(other.parsed.format, format))
-        }) {
-            let mut open = read(position, file)?;
-            open.reference.url = file.url.clone();
-            opened.push((position, open));
+        if let Some(format) = file.open_as.as_deref().and_then(registry::format)
+            && opened.iter().all(|(_, other)| registry::go_together(other.parsed.format, format))
+        {
+            opened.push(open(position)?);
         }
     }
     Ok(opened)

@@ -24,6 +24,8 @@ pub struct MappedField {
     pub column: String,
     pub unit: String,
     pub units: Vec<String>,
+    /// By column of the table: the unit that would be guessed if that column were chosen.
+    pub guessed_units: Vec<String>,
 }
 
 impl MappedField {

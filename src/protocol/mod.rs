@@ -78,6 +78,7 @@ pub struct Compared {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct JobOrder {
     pub filter: String,
     pub formula: String,
@@ -111,6 +112,8 @@ pub struct FileToOpen {
     pub columns: Settings,
     /// For a file that is already open: its format. It is kept if it combines with the new files.
     pub open_as: Option<String>,
+    /// It came with a folder, so it is left out if it is no trace or does not fit the others.
+    pub is_optional: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -138,6 +141,8 @@ pub enum Question {
         time: Time,
     },
     Find(String),
+    /// `Card`: what was selected in another run.
+    Locate(Identity),
     /// `Time`: the next start, end or sample.
     Step {
         from: Time,
@@ -208,6 +213,8 @@ pub struct Overview {
     pub first_runs: Vec<RunSpec>,
     pub title: String,
     pub period: Period,
+    /// Whether one can be chosen.
+    pub has_period: bool,
     /// The settings that size the cluster, with their values.
     pub sizes: Vec<(String, u64)>,
     /// Seconds, for repeats.
@@ -218,6 +225,8 @@ pub struct Overview {
     pub embedded: Option<Vec<Input>>,
     /// The nodes were made up, for want of a description.
     pub cluster_is_assumed: bool,
+    /// The files of a folder that were not opened, each with the reason.
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -270,6 +279,12 @@ impl Scene {
     pub fn label(&self) -> String {
         self.spec.as_ref().map_or("recorded".into(), RunSpec::label)
     }
+
+    /// Whether it changes a setting, other than the one that makes it a packing test.
+    #[cfg(target_arch = "wasm32")]
+    pub fn is_what_if(&self) -> bool {
+        self.spec.iter().flat_map(|spec| spec.set.0.keys()).any(|key| key != "fill")
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -289,10 +304,22 @@ pub enum Selection {
     Range(Span),
 }
 
+/// What tells a job or a node in any run, whereas its position differs from run to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Identity {
+    /// Its row in the source decides between jobs of one name.
+    Job {
+        name: String,
+        row: u32,
+    },
+    Node(String),
+}
+
 /// The details of a job, node or range.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Card {
     pub selection: Selection,
+    pub identity: Option<Identity>,
     pub title: String,
     pub facts: Vec<(String, String)>,
     pub span: Option<Span>,

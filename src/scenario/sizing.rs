@@ -5,7 +5,7 @@ use super::{Goal, RunSpec};
 use crate::draw::plot::{Axis, Curve, Plot, Point};
 use crate::model::units::{Unit, counted, number};
 use crate::model::{Error, Result};
-use crate::report::metric::DROPPED;
+use crate::report::metric::{DROPPED, FINISHED};
 use crate::report::{Cell, Figure, Report, Table, palette};
 use crate::what_if::hardware::PROCESSORS;
 use std::collections::BTreeMap;
@@ -77,10 +77,12 @@ impl Sizing {
         Ok(())
     }
 
-    /// A cluster that is too small for some jobs drops them, and so seems to do well. It does not count.
+    /// A cluster that is too small for some jobs drops them, and so seems to do well. It does not
+    /// count, unless the goal is the number of jobs that finish.
     fn counts(&self, size: u64) -> bool {
         let dropped = |size| self.tried.get(&size)?.as_ref()?.of(DROPPED);
         dropped(size) <= dropped(self.start)
+            || self.figure(size).is_some_and(|figure| figure.key == FINISHED.key)
     }
 
     pub fn meets(&self, size: u64) -> bool {

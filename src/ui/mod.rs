@@ -15,7 +15,7 @@ mod usage;
 use crate::view::Tab;
 use leptos::prelude::*;
 use run::{bar_cards, details, job_table, map, navigation, plots, summary, transport, workflow};
-use scenario::panel;
+use scenario::{ensembles, panel};
 use sharing::address;
 use shell::store::Store;
 use shell::{api, banners, canvas, dialogs, feeds, keys, tabs};
@@ -34,6 +34,7 @@ fn app() -> impl IntoView {
     let store = Store::new();
     canvas::follow_screen(store);
     feeds::install(store);
+    ensembles::install(store);
     navigation::install_playback(store);
     keys::install(store);
     address::install(store);
@@ -60,8 +61,10 @@ fn follow_title(store: Store) {
 
 fn workspace(store: Store) -> AnyView {
     // Another input begins its views afresh.
-    let tab =
-        Memo::new(move |_| (store.tab(), store.overview.get().filter(|_| store.tab() != Tab::Run)));
+    let tab = Memo::new(move |_| match store.tab() {
+        Tab::Run => (Tab::Run, None),
+        other => (other, store.overview.get()),
+    });
     let contents = move || {
         let tab = tab.get().0;
         untrack(|| match tab {

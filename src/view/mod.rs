@@ -3,7 +3,9 @@
 pub mod map;
 pub mod rows;
 mod state;
+mod studies;
 pub mod tiling;
 pub mod viewport;
 
 pub use state::{RowOptions, Tab, ViewState};
+pub use studies::{SizePlan, Studies, SweepPlan};

@@ -1,7 +1,8 @@
 //! The part of a link that says how the scenario is being looked at.
 
+use super::Studies;
 use crate::model::{Span, Time};
-use crate::protocol::Selection;
+use crate::protocol::{JobOrder, Selection};
 use crate::report::Colouring;
 use crate::report::usage::UsageQuery;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,11 @@ pub struct ViewState {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub filter: String,
     pub usage: UsageQuery,
+    /// The Jobs tab's order, unless it is the usual one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jobs: Option<JobOrder>,
+    #[serde(skip_serializing_if = "Studies::is_empty")]
+    pub studies: Studies,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -61,9 +61,10 @@ pub fn main() {
 
 impl Worker {
     fn receive(&mut self, ticket: u32, request: Request, files: &Array) {
-        if let Some(replaced) = self
-            .running
-            .take_if(|_| matches!(request, Request::Run(_) | Request::Measure(_) | Request::Cancel))
+        if matches!(
+            request,
+            Request::Run(_) | Request::Measure(_) | Request::Refine(_) | Request::Cancel
+        ) && let Some(replaced) = self.running.take()
         {
             post(replaced, &Reply::Cancelled, &[]);
         }

@@ -32,6 +32,8 @@ export const test = base.extend({
 
 export const sample = (name) => path.join(root, "tests/samples", name);
 
+export const demo = ["sacct.psv", "slurm.conf"].map((name) => path.join(root, "docs/demo", name));
+
 /** A real trace; the test is skipped without them. */
 export function real(name) {
   base.skip(!process.env.SCHEDARIUM_DATA, "SCHEDARIUM_DATA is not set");

@@ -7,6 +7,7 @@ mod commands;
 mod compressed;
 mod dumps;
 mod formats;
+mod goals;
 #[cfg(unix)]
 mod limits;
 mod links;

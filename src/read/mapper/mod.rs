@@ -80,6 +80,11 @@ impl Schema {
                 unit: field.guess_unit(&column, &first_cell).into(),
                 column,
                 units,
+                guessed_units: header
+                    .iter()
+                    .zip(0..)
+                    .map(|(name, position)| field.guess_unit(name, &cell(position)).into())
+                    .collect(),
             }
         };
         let fields = self.fields.iter().map(field).collect();

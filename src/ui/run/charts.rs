@@ -33,8 +33,10 @@ pub fn chart(store: Store, index: usize) -> AnyView {
     });
     let look = move || store.shown.get()?.charts.get(index).cloned();
     Effect::new(move |_| {
-        let (canvas, columns, window) =
-            (element.get().filter(|_| is_open.get())?, store.columns.get()?, store.window());
+        if !is_open.get() {
+            return None;
+        }
+        let (canvas, columns, window) = (element.get()?, store.columns.get()?, store.window());
         let (chart, lines) = (columns.scene.charts.get(index)?, columns.points(index, window));
         let grid = plots::ticks(store)
             .into_iter()

@@ -2,9 +2,9 @@
 
 use super::explanation;
 use crate::model::Span;
-use crate::protocol::{Card, Question, Scene, Selection};
-use crate::report::Figure;
-use crate::ui::shell::store::{Shared, Store, Target};
+use crate::protocol::{Card, Question, Selection};
+use crate::report::{Figure, Report};
+use crate::ui::shell::store::{Store, Target};
 use crate::ui::shell::widgets::{self, icon_button};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -24,7 +24,7 @@ pub fn panel(store: Store) -> AnyView {
             {move || has_jobs.get().then(|| search(store))}
             {selected}
             {move || job.get().map(|job| explanation::view(store, job))}
-            {move || store.shown.get().map(all_figures)}
+            {move || store.shown.get().map(|scene| all_figures(&store.report(&scene)))}
         </aside>
     }
     .into_any()
@@ -69,12 +69,12 @@ fn selection(store: Store, card: Card) -> AnyView {
     .into_any()
 }
 
-fn all_figures(scene: Shared<Scene>) -> AnyView {
+fn all_figures(report: &Report) -> AnyView {
     let row = |figure: &Figure| view! { <dt title=figure.help.clone()>{figure.label.clone()}</dt><dd>{figure.unit.format(figure.value)}</dd> };
-    let digest = scene.report.digest.clone().map(|digest| {
+    let digest = report.digest.clone().map(|digest| {
         view! { <dt title="A hash of the whole schedule: the same in every browser and on the command line.">"Digest"</dt><dd><code>{digest}</code></dd> }
     });
-    view! { <h2>"All figures"</h2><dl class="facts numbers">{scene.report.figures.iter().map(row).collect_view()}{digest}</dl> }.into_any()
+    view! { <h2>"All figures"</h2><dl class="facts numbers">{report.figures.iter().map(row).collect_view()}{digest}</dl> }.into_any()
 }
 
 pub fn tooltip(store: Store) -> AnyView {

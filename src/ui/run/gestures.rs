@@ -152,7 +152,7 @@ fn wheel(store: Store, event: &WheelEvent) {
 pub fn surface(store: Store, surface: Surface) -> AnyView {
     let presses = StoredValue::new(Vec::<Press>::new());
     let down = move |event: PointerEvent| {
-        if let Some(target) = event.current_target().filter(|_| event.button() == 0) {
+        if let (Some(target), 0) = (event.current_target(), event.button()) {
             _ = target.unchecked_into::<Element>().set_pointer_capture(event.pointer_id());
             let at = fraction(store, &event);
             presses.update_value(|presses| {

@@ -15,7 +15,7 @@ const TALLEST: f64 = 8e6;
 
 pub fn view(store: Store) -> AnyView {
     let (order, scrolled, rows) =
-        (RwSignal::new(JobOrder::default()), RwSignal::new(0.0), RwSignal::new(JobRows::default()));
+        (store.job_order, RwSignal::new(0.0), RwSignal::new(JobRows::default()));
     let total = Memo::new(move |_| rows.with(|rows| rows.total));
     let count =
         Memo::new(move |_| ((store.screen.get().height - 250.0) / ROW_HEIGHT).max(6.0) as usize);
@@ -65,7 +65,7 @@ pub fn view(store: Store) -> AnyView {
     };
     view! {
         <div class="buttons toolbar">
-            <input type="search" aria-label="Filter the jobs" placeholder="Any name in the table" on:input=move |event| order.update(|order| order.filter = event_target_value(&event)) />
+            <input type="search" aria-label="Filter the jobs" placeholder="Any name in the table" value=order.get_untracked().filter on:input=move |event| order.update(|order| order.filter = event_target_value(&event)) />
             <small>{move || counted(total.get() as f64, "job")}". Click a name to see it on the timeline."</small>
         </div>
         <div class="panel jobs" tabindex="0" role="group" aria-label="Jobs" style:height=move || format!("{}px", (count.get() + 1) as f64 * ROW_HEIGHT + 2.0)

@@ -30,8 +30,10 @@ pub fn cluster_map(store: Store) -> AnyView {
         let (canvas, snapshot, screen) =
             (element.get()?, store.snapshot.get()?, store.screen.get());
         let layout = layout.read();
-        let layout =
-            layout.as_ref().filter(|_| Some(&snapshot.scene) == store.shown.get().as_ref())?;
+        if snapshot.scene != store.shown.get()? {
+            return None;
+        }
+        let layout = layout.as_ref()?;
         let context = canvas::cleared(&canvas, [width.get(), layout.height], screen.pixel_ratio);
         let size = [canvas.width(), canvas.height()].map(|length| length as usize);
         canvas::put_pixels(

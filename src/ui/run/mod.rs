@@ -9,6 +9,7 @@ pub mod gestures;
 pub mod job_table;
 pub mod map;
 pub mod navigation;
+pub mod period;
 pub mod plots;
 pub mod summary;
 pub mod tile_cache;

@@ -1,11 +1,17 @@
 //! The headline figures, with their change from the baseline, and the findings.
 
+use super::period;
 use crate::model::Note;
+use crate::model::units::counted;
 use crate::protocol::Scene;
-use crate::report::Figure;
+use crate::report::{Change, Figure, Report};
 use crate::ui::shell::store::{Shared, Store};
 use crate::ui::shell::widgets;
 use leptos::prelude::*;
+
+const MADE_TO_FIT: &str = "No nodes were given, so the cluster was made large enough for every job \
+    to start at once. That is why another policy or more nodes cannot shorten a wait. Drop a list of \
+    your nodes, or enter their real number under Cluster.";
 
 pub fn summary(store: Store) -> AnyView {
     let contents = move |scene: Shared<Scene>| {
@@ -15,32 +21,53 @@ pub fn summary(store: Store) -> AnyView {
             None => ("Recorded", "as the input states it".to_owned()),
         };
         let against = baseline.as_ref().map(|run| format!("changes are against {}", run.label()));
-        let policy = store
-            .overview
-            .get()
-            .and_then(|overview| overview.default_policy.clone())
-            .filter(|_| scene.spec.is_none());
+        let overview = store.overview.get();
+        let policy = match (&overview, &scene.spec) {
+            (Some(overview), None) => overview.default_policy.clone(),
+            _ => None,
+        };
         let backtest = policy.map(|policy| view! { <button on:click=move |_| store.change(|_| ())>"Simulate it with "{policy}</button> });
-        let figures = scene.report.figures.iter().filter(|figure| figure.headline);
-        let tiles = figures.map(|figure| {
-            tile(figure, baseline.as_ref().and_then(|run| run.report.value(&figure.key)))
-        });
+        let period = period::line(store, &scene);
         view! {
             <h1 class="subject"><span class="badge" data-kind=kind>{kind}</span>{name}<small>{against}</small>{backtest}</h1>
-            <div class="figures">{tiles.collect_view()}</div>
-            <ul class="findings">{scene.report.findings.iter().map(|note| finding(store, note)).collect_view()}</ul>
+            {move || figures(store, &scene, baseline.as_deref())}
+            {period}
         }
     };
     view! { <section class="summary">{move || store.shown.get().map(contents)}</section> }
         .into_any()
 }
 
-fn tile(figure: &Figure, baseline: Option<f64>) -> AnyView {
-    let change = baseline.and_then(|before| figure.change_from(before)).map(widgets::change);
+/// They change as the run's ensemble grows.
+fn figures(store: Store, scene: &Scene, baseline: Option<&Scene>) -> AnyView {
+    let report = store.report(scene);
+    // An ensemble has a baseline of its own, whether or not that is among the runs.
+    let own = Report { digest: report.baseline_digest.clone(), ..Report::default() };
+    let baseline = baseline.map_or(&own, |run| &run.report);
+    let headline = report.figures.iter().filter(|figure| figure.headline);
+    let tiles = headline.map(|figure| tile(figure, report.change_of(figure, baseline)));
+    let is_made_to_fit = store.overview.get().is_some_and(|overview| overview.cluster_is_assumed)
+        && report.findings.iter().any(|note| note.code == "no-contention");
+    let is_said = |note: &&Note| is_made_to_fit && note.code == "roomy-assumed-cluster";
+    let findings = report.findings.iter().filter(|note| !is_said(note));
+    let runs_left = store.runs_left(scene);
+    let refining = (runs_left > 0).then(|| {
+        let left = counted(runs_left as f64, "more run");
+        view! { <li class="refining">"Trying other seeds, to see how sure this is: "{left}"."</li> }
+    });
+    view! {
+        {is_made_to_fit.then(|| view! { <p class="caveat">{MADE_TO_FIT}</p> })}
+        <div class="figures">{tiles.collect_view()}</div>
+        <ul class="findings">{refining}{findings.map(|note| finding(store, note)).collect_view()}</ul>
+    }
+    .into_any()
+}
+
+fn tile(figure: &Figure, change: Option<Change>) -> AnyView {
     view! {
         <div class="figure" title=figure.help.clone()>
             <span class="label">{figure.label.clone()}</span>
-            <span><b>{figure.unit.format(figure.value)}</b>" "{change}</span>
+            <span><b>{figure.unit.format(figure.value)}</b>" "{change.map(widgets::change)}</span>
         </div>
     }
     .into_any()
@@ -54,5 +81,5 @@ fn finding(store: Store, note: &Note) -> AnyView {
         };
         view! { <button class="link" on:click=go>"Go there"</button> }
     });
-    view! { <li>{note.message.clone()}" "{jump}</li> }.into_any()
+    view! { <li data-code=note.code.to_string()>{note.message.clone()}" "{jump}</li> }.into_any()
 }

@@ -120,7 +120,11 @@ fn plans(store: Store) -> Option<Plot> {
 fn open_point(store: Store, point: usize) {
     let (search, scenes) = untrack(|| sources(store));
     match point.checked_sub(search.as_ref().map_or(0, |search| search.front.len())) {
-        Some(single) => scenes.get(single).into_iter().for_each(|scene| store.show(scene.clone())),
+        Some(single) => {
+            if let Some(scene) = scenes.get(single) {
+                store.show(scene.clone());
+            }
+        }
         None => store.change(|spec| {
             *spec = RunSpec {
                 digest: None,

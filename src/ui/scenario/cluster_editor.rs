@@ -2,7 +2,7 @@
 
 use super::fields;
 use crate::generate::presets;
-use crate::protocol::GroupForm;
+use crate::protocol::{Field, GroupForm};
 use crate::ui::shell::store::Store;
 use crate::ui::shell::widgets;
 use leptos::prelude::*;
@@ -12,14 +12,18 @@ pub fn editor(store: Store) -> AnyView {
     let names = move || groups.get().into_iter().map(|group| group.name).collect::<Vec<_>>();
     let group = move |name: String| {
         let form = Memo::new(move |_| groups.get().into_iter().find(|group| group.name == name));
-        let fields = move |form: GroupForm| {
-            form.fields.iter().map(|field| fields::compact(store, field)).collect_view()
+        // Only the values follow the run on show: a field that was made anew would lose what is being typed.
+        let own = move || form.get().into_iter().flat_map(|form| form.fields);
+        let field = move |field: Field| {
+            let key = field.key.clone();
+            let present = move || own().find(|own| own.key == key).map(|own| own.default);
+            fields::setting(store, &field, Signal::derive(move || present().unwrap_or_default()))
         };
         let heading = |form: GroupForm| view! { <b>{format!("{} × {}", form.fields[0].default, form.name)}</b><small>{form.summary}</small> };
         view! {
             <details class="group">
                 <summary>{move || form.get().map(heading)}</summary>
-                {form.get_untracked().map(fields)}
+                <For each=own key=|field: &Field| field.key.clone() children=field />
             </details>
         }
     };

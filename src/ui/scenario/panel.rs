@@ -1,6 +1,7 @@
 //! The left column: what is open, the policy with its settings, and the runs so far.
 
 use super::{cluster_editor, fields};
+use crate::model::units::{capitalised, counted};
 use crate::protocol::{Field, OpenInput, Overview, PolicyForm, Scene};
 use crate::scenario::Input;
 use crate::ui::shell::store::{Shared, Store};
@@ -12,17 +13,12 @@ use leptos::prelude::*;
 pub fn panel(store: Store) -> AnyView {
     let contents = move |overview: Shared<Overview>| {
         let simulation = match overview.hint.clone() {
-            Some(hint) => view! { <p class="hint">{sentence(&hint)}</p> }.into_any(),
+            Some(hint) => view! { <p class="hint">{capitalised(&hint)}"."</p> }.into_any(),
             None => view! { {runs(store, &overview)}{form(store, overview.clone())} }.into_any(),
         };
-        view! { <h2>"Input"</h2>{overview.inputs.iter().map(|open| input(store, open)).collect_view()}{problems(&overview)}{simulation} }
+        view! { <h2>"Input"</h2>{overview.inputs.iter().map(|open| input(store, open)).collect_view()}{left_out(&overview)}{problems(&overview)}{simulation} }
     };
     view! { <aside class="scenario" aria-label="Scenario">{move || store.overview.get().map(contents)}</aside> }.into_any()
-}
-
-fn sentence(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
 fn input(store: Store, open: &OpenInput) -> AnyView {
@@ -33,11 +29,19 @@ fn input(store: Store, open: &OpenInput) -> AnyView {
     let columns = open.mapping.clone().map(|mapping| {
         mapper::button(
             store,
-            Mappable { file: name.clone(), mappings: vec![mapping], is_open: true },
+            Mappable { file: name.clone(), mappings: mapping.with_others(), is_open: true },
         )
     });
     view! { <div class="input"><b>{name}</b><small>{open.about.clone()}</small>{columns}</div> }
         .into_any()
+}
+
+fn left_out(overview: &Overview) -> Option<AnyView> {
+    let (reasons, is_lacking) = (&overview.left_out, overview.hint.is_some());
+    let title = format!("{} of the folder left out", counted(reasons.len() as f64, "file"));
+    let items =
+        reasons.iter().map(|reason| view! { <li>{format!("{reason}.")}</li> }).collect_view();
+    (!reasons.is_empty()).then(|| view! { <details class="left-out" open=is_lacking><summary>{title}</summary><ul class="problems">{items}</ul></details> }.into_any())
 }
 
 fn problems(overview: &Overview) -> AnyView {
@@ -50,12 +54,10 @@ fn problems(overview: &Overview) -> AnyView {
         .filter(|note| Some(&note.message) != overview.hint.as_ref());
     let notes = others.map(|note| {
         let place = note.line.map(|line| format!(" (first at line {line})")).unwrap_or_default();
-        let file = note
-            .file
-            .clone()
-            .filter(|_| overview.inputs.len() > 1)
-            .map(|file| file + ": ")
-            .unwrap_or_default();
+        let file = match &note.file {
+            Some(file) if overview.inputs.len() > 1 => format!("{file}: "),
+            _ => String::new(),
+        };
         view! { <li>{format!("{file}{}{place}.", note.message)}</li> }
     });
     view! { <ul class="problems">{notes.collect_view()}</ul> }.into_any()
@@ -82,7 +84,8 @@ fn runs(store: Store, overview: &Overview) -> AnyView {
         }
     };
     let label = if overview.recorded.span.is_some() { "recorded history" } else { "the input" };
-    let recorded = store.recorded.get_untracked().filter(|_| overview.shows_input).map(|scene| {
+    let recorded = if overview.shows_input { store.recorded.get_untracked() } else { None };
+    let recorded = recorded.map(|scene| {
         view! { <li><button class="run" aria-pressed=is_shown(0) on:click=move |_| store.show_recorded()>{label}</button>{scene.has_jobs.then(|| mark(scene))}</li> }
     });
     let simulated = move |run: Shared<Scene>| {
@@ -141,7 +144,7 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
         <h2>"Policy"</h2>
         <div class="field">{picker}<small>{about}</small></div>
         {section(Section::Policy)}
-        <details open><summary><h2>"Workload"</h2></summary>{section(Section::Workload)}{seed(store)}</details>
+        <details open><summary><h2>"Workload"</h2></summary>{section(Section::Workload)}{fields::seed(store)}</details>
         <details open><summary><h2>{cluster}</h2></summary>{cluster_editor::editor(store)}{section(Section::Cluster)}</details>
         {folded("More of the policy", Section::Advanced)}
         {folded("Outage", Section::Outage)}
@@ -152,20 +155,4 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
 
 fn fields_of(policy: PolicyForm, section: Section) -> Vec<Field> {
     policy.fields.into_iter().filter(|field| field.0 == section).map(|field| field.1).collect()
-}
-
-fn seed(store: Store) -> AnyView {
-    let set = move |event| {
-        store.change(|spec| spec.seed = event_target_value(&event).parse().unwrap_or(0))
-    };
-    view! {
-        <div class="field">
-            <label class="setting">
-                <span>"Seed"</span>
-                <input type="number" name="seed" min="0" prop:value=move || store.draft.with(|draft| draft.seed.to_string()) on:change=set />
-            </label>
-            <small>"For whatever is random in a run. The same seed gives the same result."</small>
-        </div>
-    }
-    .into_any()
 }

@@ -1,7 +1,7 @@
 //! Making, keeping and showing runs. The controls and `window.schedarium` both come through here.
 
 use crate::model::Settings;
-use crate::protocol::{Reply, Request, Scene};
+use crate::protocol::{Reply, Request, Scene, Selection};
 use crate::scenario::RunSpec;
 use crate::ui::shell::actions::{Outcome, failure};
 use crate::ui::shell::client::Client;
@@ -19,6 +19,16 @@ impl Store {
         let same_axis = self.shown.get_untracked().is_some_and(|old| old.clock == scene.clock);
         self.shown.set(Some(scene.clone()));
         self.hover.set(None);
+        let card = self.card.try_update(Option::take).flatten();
+        match self.selection.get_untracked() {
+            Some(Selection::Range(_)) | None => {}
+            Some(selection) => {
+                self.sought.set(
+                    card.filter(|card| card.selection == selection).and_then(|card| card.identity),
+                );
+                self.selection.set(None);
+            }
+        }
         if !same_axis {
             self.zoomed.set(None);
             self.selection.set(None);
@@ -85,6 +95,8 @@ impl Store {
         } else {
             spec.clone()
         });
+        // A further change, made while the baseline runs, adds to this one.
+        self.draft.set(spec.clone());
         spawn_local(async move {
             if first.await.is_ok() && needs_baseline {
                 _ = self.run(spec).await;
@@ -115,7 +127,9 @@ impl Store {
         dropped.extend(runs.extract_if(.., |run| Some(&*run) != baseline.as_ref()).take(excess));
         self.runs.set(runs);
         self.show(scene);
-        dropped.iter().for_each(|run| self.forget(run));
+        for run in &dropped {
+            self.forget(run);
+        }
     }
 
     pub fn remove_run(self, run: &Shared<Scene>) {
@@ -137,6 +151,8 @@ impl Store {
     }
 
     fn forget(self, run: &Scene) {
-        self.client().inspect(|client| client.tell(&Request::Forget(run.id)));
+        if let Some(client) = self.client() {
+            client.tell(&Request::Forget(run.id));
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Keeps the URL and the page in step, both ways.
 
+use crate::protocol::JobOrder;
 use crate::scenario::link::{self, Link};
 use crate::scenario::{FileRef, Scenario};
 use crate::ui::shell::store::Store;
@@ -17,10 +18,10 @@ const PAUSE: Duration = Duration::from_millis(320);
 
 fn scenario(store: Store) -> Option<Link> {
     let (overview, runs, shown) = (store.overview.get()?, store.runs.get(), store.shown.get()?);
-    let embedded =
-        overview.embedded.clone().filter(|_| store.embeds.get() && !store.anonymous.get());
-    let inputs =
-        embedded.unwrap_or_else(|| overview.inputs.iter().map(|open| open.input.clone()).collect());
+    let inputs = match &overview.embedded {
+        Some(embedded) if store.embeds.get() && !store.anonymous.get() => embedded.clone(),
+        _ => overview.inputs.iter().map(|open| open.input.clone()).collect(),
+    };
     let number = |scene| runs.iter().position(|run| *run == scene).map_or(0, |run| run + 1);
     let (specs, baseline) =
         (runs.iter().filter_map(|run| run.spec.clone()).collect(), store.marked.get().map(number));
@@ -32,6 +33,13 @@ fn scenario(store: Store) -> Option<Link> {
 }
 
 fn view(store: Store) -> ViewState {
+    let mut jobs = store.job_order.get();
+    if store.anonymous.get() {
+        // A filter may hold a user's name.
+        jobs.filter.clear();
+    }
+    let mut studies = store.studies.get();
+    studies.noise &= store.repeats.with(Option::is_none) || store.has_noise();
     ViewState {
         window: store.zoomed.get(),
         playhead: Some(store.playhead.get()),
@@ -43,6 +51,8 @@ fn view(store: Store) -> ViewState {
         // A filter may hold names.
         filter: if store.anonymous.get() { String::new() } else { store.filter.get() },
         usage: store.usage.get(),
+        jobs: (jobs != JobOrder::default()).then_some(jobs),
+        studies,
     }
 }
 
@@ -55,7 +65,14 @@ fn fragment() -> String {
     window().location().hash().unwrap_or_default()
 }
 
-/// Another input gets an entry of its own in the history, so that Back returns to the last.
+/// Whether what is being opened is the link in the address. If so it keeps that entry of the
+/// history, however its link is written from now on; otherwise it gets one of its own.
+pub fn take_entry(store: Store, opened: Option<&Link>) -> bool {
+    let is_own = Link::parse(&fragment())
+        .is_ok_and(|own| opened.is_some_and(|opened| opened.scenario == own.scenario));
+    store.resources.update_value(|resources| resources.own_fragment = is_own.then(fragment));
+    is_own
+}
 pub fn write(store: Store) {
     let (Some(link), Ok(history)) = (current(store), window().history()) else { return };
     // The address is then a link that is being opened, or is waiting for its files.
@@ -64,23 +81,25 @@ pub fn write(store: Store) {
     if is_opening {
         return;
     }
-    let same_input =
-        Link::parse(&fragment()).is_ok_and(|old| old.scenario.inputs == link.scenario.inputs);
+    let is_own = store.resources.with_value(|resources| resources.own_fragment == Some(fragment()));
     // The entry keeps the files' handles, so that a reload finds them again.
     let files: Array = store
         .resources
         .with_value(|resources| resources.files.iter().map(|held| &held.file).collect());
-    _ = match same_input {
+    _ = match is_own {
         true => history.replace_state_with_url(&files, "", Some(&link.to_fragment())),
         false => history.push_state_with_url(&files, "", Some(&link.to_fragment())),
     };
+    store.resources.update_value(|resources| resources.own_fragment = Some(fragment()));
 }
 
 pub fn install(store: Store) {
     Effect::new(move |_| {
         store.wanted.track();
         store.playing.track();
-        scenario(store).inspect(|_| write(store));
+        if scenario(store).is_some() {
+            write(store);
+        }
     });
     let (paused, stale) = (StoredValue::new(false), RwSignal::new(false));
     Effect::new(move |_| {
@@ -97,7 +116,8 @@ pub fn install(store: Store) {
         };
         set_timeout(resume, PAUSE);
     });
-    window_event_listener(ev::hashchange, move |_| read(store));
+    // Unlike `hashchange`, this comes before any timer can write over the address.
+    window_event_listener(ev::popstate, move |_| read(store));
     read(store);
 }
 
@@ -127,12 +147,13 @@ pub fn open_link(store: Store, link: Link) {
     open_link_with(store, link, Vec::new());
 }
 
-/// At once if each of its files is in it, is held by the page, or is among those `given`. Otherwise it waits for the rest.
+/// At once if each of its files is in it, has been open in this tab, or is among those `given`. Otherwise it waits for the rest.
 pub fn open_link_with(store: Store, link: Link, given: Vec<HeldFile>) {
     if let Some(name) = link.scenario.example() {
         return store.open(Source::Example(name.to_owned()), Some(link));
     }
-    let held = store.resources.with_value(|resources| resources.files.clone());
+    let (open, seen) =
+        store.resources.with_value(|resources| (resources.files.clone(), resources.seen.clone()));
     let find = |wanted: &FileRef| {
         let is_known =
             |file: &&HeldFile| file.known.as_ref().is_some_and(|known| wanted.is_met_by(&known.1));
@@ -143,16 +164,19 @@ pub fn open_link_with(store: Store, link: Link, given: Vec<HeldFile>) {
             )
             .ok()
         };
-        let found = held
-            .iter()
-            .find(is_known)
+        let is_named = |file: &&HeldFile| file.may_be(wanted) && file.file.name() == wanted.name;
+        let found = (open.iter().find(is_known))
+            .or(seen.iter().find(|file| file.fingerprint() == Some(wanted.fingerprint.as_str())))
+            .or(given.iter().find(is_named))
             .or(given.iter().find(|file| file.may_be(wanted)))
-            .map(|held| held.file.clone())
-            .or_else(embedded)?;
+            .cloned()
+            .or_else(|| embedded().map(HeldFile::new))?;
         Some(HeldFile {
             columns: wanted.columns.clone(),
             url: wanted.url.clone(),
-            ..HeldFile::new(found)
+            known: None,
+            came_in_folder: false,
+            ..found
         })
     };
     let found: Vec<HeldFile> = link.scenario.files().filter_map(find).collect();

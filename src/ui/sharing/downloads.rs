@@ -2,6 +2,7 @@
 
 use super::address;
 use crate::protocol::{Question, Reply, Request, Wanted};
+use crate::scenario::Input;
 use crate::ui::shell::store::Store;
 use crate::ui::shell::{canvas, dialogs, widgets};
 use js_sys::{Array, Uint8Array};
@@ -13,10 +14,36 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, BlobPropertyBag, HtmlAnchorElement, HtmlCanvasElement, HtmlImageElement, Url};
 
 const PNG_SCALE: f64 = 2.0;
+/// Of the input's and the run's part of a file's name. File systems allow 255 bytes.
+const NAME_PART_BYTES: usize = 80;
+
+/// Such as `march-slurm-gpu.count=3-jobs.csv`: the largest input, the run, and what it holds.
+pub fn file_name(store: Store, run: Option<String>, what: &str) -> String {
+    let stem = |input: &Input| match input {
+        Input::Example(name) => (0, name.clone()),
+        Input::File(file) => (file.bytes, file.name.split('.').next().unwrap_or_default().into()),
+    };
+    // Like a report's title, the input's name is left out of what is anonymous.
+    let overview =
+        if store.anonymous.get_untracked() { None } else { store.overview.get_untracked() };
+    let input =
+        overview.and_then(|overview| overview.inputs.iter().map(|open| stem(&open.input)).max());
+    let is_plain = |c: char| c.is_alphanumeric() || "._=".contains(c);
+    let parts: Vec<String> = input.map(|input| input.1).into_iter().chain(run).collect();
+    let words = parts
+        .iter()
+        .flat_map(|part| part[..part.floor_char_boundary(NAME_PART_BYTES)].split(|c| !is_plain(c)));
+    words.filter(|word| !word.is_empty()).chain([what]).collect::<Vec<_>>().join("-")
+}
 
 pub fn choices(store: Store) -> AnyView {
     let choice = move |[name, about, extension]: [String; 3]| {
-        let label = format!("{}.{extension}", name.trim_end_matches(&format!("-{extension}")));
+        let what = if name == extension {
+            "jobs"
+        } else {
+            name.trim_end_matches(&format!("-{extension}"))
+        };
+        let label = format!("{what}.{extension}");
         let file = label.clone();
         view! { <button on:click=move |_| spawn_local(download(store, name.clone(), file.clone()))>{label}</button><span>{about}</span> }
     };
@@ -52,15 +79,11 @@ fn request(store: Store, name: String) -> Option<Request> {
 
 async fn download(store: Store, name: String, file: String) {
     dialogs::close();
-    let policy = store
-        .shown
-        .get_untracked()
-        .map(|scene| scene.report.policy.clone().unwrap_or("recorded".into()));
-    let file = if ["scenario", "report"].contains(&name.as_str()) {
-        file
-    } else {
-        format!("{}-{file}", policy.unwrap_or_default())
+    let run = match name.as_str() {
+        "scenario" | "report" => None,
+        _ => store.shown.get_untracked().map(|scene| scene.label()),
     };
+    let file = file_name(store, run, &file);
     let Some((request, client)) = untrack(|| request(store, name)).zip(store.client()) else {
         return store.fail("There is no run to report on yet.".into());
     };

@@ -1,8 +1,9 @@
 //! The one action in progress: its progress bar, its error, and cancelling it.
 
-use super::store::{Busy, Store};
+use super::store::{Busy, Shared, Store};
 use crate::model::Progress;
-use crate::protocol::{Reply, Request};
+use crate::protocol::{Reply, Request, Scene};
+use crate::report::Report;
 use futures_channel::oneshot;
 use leptos::prelude::*;
 use std::time::Duration;
@@ -41,9 +42,12 @@ impl Store {
     fn abandon(self) {
         self.resources.update_value(|resources| {
             resources.action += 1;
-            resources.opening.take().inspect(|client| client.terminate());
-            resources.crew.drain(..).for_each(|client| client.terminate());
-            resources.open.iter().for_each(|client| client.tell(&Request::Cancel));
+            for client in resources.crew.drain(..).chain(resources.opening.take()) {
+                client.terminate();
+            }
+            if let Some(client) = &resources.open {
+                client.tell(&Request::Cancel);
+            }
         });
     }
 
@@ -57,7 +61,9 @@ impl Store {
     pub fn settle(self) {
         let client =
             self.resources.with_value(|resources| resources.opening.clone()).or(self.client());
-        client.inspect(|client| client.tell(&Request::TakeBest));
+        if let Some(client) = client {
+            client.tell(&Request::TakeBest);
+        }
     }
 
     pub fn fail(self, message: String) {
@@ -75,16 +81,43 @@ impl Store {
         Box::new(report)
     }
 
+    /// Calls `work` when nothing is in progress and no error is on show, if its view is still there.
+    pub fn once_idle(self, work: impl Fn() + 'static) {
+        Effect::new(move |is_done: Option<bool>| {
+            if is_done == Some(true) {
+                return true;
+            }
+            let is_idle = self.busy.with(Option::is_none) && self.error.with(Option::is_none);
+            if is_idle {
+                untrack(&work);
+            }
+            is_idle
+        });
+    }
+
     /// Waits until nothing is loading or simulating, and the picture is drawn.
     pub async fn idle(self) {
         // A hidden tab may never lay out and draw, so there only the work is waited for.
         let is_busy = move || {
             self.busy.with(Option::is_some) || (self.state() == "busy" && !document().hidden())
         };
-        while untrack(is_busy) {
-            let (wake, woken) = oneshot::channel();
-            set_timeout(move || _ = wake.send(()), Duration::from_millis(5));
-            _ = woken.await;
-        }
+        wait_while(is_busy).await;
+    }
+
+    /// The same, and until this scene's ensemble is complete or the scene is gone.
+    pub async fn final_report(self, scene: &Shared<Scene>) -> Report {
+        let is_open = move || self.runs.with(|runs| runs.contains(scene));
+        wait_while(move || is_open() && self.runs_left(scene) > 0).await;
+        let report = untrack(|| if is_open() { self.report(scene) } else { scene.report.clone() });
+        self.idle().await;
+        report
+    }
+}
+
+async fn wait_while(condition: impl Fn() -> bool) {
+    while untrack(&condition) {
+        let (wake, woken) = oneshot::channel();
+        set_timeout(move || _ = wake.send(()), Duration::from_millis(5));
+        _ = woken.await;
     }
 }

@@ -1,7 +1,7 @@
 //! What `boot.js` may ask of the app: the calls of `window.schedarium`, and the clicks and pastes
 //! of the static part of the page. It holds them back until this code has loaded.
 
-use super::store::{Dialog, Store};
+use super::store::{Dialog, Shared, Store};
 use crate::model::Settings;
 use crate::protocol::Scene;
 use crate::scenario::RunSpec;
@@ -27,8 +27,8 @@ fn refuse(message: &str) -> JsValue {
     js_sys::Error::new(message).into()
 }
 
-fn json_of(scene: &Scene) -> Result<JsValue, JsValue> {
-    JSON::parse(&scene.report.to_json().to_string())
+async fn json_of(store: Store, scene: &Shared<Scene>) -> Result<JsValue, JsValue> {
+    JSON::parse(&store.final_report(scene).await.to_json().to_string())
 }
 
 async fn run(store: Store, options: JsValue) -> Result<JsValue, JsValue> {
@@ -45,13 +45,12 @@ async fn run(store: Store, options: JsValue) -> Result<JsValue, JsValue> {
     let scene = outcome.map_err(|message| {
         refuse(if message.is_empty() { "the run was cancelled" } else { &message })
     })?;
-    store.idle().await;
-    json_of(&scene)
+    json_of(store, &scene).await
 }
 
 async fn summary(store: Store) -> Result<JsValue, JsValue> {
     store.idle().await;
-    json_of(&*store.shown.get_untracked().ok_or_else(|| refuse("nothing is open"))?)
+    json_of(store, &store.shown.get_untracked().ok_or_else(|| refuse("nothing is open"))?).await
 }
 
 pub fn install(store: Store) {
@@ -62,6 +61,10 @@ pub fn install(store: Store) {
     };
     add("run", |store, options| future_to_promise(run(store, options)).into());
     add("summary", |store, _| future_to_promise(summary(store)).into());
+    add("folder", |store, files| {
+        intake::folder(store, files.unchecked_ref());
+        JsValue::UNDEFINED
+    });
     let add_action = |name: &str, action: fn(Store, String)| {
         let action = Closure::<dyn Fn(String)>::new(move |text| action(store, text));
         _ = Reflect::set(&api, &name.into(), &action.into_js_value());

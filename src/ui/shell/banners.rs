@@ -1,8 +1,9 @@
-//! Progress, errors, and a link's request for its files.
+//! Progress, errors, warnings, the offer to undo, and a link's request for its files.
 
 use super::store::Store;
 use super::widgets::icon_button;
 use crate::model::units;
+use crate::protocol::Overview;
 use crate::scenario::FileRef;
 use crate::scenario::link::Link;
 use crate::ui::start::{intake, mapper};
@@ -23,6 +24,38 @@ pub fn banners(store: Store) -> AnyView {
         {move || is_busy.get().then(|| progress(store))}
         {move || store.error.get().map(error)}
         {move || store.wanted.get().map(|link| request(store, &link))}
+        {move || store.overview.get().map(|overview| cut_off(&overview))}
+        {move || store.replaced.get().map(|replaced| undo(store, replaced.message))}
+    }
+    .into_any()
+}
+
+/// Every figure of a file that is cut off is in doubt, so this is not left to the side column.
+fn cut_off(overview: &Overview) -> AnyView {
+    let report = &overview.recorded.report;
+    let notes =
+        report.problems.iter().chain(&report.findings).filter(|note| note.code == "cut-off");
+    let warning = |text: String| {
+        let is_dismissed = RwSignal::new(false);
+        view! {
+            <div class="banner warning" role="alert" hidden=is_dismissed>
+                <p>{text}</p>
+                {icon_button("close", "Dismiss the warning", move || is_dismissed.set(true))}
+            </div>
+        }
+    };
+    notes
+        .map(|note| warning(format!("{}.", note.to_string().trim_end_matches('.'))))
+        .collect_view()
+        .into_any()
+}
+
+fn undo(store: Store, message: String) -> AnyView {
+    view! {
+        <div class="banner undo" role="status">
+            <p>{message}" "<button class="link" on:click=move |_| store.undo()>"Undo"</button></p>
+            {icon_button("close", "Keep the change", move || store.replaced.set(None))}
+        </div>
     }
     .into_any()
 }

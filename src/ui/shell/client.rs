@@ -38,8 +38,9 @@ struct Line {
 
 impl Line {
     fn end(&mut self, reply: Reply) {
-        let pending = std::mem::take(&mut self.pending).into_values();
-        pending.for_each(|pending| _ = pending.answer.send((reply.clone(), Vec::new())));
+        for pending in std::mem::take(&mut self.pending).into_values() {
+            _ = pending.answer.send((reply.clone(), Vec::new()));
+        }
         self.ended = Some(reply);
     }
 
@@ -141,10 +142,14 @@ fn receive(line: &mut Line, worker: &Worker, message: &JsValue) {
     match wire::unpack(message) {
         Some((wire::READY, ..)) => {
             line.ready = true;
-            line.unsent.drain(..).for_each(|message| worker.post_message(&message).unwrap_throw());
+            for message in line.unsent.drain(..) {
+                worker.post_message(&message).unwrap_throw();
+            }
         }
         Some((ticket, Reply::Progress(done), _)) => {
-            line.pending.get(&ticket).into_iter().for_each(|p| (p.progress)(done.clone()))
+            if let Some(pending) = line.pending.get(&ticket) {
+                (pending.progress)(done);
+            }
         }
         Some((ticket, reply, bytes)) => {
             if let Some(pending) = line.pending.remove(&ticket) {

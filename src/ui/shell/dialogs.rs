@@ -20,8 +20,9 @@ pub fn dialogs(store: Store) -> AnyView {
 
 /// Closing, unlike removing, gives the focus back to the button that opened it.
 pub fn close() {
-    let open = document().query_selector("dialog").ok().flatten();
-    open.inspect(|dialog| dialog.unchecked_ref::<HtmlDialogElement>().close());
+    if let Ok(Some(dialog)) = document().query_selector("dialog") {
+        dialog.unchecked_ref::<HtmlDialogElement>().close();
+    }
 }
 
 fn modal(store: Store, dialog: Dialog) -> AnyView {

@@ -120,6 +120,15 @@ fn follow_cards(store: Store) {
         })
     };
     follow(store, selected, into(store.card));
+    let sought = move |_: &Scene| store.sought.get().map(Question::Locate);
+    follow(store, sought, move |_, _, (reply, _)| {
+        let was_sought = store.sought.try_update(Option::take).flatten().is_some();
+        if let (Reply::Card(Some(card)), true, None) =
+            (reply, was_sought, store.selection.get_untracked())
+        {
+            store.selection.set(Some(card.selection));
+        }
+    });
     let target = Memo::new(move |_| store.hover.get().map(|hover| hover.0));
     let hovered = move |_: &Scene| match target.get() {
         Some(Target::Track { track, near, at }) => Some(Question::Probe { track, near, at }),

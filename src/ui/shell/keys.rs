@@ -43,8 +43,9 @@ pub fn install(store: Store) {
 /// Whether the key did something.
 fn handle(store: Store, event: &KeyboardEvent) -> bool {
     if event.ctrl_key() || event.meta_key() {
-        let search = document().get_element_by_id("search").filter(|_| event.key() == "f");
-        return search.is_some_and(|search| search.unchecked_into::<HtmlElement>().focus().is_ok());
+        let search = document().get_element_by_id("search");
+        return event.key() == "f"
+            && search.is_some_and(|search| search.unchecked_into::<HtmlElement>().focus().is_ok());
     }
     if is_typing(event) {
         return false;

@@ -2,17 +2,21 @@
 
 use super::client::{Answer, Client};
 use crate::model::{Progress, Span, Time};
-use crate::protocol::{Card, Moment, Overview, Question, Reply, Request, Scene, Selection};
+use crate::protocol::{
+    Card, Identity, JobOrder, Moment, Overview, Question, Reply, Request, Scene, SceneId, Selection,
+};
 use crate::report::usage::UsageQuery;
-use crate::report::{Colouring, Piece, Results};
+use crate::report::{Colouring, Piece, Report, Results};
 use crate::scenario::RunSpec;
 use crate::scenario::link::Link;
 use crate::scenario::sizing::Sizing;
 use crate::ui::run::columns::Columns;
 use crate::ui::start::mapper::Mappable;
+use crate::ui::start::replacing::Replaced;
 use crate::ui::start::source::HeldFile;
-use crate::view::{RowOptions, Tab, viewport};
+use crate::view::{RowOptions, Studies, SweepPlan, Tab, viewport};
 use leptos::prelude::*;
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -53,11 +57,15 @@ pub struct Resources {
     /// Started ahead, so that a drop does not wait for one.
     pub spare: Option<Rc<Client>>,
     pub files: Vec<HeldFile>,
+    /// Those that have been open in this tab, newest first, for Back and Undo.
+    pub seen: Vec<HeldFile>,
+    /// The address, while its entry in the history stands for what is open.
+    pub own_fragment: Option<String>,
     /// Those of the last attempt to open, in case it failed for want of a column mapping.
     pub attempted: Vec<HeldFile>,
     /// Those given so far for a link that needs several.
     pub for_link: Vec<HeldFile>,
-    /// The workers of a sweep in progress, and the runs of the last one.
+    /// The workers of a sweep in progress, and the runs of the one whose results are on show.
     pub crew: Vec<Rc<Client>>,
     pub swept: Vec<RunSpec>,
     /// Counts actions, so that a replaced one does not clear its successor's progress bar.
@@ -110,15 +118,19 @@ pub struct Store {
     pub runs: RwSignal<Vec<Shared<Scene>>>,
     pub shown: RwSignal<Option<Shared<Scene>>>,
     pub recorded: RwSignal<Option<Shared<Scene>>>,
+    /// The runs' reports as their ensembles grow, each with how many runs it still lacks.
+    pub refined: RwSignal<BTreeMap<SceneId, (Report, usize)>>,
     /// The baseline that the user chose.
     pub marked: RwSignal<Option<Shared<Scene>>>,
     pub chosen_tab: RwSignal<Tab>,
     /// The formula that jobs must pass, and what the Usage tab is asked.
     pub filter: RwSignal<String>,
     pub usage: RwSignal<UsageQuery>,
+    pub job_order: RwSignal<JobOrder>,
     pub repeats: RwSignal<Option<Results>>,
-    /// Two keys with their values, and the seeds.
-    pub sweep_form: RwSignal<([(String, String); 2], usize)>,
+    /// What was asked for `repeats`, `results` and `sizing`.
+    pub studies: RwSignal<Studies>,
+    pub sweep_form: RwSignal<SweepPlan>,
     pub results: RwSignal<Option<Results>>,
     pub sizing: RwSignal<Option<Sizing>>,
     /// For what leaves the page: whether names are replaced, and whether links hold the files.
@@ -132,6 +144,7 @@ pub struct Store {
     pub mappable: RwSignal<Option<Mappable>>,
     /// A link that waits for its files.
     pub wanted: RwSignal<Option<Link>>,
+    pub replaced: RwSignal<Option<Replaced>>,
     pub dialog: RwSignal<Option<Dialog>>,
 
     /// None: everything.
@@ -140,6 +153,8 @@ pub struct Store {
     pub playing: RwSignal<bool>,
     pub speed: RwSignal<f64>,
     pub selection: RwSignal<Option<Selection>>,
+    /// What was selected in the last run on show, until it has been looked for in this one.
+    pub sought: RwSignal<Option<Identity>>,
     pub chosen_colouring: RwSignal<Option<Colouring>>,
     pub rows: RwSignal<RowOptions>,
     pub scroll: RwSignal<f64>,
@@ -169,10 +184,13 @@ impl Store {
             runs: RwSignal::default(),
             shown: RwSignal::default(),
             recorded: RwSignal::default(),
+            refined: RwSignal::default(),
             marked: RwSignal::default(),
             chosen_tab: RwSignal::default(),
             filter: RwSignal::default(),
             usage: RwSignal::default(),
+            job_order: RwSignal::default(),
+            studies: RwSignal::default(),
             repeats: RwSignal::default(),
             sweep_form: RwSignal::default(),
             results: RwSignal::default(),
@@ -184,12 +202,14 @@ impl Store {
             error: RwSignal::default(),
             wanted: RwSignal::default(),
             mappable: RwSignal::default(),
+            replaced: RwSignal::default(),
             dialog: RwSignal::default(),
             zoomed: RwSignal::default(),
             playhead: RwSignal::default(),
             playing: RwSignal::default(),
             speed: RwSignal::new(1.0),
             selection: RwSignal::default(),
+            sought: RwSignal::default(),
             chosen_colouring: RwSignal::default(),
             rows: RwSignal::default(),
             scroll: RwSignal::default(),
@@ -231,10 +251,12 @@ impl Store {
         self.zoomed.get().map_or(self.span(), |window| viewport::clamp(window, self.span()))
     }
 
-    /// The run that is marked, or else the first simulated one; of the same kind as that on show, timed or packing.
+    /// The run that is marked, or else the first that is no what-if; of the same kind as that on
+    /// show, timed or packing.
     pub fn baseline(self) -> Option<Shared<Scene>> {
         let shown = self.shown.get()?;
-        self.marked.get().into_iter().chain(self.runs.get()).find(|run| run.clock == shown.clock)
+        let plain = self.runs.get().into_iter().filter(|run| !run.is_what_if());
+        self.marked.get().into_iter().chain(plain).find(|run| run.clock == shown.clock)
     }
 
     pub fn colouring(self) -> Colouring {
@@ -257,19 +279,13 @@ impl Store {
 
     /// What `<body data-state>` says.
     pub fn state(self) -> &'static str {
-        let Some(scene) = self
-            .shown
-            .get()
-            .filter(|_| self.busy.with(Option::is_none) && self.error.with(Option::is_none))
-        else {
-            return if self.busy.with(Option::is_some) {
-                "busy"
-            } else if self.error.with(Option::is_some) {
-                "error"
-            } else {
-                "empty"
-            };
-        };
+        if self.busy.with(Option::is_some) {
+            return "busy";
+        }
+        if self.error.with(Option::is_some) {
+            return "error";
+        }
+        let Some(scene) = self.shown.get() else { return "empty" };
         let drawn = (scene.span.is_none()
             || self.columns.get().is_some_and(|columns| columns.scene == scene))
             && self.snapshot.get().is_some_and(|snapshot| snapshot.scene == scene)

@@ -9,10 +9,12 @@ impl Store {
         let Some(overview) = self.overview.get() else { return false };
         match tab {
             Tab::Run => overview.results.is_none(),
-            Tab::Compare | Tab::Size => overview.hint.is_none(),
+
             Tab::Usage => self.shown.with(|scene| {
                 scene.as_ref().is_some_and(|scene| scene.has_jobs && scene.clock.is_time())
             }),
+            Tab::Compare => overview.hint.is_none(),
+            Tab::Size => overview.hint.is_none() && !overview.sizes.is_empty(),
             Tab::Jobs => {
                 self.shown.with(|scene| scene.as_ref().is_some_and(|scene| scene.has_jobs))
             }

@@ -11,6 +11,9 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileList, HtmlInputElement, Response};
 
+/// `boot.js` stops looking soon after so many.
+const MOST_IN_FOLDER: u32 = 200;
+
 /// It is in `index.html`, so that it is there before this code is; `boot.js` puts drops in it too.
 fn file_input() -> Option<HtmlInputElement> {
     document().get_element_by_id("files")?.dyn_into().ok()
@@ -37,6 +40,31 @@ pub fn install(store: Store) {
     }
 }
 
+/// All the files in a folder, as `boot.js` found them.
+pub fn folder(store: Store, files: &Array) {
+    if !(1..=MOST_IN_FOLDER).contains(&files.length()) {
+        return store.fail(match files.length() {
+            0 => "The folder holds no files.".into(),
+            _ => format!("The folder holds more than {MOST_IN_FOLDER} files. Choose a smaller one, or the files themselves."),
+        });
+    }
+    let held =
+        |file: JsValue| HeldFile { came_in_folder: true, ..HeldFile::new(file.unchecked_into()) };
+    let mut files: Vec<HeldFile> = files.iter().map(held).collect();
+    // Of two that do not go together the earlier is opened: `sacct.txt` before `sacct-old.txt`.
+    files.sort_by_cached_key(|held| {
+        (held.file.name().split('.').next().map(str::len), held.file.name())
+    });
+    if let Some(link) = store.wanted.get_untracked() {
+        files.retain(|held| link.scenario.files().any(|wanted| held.may_be(wanted)));
+        if files.is_empty() {
+            return store
+                .fail("The folder holds none of the files that the link was made with.".into());
+        }
+    }
+    give(store, files);
+}
+
 /// A link, or the contents of a file.
 pub fn paste(store: Store, text: &str) {
     if let Ok(link) = Link::parse(text) {
@@ -54,7 +82,10 @@ fn give(store: Store, mut files: Vec<HeldFile>) {
     }
     let Some(link) = store.wanted.get_untracked() else {
         if store.overview.with_untracked(Option::is_some) {
-            files.extend(store.resources.with_value(|resources| resources.files.clone()));
+            let mut open = store.resources.with_value(|resources| resources.files.clone());
+            // Two dumps would combine, but one of the same name is a newer version.
+            open.retain(|old| files.iter().all(|new| new.file.name() != old.file.name()));
+            files.extend(open);
         }
         return store.open(Source::Files(files), None);
     };

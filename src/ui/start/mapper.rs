@@ -10,6 +10,7 @@ use leptos::prelude::*;
 #[derive(Clone, PartialEq)]
 pub struct Mappable {
     pub file: String,
+    /// For an open file, the first is the one in use.
     pub mappings: Vec<Mapping>,
     /// Whether it is one of the open files, or of those that just failed to open.
     pub is_open: bool,
@@ -23,17 +24,17 @@ pub fn button(store: Store, mappable: Mappable) -> AnyView {
 pub fn form(store: Store, Mappable { file, mappings, is_open }: Mappable) -> AnyView {
     let filled =
         |mapping: &&Mapping| mapping.fields.iter().filter(|field| !field.column.is_empty()).count();
-    let draft = RwSignal::new(mappings.iter().max_by_key(filled).cloned().unwrap_or_default());
+    let first = if is_open { mappings.first() } else { mappings.iter().max_by_key(filled) };
+    let draft = RwSignal::new(first.cloned().unwrap_or_default());
     let kind = Memo::new(move |_| draft.with(|draft| draft.kind.clone()));
     let kinds = mappings
         .iter()
         .map(|mapping| (mapping.kind.clone(), format!("The rows are {}", mapping.kind)))
         .collect();
     let choose_kind = move |kind: String| {
-        mappings
-            .iter()
-            .filter(|mapping| mapping.kind == kind)
-            .for_each(|mapping| draft.set(mapping.clone()))
+        if let Some(mapping) = mappings.iter().find(|mapping| mapping.kind == kind) {
+            draft.set(mapping.clone());
+        }
     };
     let apply = move |_| {
         let files = store.resources.with_value(|resources| {
@@ -72,17 +73,23 @@ fn row(draft: RwSignal<Mapping>, index: usize) -> AnyView {
     });
     let columns = [(String::new(), "none".to_owned())].into_iter().chain(columns).collect();
     let column = widgets::select(&field.label, columns, field.column.clone().into(), move |name| {
-        draft.update(|draft| draft.fields[index].column = name)
+        draft.update(|draft| {
+            let field = &mut draft.fields[index];
+            if let Some(position) = draft.header.iter().position(|column| column.0 == name) {
+                field.unit = field.guessed_units[position].clone();
+            }
+            field.column = name;
+        })
     });
     let units = field.units.iter().map(|unit| (unit.clone(), unit.clone())).collect();
     let set_unit = move |unit| draft.update(|draft| draft.fields[index].unit = unit);
-    let unit = (!field.units.is_empty()).then(|| {
-        widgets::select(
-            &format!("Unit of {}", field.label),
-            units,
-            field.unit.clone().into(),
-            set_unit,
-        )
+    let chosen = Signal::derive(move || {
+        // Another kind of table has other fields, and its rows are about to be made.
+        draft.with(|draft| {
+            draft.fields.get(index).map(|field| field.unit.clone()).unwrap_or_default()
+        })
     });
+    let unit = (!field.units.is_empty())
+        .then(|| widgets::select(&format!("Unit of {}", field.label), units, chosen, set_unit));
     view! { <span>{field.label.clone()}</span>{column}<span>{unit}</span> }.into_any()
 }

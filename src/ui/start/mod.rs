@@ -3,4 +3,5 @@
 pub mod intake;
 pub mod mapper;
 pub mod opening;
+pub mod replacing;
 pub mod source;

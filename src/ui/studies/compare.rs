@@ -30,7 +30,8 @@ impl Store {
     pub fn comparison(self, wanted: Wanted) -> Option<Request> {
         let (scenes, shown) = (self.compared(), self.shown.get()?);
         let position = |wanted: &Shared<Scene>| scenes.iter().position(|scene| scene == wanted);
-        let baseline = self.baseline().as_ref().and_then(position).unwrap_or(0);
+        let first_run = scenes.iter().position(|scene| scene.spec.is_some());
+        let baseline = self.baseline().as_ref().and_then(position).or(first_run).unwrap_or(0);
         let last_other = (0..scenes.len()).rfind(|&run| run != baseline).unwrap_or(baseline);
         let shown = position(&shown).filter(|&run| run != baseline).unwrap_or(last_other);
         (!scenes.is_empty()).then(|| Request::Compare {
@@ -45,26 +46,28 @@ impl Store {
         self.compared().iter().filter_map(|scene| scene.spec.clone()).collect()
     }
 
-    /// Only while the repeats are of the runs that are there now.
-    pub fn noise(self) -> Option<Table> {
+    /// Whether there are repeats, and of the runs that are there now.
+    pub fn has_noise(self) -> bool {
         let labels: Vec<String> = self.repeated().iter().map(RunSpec::label).collect();
-        let baseline = self
-            .baseline()
-            .and_then(|run| labels.iter().position(|label| *label == run.label()))
-            .unwrap_or(0);
-        self.repeats.with(|repeats| {
-            repeats
-                .as_ref()
-                .filter(|repeats| repeats.grid.vary[0].1 == labels)
-                .map(|repeats| repeats.noise_table(baseline))
-        })
+        self.repeats
+            .with(|repeats| repeats.as_ref().is_some_and(|own| own.grid.vary[0].1 == labels))
+    }
+
+    pub fn noise(self) -> Option<Table> {
+        if !self.has_noise() {
+            return None;
+        }
+        let baseline = self.baseline().and_then(|run| run.spec.clone());
+        let baseline = self.repeated().iter().position(|spec| Some(spec) == baseline.as_ref());
+        self.repeats.with(|repeats| Some(repeats.as_ref()?.noise_table(baseline.unwrap_or(0))))
     }
 
     fn repeat(self) {
         let jitter = self.overview.get_untracked().and_then(|overview| overview.jitter);
         let sweep = Sweep::repeats(&untrack(|| self.repeated()), REPEATS, jitter);
         self.with_crew("Repeating the runs", async move |crew| {
-            crew.sweep(&sweep.map_err(|error| error.to_string())?, self.repeats).await
+            let begin = || self.studies.update(|studies| studies.noise = true);
+            crew.sweep(&sweep.map_err(|error| error.to_string())?, self.repeats, begin).await
         });
     }
 
@@ -90,10 +93,21 @@ impl Store {
 }
 
 pub fn view(store: Store) -> AnyView {
+    store.once_idle(move || {
+        if store.studies.get().noise
+            && store.repeats.with(Option::is_none)
+            && !store.repeated().is_empty()
+        {
+            store.repeat();
+        }
+    });
     let compared = RwSignal::new(Compared::default());
     latest(
         store,
-        move || store.comparison(Wanted::Tables),
+        move || {
+            store.refined.track();
+            store.comparison(Wanted::Tables)
+        },
         move |_, (reply, _)| {
             if let Reply::Compared(tables) = reply {
                 compared.try_set(*tables);
@@ -139,7 +153,11 @@ fn sheet(store: Store) -> AnyView {
             width: store.plot_width.get(),
             gutter: width.get() - store.plot_width.get() - MARGIN,
         };
-        store.comparison(Wanted::Sheet(frame)).filter(|_| frame.width > 0.0 && frame.gutter > 0.0)
+        if frame.width > 0.0 && frame.gutter > 0.0 {
+            store.comparison(Wanted::Sheet(frame))
+        } else {
+            None
+        }
     };
     latest(store, request, move |_, (_, bytes)| {
         _ = svg.try_set(String::from_utf8_lossy(&bytes).into())

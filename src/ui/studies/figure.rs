@@ -16,9 +16,9 @@ pub fn picture(
     // On the press, since a picture that follows the playhead is replaced before any click ends.
     let press = move |event: web_sys::PointerEvent| {
         let item = event_target::<web_sys::Element>(&event).closest("[data-item]").ok().flatten();
-        item.and_then(|item| item.get_attribute("data-item")?.parse().ok())
-            .into_iter()
-            .for_each(&choose);
+        if let Some(item) = item.and_then(|item| item.get_attribute("data-item")?.parse().ok()) {
+            choose(item);
+        }
     };
     let svg =
         move || Some(width.get()).filter(|&width| width > 0.0).and_then(&draw).unwrap_or_default();

@@ -6,6 +6,7 @@ use crate::protocol::FieldKind;
 use crate::scenario::sweep::{self, POLICY_KEY, Sweep};
 use crate::ui::shell::store::Store;
 use crate::ui::shell::widgets;
+use crate::view::SweepPlan;
 use leptos::prelude::*;
 
 /// Each key that can be varied, with its label and values to begin with.
@@ -49,36 +50,23 @@ fn choices(store: Store) -> Vec<[String; 3]> {
     [[POLICY_KEY.into(), "Policy".into(), policies]].into_iter().chain(fields).collect()
 }
 
-fn start(store: Store) -> Result<()> {
-    let (varied, seeds) = store.sweep_form.get_untracked();
-    let vary = varied
-        .into_iter()
-        .filter(|axis| !axis.0.is_empty())
-        .map(|(key, values)| Ok((key, sweep::values(&values)?)));
-    let inputs: Vec<_> = store
-        .overview
-        .get_untracked()
-        .iter()
-        .flat_map(|overview| &overview.inputs)
-        .map(|open| open.input.clone())
-        .collect();
-    let overview = store.overview.get_untracked();
+fn start(store: Store, plan: SweepPlan) -> Result<()> {
+    let Some(overview) = store.overview.get_untracked() else { return Ok(()) };
+    let varied = plan.vary.iter().filter(|axis| !axis.0.is_empty());
+    let vary = varied.map(|(key, values)| Ok((key.clone(), sweep::values(values)?)));
+    let inputs: Vec<_> = overview.inputs.iter().map(|open| open.input.clone()).collect();
     let under = |spec: &_, name: &str| {
-        overview
-            .iter()
-            .flat_map(|overview| &overview.policies)
-            .find(|policy| policy.name == name)
-            .map(|policy| policy.applied_to(spec))
+        let policy = overview.policies.iter().find(|policy| policy.name == name);
+        policy.map(|policy| policy.applied_to(spec))
     };
-    let sweep = Sweep::new(
-        &inputs,
-        &store.draft.get_untracked(),
-        vary.collect::<Result<_>>()?,
-        seeds,
-        under,
-    )?;
-    store.resources.update_value(|resources| resources.swept = sweep.runs.clone());
-    store.with_crew("Sweeping", async move |crew| crew.sweep(&sweep, store.results).await);
+    let sweep = Sweep::new(&inputs, &plan.base, vary.collect::<Result<_>>()?, plan.seeds, under)?;
+    store.with_crew("Sweeping", async move |crew| {
+        let begin = || {
+            store.resources.update_value(|resources| resources.swept = sweep.runs.clone());
+            store.studies.update(|studies| studies.sweep = Some(plan));
+        };
+        crew.sweep(&sweep, store.results, begin).await
+    });
     Ok(())
 }
 
@@ -88,13 +76,13 @@ fn form(store: Store) -> AnyView {
         let values = choices.with_untracked(|choices| {
             choices.iter().find(|choice| choice[0] == key).map(|choice| choice[2].clone())
         });
-        form.update(|form| form.0[axis] = (key, values.unwrap_or_default()));
+        form.update(|form| form.vary[axis] = (key, values.unwrap_or_default()));
     };
-    if form.with_untracked(|form| form.0[0].0.is_empty()) {
+    if form.with_untracked(|form| form.vary[0].0.is_empty()) {
         choose(0, POLICY_KEY.into());
     }
     let axis = move |(axis, label): (usize, &'static str)| {
-        let key = Signal::derive(move || form.with(|form| form.0[axis].0.clone()));
+        let key = Signal::derive(move || form.with(|form| form.vary[axis].0.clone()));
         let picker = move || {
             let nothing = (axis > 0).then(|| (String::new(), "nothing else".to_owned()));
             widgets::select(
@@ -110,19 +98,27 @@ fn form(store: Store) -> AnyView {
         view! {
             <span>{label}</span>{picker}
             <input aria-label=format!("{label}: values") placeholder="1,2,4 or 100..200:25" disabled=move || key.get().is_empty()
-                prop:value=move || form.with(|form| form.0[axis].1.clone()) on:input=move |event| form.update(|form| form.0[axis].1 = event_target_value(&event)) />
+                prop:value=move || form.with(|form| form.vary[axis].1.clone()) on:input=move |event| form.update(|form| form.vary[axis].1 = event_target_value(&event)) />
         }
     };
+    let sweep =
+        move |plan| start(store, plan).unwrap_or_else(|error| store.fail(error.to_string()));
+    store.once_idle(move || {
+        if let (Some(plan), true) = (store.studies.get().sweep, store.results.with(Option::is_none))
+        {
+            sweep(plan);
+        }
+    });
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
-        start(store).unwrap_or_else(|error| store.fail(error.to_string()));
+        sweep(SweepPlan { base: store.draft.get_untracked(), ..form.get_untracked() });
     };
     view! {
         <form class="panel study" on:submit=submit>
             {["Vary", "And"].into_iter().enumerate().map(axis).collect_view()}
             <span>"Seeds"</span>
-            <input type="number" aria-label="Seeds" min="1" max="1000" prop:value=move || form.with(|form| form.1.to_string())
-                on:input=move |event| form.update(|form| form.1 = event_target_value(&event).parse().unwrap_or(1)) />
+            <input type="number" aria-label="Seeds" min="1" max="1000" prop:value=move || form.with(|form| form.seeds.to_string())
+                on:change=move |event| form.update(|form| form.seeds = event_target_value(&event).parse().unwrap_or(1)) />
             <span class="buttons"><button class="primary">"Run the sweep"</button><small>"Everything else stays as it is on the left."</small></span>
         </form>
     }

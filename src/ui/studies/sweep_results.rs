@@ -9,7 +9,8 @@ use crate::ui::shell::widgets;
 use leptos::prelude::*;
 
 pub fn view(store: Store, can_run: bool) -> AnyView {
-    let (chosen, as_map) = (RwSignal::new(String::new()), RwSignal::new(false));
+    let chosen = Memo::new(move |_| store.studies.with(|studies| studies.figure.clone()));
+    let as_map = Memo::new(move |_| store.studies.with(|studies| studies.heat_map));
     fn with<T>(store: Store, read: impl FnOnce(&Results) -> Option<T>) -> Option<T> {
         store.results.with(|results| read(results.as_ref()?))
     }
@@ -41,14 +42,17 @@ pub fn view(store: Store, can_run: bool) -> AnyView {
             store.open_run(spec);
         }
     };
-    let picture = move || {
-        match shows_map.get() {
-        true => view! { <section class="panel" class:choosable=can_run>{figure::picture(heat_map, open)}</section> }.into_any(),
-        false => {
-            let choose = Callback::new(move |point: usize| lines.get_untracked().into_iter().for_each(|lines| open(lines.1[point])));
-            figure::plot(Memo::new(move |_| Some(lines.get()?.0)), if can_run { "click a point to open its run" } else { "" }, can_run.then_some(choose))
+    let choose = Callback::new(move |point: usize| {
+        if let Some((_, cells)) = lines.get_untracked() {
+            open(cells[point]);
         }
-    }
+    });
+    let picture = move || {
+        if shows_map.get() {
+            return view! { <section class="panel" class:choosable=can_run>{figure::picture(heat_map, open)}</section> }.into_any();
+        }
+        let hint = if can_run { "click a point to open its run" } else { "" };
+        figure::plot(Memo::new(move |_| Some(lines.get()?.0)), hint, can_run.then_some(choose))
     };
     let picker = move || {
         let key = Signal::derive(move || metric.get().map(|figure| figure.key).unwrap_or_default());
@@ -56,12 +60,16 @@ pub fn view(store: Store, can_run: bool) -> AnyView {
             "Figure",
             metrics.get().into_iter().map(|figure| (figure.key, figure.label)).collect(),
             key,
-            move |key| chosen.set(key),
+            move |key| store.studies.update(|studies| studies.figure = key),
         )
     };
     let save_json = move |_| {
         if let Some(text) = with(store, |results| Some(serde_json::json!(results).to_string())) {
-            downloads::save(store, "sweep.json", text.as_bytes());
+            downloads::save(
+                store,
+                &downloads::file_name(store, None, "sweep.json"),
+                text.as_bytes(),
+            );
         }
     };
     let save_svg = move |_| {
@@ -70,7 +78,11 @@ pub fn view(store: Store, can_run: bool) -> AnyView {
         } else {
             lines.get().map(|lines| lines.0.svg_with_legend([900.0, 420.0]))
         };
-        downloads::save(store, "sweep.svg", standalone(&svg.unwrap_or_default()).as_bytes());
+        downloads::save(
+            store,
+            &downloads::file_name(store, None, "sweep.svg"),
+            standalone(&svg.unwrap_or_default()).as_bytes(),
+        );
     };
     let progress = move || {
         with(store, |results| {
@@ -80,8 +92,8 @@ pub fn view(store: Store, can_run: bool) -> AnyView {
     view! {
         <div class="buttons toolbar">
             {picker}
-            {move || has_two_keys.get().then(|| widgets::checkbox("Heat map".into(), as_map.into(), move |on| as_map.set(on)))}
-            <small>{progress}</small>
+            {move || has_two_keys.get().then(|| widgets::checkbox("Heat map".into(), as_map.into(), move |on| store.studies.update(|studies| studies.heat_map = on)))}
+            <small>{progress}". "{move || super::based_on(&store.studies.get().sweep?.base)}</small>
             <span class="controls"><button on:click=save_svg>"Save as SVG"</button><button on:click=save_json>"Save as JSON"</button></span>
         </div>
         {picture}

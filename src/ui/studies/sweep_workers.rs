@@ -1,7 +1,7 @@
 //! Several workers that each open the same input, for sweeps, repeats and sizing. They keep only
 //! each run's figures, and end with the action that started them.
 
-use crate::model::Result;
+use crate::model::{Period, Result};
 use crate::protocol::{Reply, Request};
 use crate::report::{Report, Results};
 use crate::scenario::RunSpec;
@@ -9,6 +9,7 @@ use crate::scenario::sweep::Sweep;
 use crate::ui::shell::actions::Outcome;
 use crate::ui::shell::client::Client;
 use crate::ui::shell::store::Store;
+use crate::ui::start::opening;
 use crate::ui::start::source::Source;
 use futures_util::future::try_join_all;
 use leptos::prelude::*;
@@ -33,6 +34,7 @@ impl Store {
         work: impl AsyncFnOnce(&SweepWorkers) -> Outcome<()> + 'static,
     ) {
         let (action, source) = (self.begin(task.to_owned()), untrack(|| self.source()));
+        let period = self.period();
         let jobs =
             self.shown.get_untracked().and_then(|scene| scene.report.value("jobs")).unwrap_or(1.0);
         let count = window()
@@ -48,20 +50,23 @@ impl Store {
         self.resources.update_value(|resources| resources.crew = crew.clients.clone());
         leptos::task::spawn_local(async move {
             let outcome = async {
-                try_join_all(crew.clients.iter().map(|client| open(client, &source))).await?;
+                try_join_all(crew.clients.iter().map(|client| open(client, &source, &period)))
+                    .await?;
                 work(&crew).await
             };
             let error = outcome.await.err();
-            crew.clients.iter().for_each(|client| client.terminate());
+            for client in &crew.clients {
+                client.terminate();
+            }
             self.end(action, error);
         });
     }
 }
 
-async fn open(client: &Client, source: &Source) -> Outcome<()> {
+async fn open(client: &Client, source: &Source, period: &Period) -> Outcome<()> {
     let (request, files) = source.request();
     match client.send(&request, &files, Box::new(|_| ())).await.0 {
-        Reply::Opened(_) => Ok(()),
+        Reply::Opened(mut overview) => opening::cover(client, &mut overview, period).await,
         other => Err(crate::ui::shell::actions::failure(other)),
     }
 }
@@ -85,9 +90,9 @@ impl SweepWorkers {
                 receive.borrow_mut()(position, outcome).map_err(|error| error.to_string())?;
                 if self.store.is_current(self.action) {
                     let done = (position + 1) as f64 / specs.len() as f64;
-                    self.store
-                        .busy
-                        .update(|busy| busy.iter_mut().for_each(|busy| busy.progress.done = done));
+                    if let Some(busy) = &mut *self.store.busy.write() {
+                        busy.progress.done = done;
+                    }
                 }
             }
             Ok(())
@@ -95,16 +100,23 @@ impl SweepWorkers {
         try_join_all(self.clients.iter().map(work)).await.map(drop)
     }
 
-    /// Fills `results` as the runs end.
-    pub async fn sweep(&self, sweep: &Sweep, results: RwSignal<Option<Results>>) -> Outcome<()> {
-        results.set(Some(Results::new(sweep.grid.clone())));
+    /// Fills `results` as the runs end. The old ones stand until the first does; `begin` is called then.
+    pub async fn sweep(
+        &self,
+        sweep: &Sweep,
+        results: RwSignal<Option<Results>>,
+        begin: impl FnOnce(),
+    ) -> Outcome<()> {
+        let mut begin = Some(begin);
         let add = |position: usize, report: Result<Report>| {
             let (spec, report) = (&sweep.runs[position], report?);
-            results.update(|results| {
-                results
-                    .iter_mut()
-                    .for_each(|results| results.add(position, &spec.set, spec.seed, &report))
-            });
+            if let Some(begin) = begin.take() {
+                begin();
+                results.set(Some(Results::new(sweep.grid.clone())));
+            }
+            if let Some(results) = &mut *results.write() {
+                results.add(position, &spec.set, spec.seed, &report);
+            }
             Ok(())
         };
         self.measure(&sweep.runs, add).await

@@ -102,7 +102,9 @@ fn keep_drawn(
                 store.card.get().filter(|card| Some(card.selection) == store.selection.get());
             let context = canvas::cleared(&bars, size, look.ratio);
             paint::bars(&context, &look, frame, &cache);
-            selected.inspect(|card| paint::selection(&context, &look, frame, card));
+            if let Some(card) = &selected {
+                paint::selection(&context, &look, frame, card);
+            }
             let gutter = f64::from(names.client_width());
             paint::names(
                 &canvas::cleared(&names, [gutter, size[1]], look.ratio),
@@ -137,9 +139,9 @@ fn keep_scrolled(store: Store, layout: Memo<Layout>, height: Memo<f64>, scroller
         };
         let places: Vec<f64> = card.marks.iter().filter_map(middle).collect();
         let (top, height) = (store.scroll.get_untracked(), height.get_untracked());
-        let first =
-            places.first().filter(|_| !places.iter().any(|y| (top..top + height).contains(y)))?;
-        store.scroll.set((first - height / 2.0).max(0.0));
+        if !places.iter().any(|y| (top..top + height).contains(y)) {
+            store.scroll.set((places.first()? - height / 2.0).max(0.0));
+        }
         Some(())
     });
 }

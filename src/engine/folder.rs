@@ -1,0 +1,28 @@
+//! Picks what to open from a folder, which may also hold notes, scripts and other versions of a log.
+
+use super::OpenFile;
+use crate::kinds::registry;
+
+/// Keeps the files of the commonest kind of scheduling that go together; of two that do not, the
+/// earlier. Says why each other file is left out.
+pub fn pick(files: &mut Vec<(usize, OpenFile)>) -> Vec<String> {
+    let kind = |file: &OpenFile| registry::kind_of(file.parsed.format).about().name;
+    let weight = |file: &OpenFile| {
+        let alike = files.iter().filter(|other| kind(&other.1) == kind(file)).count();
+        // A scenario names the files that it wants.
+        (file.parsed.contents.scenario().is_some(), alike)
+    };
+    let main = (0..files.len()).rev().max_by_key(|&index| weight(&files[index].1));
+    let Some(main) = main else { return Vec::new() };
+    files[..=main].rotate_right(1);
+    let mut left_out = Vec::new();
+    for (position, file) in std::mem::take(files) {
+        let mut kept = files.iter().map(|kept| &kept.1.parsed);
+        match kept.find(|kept| !registry::go_together(kept.format, file.parsed.format)) {
+            Some(kept) => left_out
+                .push(format!("{}: it does not combine with {}", file.reference.name, kept.file)),
+            None => files.push((position, file)),
+        }
+    }
+    left_out
+}
