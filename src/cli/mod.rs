@@ -52,29 +52,42 @@ fn save(path: &Path, bytes: &[u8]) -> Result<()> {
         .map_err(|error| Error::from(error).in_file(&path.display().to_string()))
 }
 
+/// For the commands whose output has no place for what was skipped or assumed while reading.
+fn open_and_warn(inputs: &args::Inputs) -> Result<inputs::Opened> {
+    let opened = open(inputs)?;
+    let problems = match opened.is_anonymous {
+        true => opened.inspect().problems,
+        false => opened.session.dataset.problems.clone(),
+    };
+    for problem in problems {
+        eprintln!("warning: {}", print::plain(&problem.to_string()));
+    }
+    Ok(opened)
+}
+
 fn execute(Args { command, json }: &Args) -> Result<()> {
     let json = *json;
     let text = match command {
         Command::Inspect(inputs) => print::report(&open(inputs)?.inspect(), json),
         // The process ends next, which is quicker than freeing each table.
         Command::Run(run) => single::run(&ManuallyDrop::new(open(&run.inputs)?), run, json)?,
-        Command::Compare(args) => compare::compare(&open(&args.run.inputs)?, args, json)?,
+        Command::Compare(args) => compare::compare(&open_and_warn(&args.run.inputs)?, args, json)?,
         Command::Explain { run, job, recorded } => {
-            single::explain(&open(&run.inputs)?, run, job, *recorded, json)?
+            single::explain(&open_and_warn(&run.inputs)?, run, job, *recorded, json)?
         }
         Command::Usage(args) => usage::usage(&open(&args.run.inputs)?, args, json)?,
-        Command::Sweep(args) => sweep::sweep(&open(&args.run.inputs)?, args, json)?,
+        Command::Sweep(args) => sweep::sweep(&open_and_warn(&args.run.inputs)?, args, json)?,
         Command::Merge { inputs, drawing } => sweep::merge(&open(inputs)?, drawing, json)?,
-        Command::Plan(args) => plan::plan(&open(&args.run.inputs)?, args, json)?,
+        Command::Plan(args) => plan::plan(&open_and_warn(&args.run.inputs)?, args, json)?,
         Command::Link { run, embed, filter } => {
-            let opened = open(&run.inputs)?;
+            let opened = open_and_warn(&run.inputs)?;
             let mut link = single::link(&opened, run, *embed)?;
             link.view = filter.in_view(&opened, link.view)?;
             let fragment = link.to_fragment();
             if json { json!({ "link": fragment }).to_string() } else { fragment }
         }
         Command::Export { run, to, filter } => {
-            return emit(&usage::export(&open(&run.inputs)?, run, to, filter)?);
+            return emit(&usage::export(&open_and_warn(&run.inputs)?, run, to, filter)?);
         }
         Command::Collect => crate::kinds::registry::COLLECT_SCRIPT.to_owned(),
         Command::Schema => format!("{:#}", json!(schemars::schema_for!(ScenarioFile))),

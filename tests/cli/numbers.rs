@@ -242,3 +242,10 @@ fn the_effect_of_a_gpu_node_is_that_of_real_slurm() {
         report["effect"]
     );
 }
+
+#[test]
+fn an_export_warns_of_what_it_skipped() {
+    let log = log([[0, 0, 10, 1], [0, 0, 0, 1]]);
+    let output = command(&["export", log.path(), "--to", "metrics"]);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("1 job skipped: no run time"));
+}
