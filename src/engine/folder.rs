@@ -6,9 +6,11 @@ use crate::kinds::registry;
 /// Keeps the files of the commonest kind of scheduling that go together; of two that do not, the
 /// earlier. Says why each other file is left out.
 pub fn pick(files: &mut Vec<(usize, OpenFile)>) -> Vec<String> {
-    let kind = |file: &OpenFile| registry::kind_of(file.parsed.format).about().name;
     let weight = |file: &OpenFile| {
-        let alike = files.iter().filter(|other| kind(&other.1) == kind(file)).count();
+        let alike = files
+            .iter()
+            .filter(|other| registry::are_of_one_kind(other.1.parsed.format, file.parsed.format))
+            .count();
         // A scenario names the files that it wants.
         (file.parsed.contents.scenario().is_some(), alike)
     };

@@ -88,9 +88,13 @@ pub fn format(name: &str) -> Option<&'static Format> {
     FORMATS.iter().copied().find(|format| format.name == name)
 }
 
+pub fn are_of_one_kind(one: &Format, other: &Format) -> bool {
+    kind_of(one).about().name == kind_of(other).about().name
+}
+
 /// Whether files of these two formats can be open together.
 pub fn go_together(one: &Format, other: &Format) -> bool {
-    kind_of(one).about().name == kind_of(other).about().name && one.role.combines_with(other.role)
+    are_of_one_kind(one, other) && one.role.combines_with(other.role)
 }
 
 pub fn policies() -> impl Iterator<Item = &'static Entry> {

@@ -39,7 +39,13 @@ fn newer_and_damaged_links_are_refused() {
 fn released_links_still_give_their_runs() {
     for line in include_str!("../links.txt").lines() {
         let (digest, fragment) = line.split_once(' ').unwrap();
-        assert_eq!(json(&["run", fragment])["digest"], digest, "{fragment}");
+        let report = json(&["run", fragment]);
+        // The Slurm model follows real Slurm before its own past, and then says that the run differs.
+        if report["policy"] == "slurm" && report["digest"] != digest {
+            says(&report, &format!("differs from the one that was shared (digest {digest})"));
+        } else {
+            assert_eq!(report["digest"], digest, "{fragment}");
+        }
     }
 }
 
