@@ -51,7 +51,7 @@ test("a sweep in the page gives the command line's results, and its shards merge
   await page.getByLabel("And", { exact: true }).selectOption("load");
   await page.getByLabel("And: values").fill("0.8,1");
   await page.getByRole("button", { name: "Run the sweep" }).click();
-  await expect(page.locator(".toolbar")).toContainText("8 of 8 runs");
+  await expect(page.locator(".toolbar:visible")).toContainText("8 of 8 runs");
   const [saved] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save as JSON" }).click()]);
   const sweep = ["sweep", "example:backfill", "--policy", "easy", "--vary", "policy=fcfs,easy,sjbf,conservative", "--vary", "load=0.8,1"];
   expect(JSON.parse(readFileSync(await saved.path()))).toEqual(cli(...sweep));
@@ -64,9 +64,9 @@ test("a sweep in the page gives the command line's results, and its shards merge
     return info.outputPath(`${number}.json`);
   });
   await drop(page, shards[0]);
-  await expect(page.locator(".toolbar")).toContainText("4 of 8 runs");
+  await expect(page.locator(".toolbar:visible")).toContainText("4 of 8 runs");
   await drop(page, shards[1]);
-  await expect(page.locator(".toolbar")).toContainText("8 of 8 runs");
+  await expect(page.locator(".toolbar:visible")).toContainText("8 of 8 runs");
   await expect(page.locator(".picture [data-item]")).toHaveCount(8);
 });
 
