@@ -9,6 +9,7 @@ use crate::read::Format;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+#[cfg(not(target_arch = "wasm32"))]
 pub use slurm::COLLECT_SCRIPT;
 
 pub const KINDS: &[&dyn Kind] =

@@ -51,6 +51,7 @@ impl Error {
     }
 
     /// Whether the file is of no known format, and not a faulty one of a known format.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn is_unknown_format(&self) -> bool {
         self.unknown_format
     }

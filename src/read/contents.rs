@@ -24,7 +24,7 @@ pub enum Part {
     /// One file of an accounting log, to be joined with its others.
     JobLog(Arc<JobLog>),
     Nodes(Cluster),
-    SlurmConfig(SlurmConfig),
+    SlurmConfig(Box<SlurmConfig>),
     /// A workflow's tasks on their VMs, or only where its files are.
     Schedule(Option<(Trace, Arc<Cluster>)>, Locations),
     /// A pool's system, and the workers that its factory may start.

@@ -58,7 +58,8 @@ fn every_policy_passes_the_audit() {
 
 #[test]
 fn shifting_all_times_shifts_the_result() {
-    let by = Time::seconds(1_000_000);
+    // Whole days, because Slurm rounds its bookings to the clock.
+    let by = Time::seconds(12 * 86_400);
     for_every_case(|dataset, entry, set, case| {
         // A factory's cycles, and a site's warm-up, count from time zero.
         if Family::of(entry) == Family::Sites || set.0.contains_key("factory") {

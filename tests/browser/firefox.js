@@ -53,7 +53,7 @@ test("a file is simulated, explained, compared, swept, exported and found again 
   await shows(".stack", "conservative");
   await click("Sweep");
   await click("Run the sweep");
-  await shows(".toolbar", "4 of 4 runs");
+  await shows("#app", "4 of 4 runs");
 
   await click("Export");
   await click("timeline.png");

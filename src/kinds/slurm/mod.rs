@@ -29,6 +29,7 @@ use crate::report::Report;
 use crate::what_if::{Draft, Offer};
 
 /// A shell script that exports all that the formats of this kind read.
+#[cfg(not(target_arch = "wasm32"))]
 pub const COLLECT_SCRIPT: &str = include_str!("collect.sh");
 
 pub const KIND: &dyn Kind = &Slurm;

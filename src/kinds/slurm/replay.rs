@@ -40,8 +40,9 @@ pub fn prepare(run: &mut Draft, editor: &GroupEditor) -> Result<()> {
             false_start.returned = Time::ZERO;
         }
     }
+    let has_own_rules = !log.throttles.is_empty() || !log.false_starts.is_empty();
     if !is_twin
-        && !(log.throttles.is_empty() && log.false_starts.is_empty())
+        && has_own_rules
         && let Some(jobs) = own_jobs(Arc::make_mut(&mut run.workload))
     {
         (jobs.throttles, jobs.false_starts) = Default::default();

@@ -19,7 +19,7 @@ use crate::kernel::State;
 use crate::model::{Cluster, JobId, NodeIx, Settings, Term, Time, Via};
 use crate::parts::nodes::{NodeSet, decision};
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::rc::Rc;
 
 #[derive(Clone, Copy)]
 pub struct Running {
@@ -48,7 +48,7 @@ pub enum Tried {
 
 #[derive(Clone)]
 pub struct Controller {
-    pub site: Arc<Site>,
+    pub site: Rc<Site>,
     pub queue: Queue,
     pub admission: Admission,
     pub machines: Machines,
@@ -72,7 +72,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    pub fn new(site: Arc<Site>, cluster: &Cluster, settings: &Settings) -> Controller {
+    pub fn new(site: Rc<Site>, cluster: &Cluster, settings: &Settings) -> Controller {
         let nodes = cluster.nodes.len();
         let mut admission = Admission::default();
         admission.accrues_always = has_flag(settings, "accrue_always");

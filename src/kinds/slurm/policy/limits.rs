@@ -8,7 +8,7 @@ use super::{Seconds, seconds};
 use crate::model::slurm::Measure;
 use crate::model::{Allocation, NodeIx, Time};
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// In thousandths.
 #[derive(Clone, Default)]
@@ -41,7 +41,7 @@ pub struct Holding<'a> {
 
 #[derive(Clone)]
 pub struct Limits {
-    site: Arc<Site>,
+    site: Rc<Site>,
     /// By counter.
     tallies: Vec<Tally>,
     timed: Vec<usize>,
@@ -52,7 +52,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn new(site: Arc<Site>, is_safe: bool) -> Limits {
+    pub fn new(site: Rc<Site>, is_safe: bool) -> Limits {
         let (mut tallies, mut timed) =
             (vec![Tally::default(); site.rulebook.counters.len()], Vec::new());
         for (position, counter) in site.rulebook.counters.iter().enumerate() {

@@ -43,7 +43,7 @@ use queue::{Member, Who};
 use rustc_hash::FxHashMap;
 use site::Site;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::rc::Rc;
 use timers::Timers;
 use usage::Periods;
 
@@ -93,7 +93,7 @@ struct Slurm {
 impl Slurm {
     fn new(setup: &Setup) -> Slurm {
         let (settings, rng) = (setup.settings, &mut Rng::new(setup.seed, "slurm timers"));
-        let site = Arc::new(Site::new(setup.workload, setup.cluster, settings, setup.seed));
+        let site = Rc::new(Site::new(setup.workload, setup.cluster, settings, setup.seed));
         let origin = setup.workload.jobs.first().map(|job| job.submit).unwrap_or_default();
         let period = 60 * settings.number(&params::CALC_PERIOD) as usize;
         let first_end = origin + Time::seconds(rng.below(period) as i64);

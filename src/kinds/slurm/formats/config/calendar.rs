@@ -91,7 +91,7 @@ fn read_reservations(table: &mut Table) -> Result<Contents> {
         config.accounting.calendar.reservations.push(reservation);
         Ok(())
     })?;
-    Ok(Contents::new(Part::SlurmConfig(config), problems.finish(true, "rows")?))
+    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems.finish(true, "rows")?))
 }
 
 fn read_events(table: &mut Table) -> Result<Contents> {
@@ -111,5 +111,5 @@ fn read_events(table: &mut Table) -> Result<Contents> {
         }
         Ok(())
     })?;
-    Ok(Contents::new(Part::SlurmConfig(config), problems.finish(true, "rows")?))
+    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems.finish(true, "rows")?))
 }

@@ -57,7 +57,7 @@ pub const RESERVATIONS: Format = Format {
         Reader::Lines { matches: |line| line.starts_with("ReservationName="), read },
         Reader::Lines {
             matches: |line| line.trim() == "No reservations in the system",
-            read: |_| Ok(Contents::new(Part::SlurmConfig(SlurmConfig::default()), Vec::new())),
+            read: |_| Ok(Contents::new(Part::SlurmConfig(Box::default()), Vec::new())),
         },
     ],
 };
@@ -68,7 +68,7 @@ pub const GRES: Format = Format {
     role: Role::One("gres"),
     readers: &[Reader::Lines {
         matches: is_gres_line,
-        read: |_| Ok(Contents::new(Part::SlurmConfig(SlurmConfig::default()), Vec::new())),
+        read: |_| Ok(Contents::new(Part::SlurmConfig(Box::default()), Vec::new())),
     }],
 };
 
@@ -190,5 +190,5 @@ fn read(lines: &mut Lines) -> Result<Contents> {
     let defaults = settings::read(&text.settings, &mut config, &mut unusable);
     let mut problems = problems.finish(found_any, "nodes, partitions or settings")?;
     problems.extend(unusable.note());
-    Ok(Contents::new(Part::SlurmConfig(config), problems).with_defaults(defaults))
+    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems).with_defaults(defaults))
 }

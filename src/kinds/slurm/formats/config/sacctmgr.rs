@@ -102,7 +102,7 @@ fn read(
         add(row, limits, &mut config)
     })?;
     let problems = problems.finish(config.accounting != Default::default(), "rows")?;
-    Ok(Contents::new(Part::SlurmConfig(config), problems))
+    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems))
 }
 
 fn duration(row: &Row, column: Column) -> Result<Option<Time>> {

@@ -148,5 +148,5 @@ fn read(lines: &mut Lines) -> Result<Contents> {
     })?;
     let problems = problems
         .finish(!config.members.is_empty() || !config.nodes.is_empty(), "nodes or partitions")?;
-    Ok(Contents::new(Part::SlurmConfig(config), problems))
+    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems))
 }

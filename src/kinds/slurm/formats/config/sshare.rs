@@ -40,5 +40,5 @@ fn read(table: &mut Table) -> Result<Contents> {
         Ok(())
     })?;
     let problems = problems.finish(!config.accounting.associations.is_empty(), "rows")?;
-    Ok(Contents::new(Part::SlurmConfig(config), problems))
+    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems))
 }

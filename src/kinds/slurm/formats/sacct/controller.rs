@@ -167,5 +167,5 @@ fn read_nodes(document: Document) -> Result<Contents> {
         config.nodes.insert(name.to_owned(), hardware);
     }
     let problems = problems.finish(!config.nodes.is_empty(), "nodes")?;
-    Ok(Contents::new(Part::SlurmConfig(config), problems))
+    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems))
 }

@@ -81,7 +81,7 @@ fn spread(shape: &Shape, record: &Record, line: &SubmitLine) -> Option<Spread> {
     let fewest_nodes = asked.nodes.map_or(nodes, |asked| (asked as u32).clamp(1, nodes));
     let has_node_count = line.has("nodes") || line.has("nodelist");
     let tasks = line.count("ntasks").filter(|&tasks| tasks > 1);
-    let is_uneven = cpus % nodes != 0 || gpus % nodes != 0;
+    let is_uneven = !cpus.is_multiple_of(nodes) || !gpus.is_multiple_of(nodes);
     if line.has("ntasks-per-node") && !is_uneven || line.has("exclusive") || cpus < nodes {
         return None;
     }
@@ -97,7 +97,7 @@ fn spread(shape: &Shape, record: &Record, line: &SubmitLine) -> Option<Spread> {
     (is_free || is_uneven).then(|| Spread {
         cpu_milli: i64::from(cpus) * 1000,
         memory_mib: given.memory_mib.or(asked.memory_mib).unwrap_or(0.0) as i64,
-        gpus: if gpus % nodes != 0 && gpus > nodes { gpus } else { 0 },
+        gpus: if !gpus.is_multiple_of(nodes) && gpus > nodes { gpus } else { 0 },
         fewest_nodes,
         most_nodes,
     })
