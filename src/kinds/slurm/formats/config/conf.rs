@@ -4,7 +4,6 @@
 use super::records::Records;
 use super::settings;
 use crate::model::Result;
-use crate::model::slurm::SlurmConfig;
 use crate::read::lines::Lines;
 use crate::read::problems::Problems;
 use crate::read::{Contents, Format, Part, Reader, Role};
