@@ -2,7 +2,7 @@
 
 use super::print::plain;
 use crate::engine::OpenFile;
-use crate::kinds::registry::kind_of;
+use crate::kinds::registry::are_of_one_kind;
 use crate::model::{Error, Result};
 use std::path::{Path, PathBuf};
 
@@ -28,14 +28,13 @@ pub fn read(folder: &Path, read: impl Fn(&Path) -> Result<OpenFile>) -> Result<V
             Err(error) => return Err(error),
         }
     }
-    let kinds: Vec<&str> =
-        files.iter().map(|file| kind_of(file.parsed.format).about().name).collect();
+    let formats = || files.iter().map(|file| file.parsed.format);
     let usual =
-        kinds.iter().max_by_key(|&kind| kinds.iter().filter(|&other| other == kind).count());
+        formats().max_by_key(|one| formats().filter(|other| are_of_one_kind(one, other)).count());
     let usual = usual
         .ok_or_else(|| in_folder(Error::input("the folder holds no file of a known format")))?;
     files.retain(|file| {
-        let belongs = kind_of(file.parsed.format).about().name == *usual;
+        let belongs = are_of_one_kind(file.parsed.format, usual);
         if !belongs {
             pass_over(format!(
                 "{}: it ({}) does not go with the others",

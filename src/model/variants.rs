@@ -87,6 +87,12 @@ impl Cluster {
         self.accounting().partitions.keys().map(String::as_str)
     }
 
+    /// Each account with its parent, which is empty if no file says.
+    pub fn account_parents(&self) -> impl Iterator<Item = (&str, &str)> {
+        let accounts = self.accounting().associations.iter().filter(|one| one.user.is_empty());
+        accounts.map(|one| (&*one.account, one.parent.as_deref().unwrap_or("")))
+    }
+
     pub fn worker(&self, name: &str) -> Option<Worker> {
         if let ClusterData::Pool(workers) = &self.data { workers.get(name).copied() } else { None }
     }

@@ -153,9 +153,7 @@ impl Usage {
         if self.keys() != ["account"] {
             return None;
         }
-        let accounts = cluster.accounting().associations.iter().filter(|one| one.user.is_empty());
-        let parents: IndexMap<&str, &str> =
-            accounts.map(|one| (&*one.account, one.parent.as_deref().unwrap_or(""))).collect();
+        let parents: IndexMap<&str, &str> = cluster.account_parents().collect();
         let parent = |account: &&str| {
             parents.get(account).copied().filter(|parent| !["", ROOT].contains(parent))
         };
