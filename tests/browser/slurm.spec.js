@@ -18,5 +18,5 @@ test("a dump and its configuration are dropped, and one more GPU node shortens G
   const grown = await summary(page);
   expect(grown.nodes).toBe(baseline.nodes + 1);
   expect(grown.gpu_jobs.mean_wait_s).toBeLessThan(baseline.gpu_jobs.mean_wait_s);
-  await expect(page.locator(".figure", { hasText: "GPU jobs" }).locator(".better")).toBeVisible();
+  await expect(page.locator(".figure", { hasText: "Mean wait" }).locator(".better")).toBeVisible();
 });

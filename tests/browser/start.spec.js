@@ -24,7 +24,8 @@ for (const [name, [act, jobs]] of Object.entries(EARLY)) {
 test("the cards are the engine's examples", async ({ page }) => {
   const cards = await page.locator(".example").evaluateAll((cards) => cards.map((card) => [card.dataset.example, ...[...card.children].map((part) => part.textContent)]));
   const examples = cli("list", "examples").map(({ name, description }) => [name, description]);
-  expect(cards.map(([name, question, about]) => [name, `${question} ${about}`])).toEqual(examples);
+  // The command lists them by kind, and the page by interest.
+  expect(cards.map(([name, question, about]) => [name, `${question} ${about}`]).sort()).toEqual(examples.sort());
   for (const [name, , , policies] of cards) {
     expect(policies.split(" against ")[0]).toBe(cli("run", `example:${name}`).policy);
   }
