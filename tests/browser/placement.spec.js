@@ -35,8 +35,11 @@ test("stranded GPU has a colour of its own, and its cause on hover", async ({ pa
   await page.emulateMedia({ reducedMotion: "reduce" });
   await page.locator("[data-example=packing]").click();
   await reach(page, "ready");
-  await page.mouse.move(...(await strandedPoint(page)));
-  await expect(page.getByRole("tooltip")).toContainText(/Stranded.*GPU \d.*: the (free part is too small|node is out of)/);
+  // The map may not have its last place yet, and a pointer that rests gets no new tooltip.
+  await expect(async () => {
+    await page.mouse.move(...(await strandedPoint(page)));
+    await expect(page.getByRole("tooltip")).toContainText(/Stranded.*GPU \d.*: the (free part is too small|node is out of)/, { timeout: 2000 });
+  }).toPass({ timeout: 30_000 });
 });
 
 test("the editor adds a preset and changes a group", async ({ page }) => {
