@@ -95,7 +95,7 @@ test("a reload keeps a local file's scenario, and a small file can travel in the
   await reach(page, "ready");
   expect(await summary(page)).toEqual(report);
 
-  await page.getByRole("button", { name: "Share" }).click();
+  await page.getByRole("button", { name: "Share", exact: true }).click();
   await page.getByLabel("Put the files into the link").check();
   await expect(page.getByRole("dialog")).toContainText("reveals everything in swf.txt");
   const other = await inNewBrowser(browser, await page.getByRole("textbox", { name: "Link" }).inputValue());

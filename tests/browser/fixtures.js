@@ -61,7 +61,7 @@ export const MAP = ".map canvas";
 export const CHART = ".chart canvas";
 
 export async function sharedLink(page) {
-  await page.getByRole("button", { name: "Share" }).click();
+  await page.getByRole("button", { name: "Share", exact: true }).click();
   const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
   await page.keyboard.press("Escape");
   return link;

@@ -144,7 +144,7 @@ test("the Jobs tab keeps its order and filter, over tabs and a reload", async ({
   await tab(page, "Run");
   await tab(page, "Jobs");
   await isKept();
-  await page.getByRole("button", { name: "Share" }).click();
+  await page.getByRole("button", { name: "Share", exact: true }).click();
   await page.reload();
   await isKept();
 });
