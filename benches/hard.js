@@ -36,9 +36,26 @@ const longestDeafness = (file, policy) => inChromium(async (page) => {
   });
 });
 
+/** Jobs of six sizes that all arrive at once, for 32 nodes. */
+function burstOnNodes(jobs) {
+  const dump = scratchFile(`burst-${jobs}.psv`, () => {
+    const random = seededRandom();
+    const rows = Array.from({ length: jobs }, (_, job) => {
+      const [runtime, cpus] = [Math.ceil(60 * 300 ** random()), [1, 4, 8, 32, 64, 128][Math.floor(6 * random())]];
+      return `${job + 1}|p|2025-01-01T00:00:00|2025-01-01T00:00:00|${runtime}|COMPLETED|${Math.ceil((runtime * (1 + 3 * random())) / 60)}|${Math.ceil(cpus / 32)}|${cpus}\n`;
+    });
+    return `JobID|Partition|Submit|Start|ElapsedRaw|State|TimelimitRaw|NNodes|NCPUS\n${rows.join("")}`;
+  });
+  return [dump, scratchFile("burst.conf", () => "SelectType=select/cons_tres\nNodeName=n[1-32] CPUs=32\nPartitionName=p Nodes=ALL\n")];
+}
+
 export default async function hard() {
+  for (const policy of ["fcfs", "easy", "sjbf"]) {
+    const [small, large] = [10_000, 100_000].map((jobs) => runCost([...burstOnNodes(jobs), "--policy", policy], 3).seconds);
+    report(`100,000 jobs at once on nodes, in ${large.toFixed(1)} s / 10,000: ${policy}`, large / small, "×", { most: 15 });
+  }
   for (const [name, make] of Object.entries(CASES)) {
-    for (const policy of ["fcfs", "easy", "sjbf"]) report(`${name}: ${policy}`, runCost([make(), "--policy", policy], 1).seconds, "CPU s");
+    for (const policy of ["fcfs", "easy", "sjbf", "conservative"]) report(`${name}: ${policy}`, runCost([make(), "--policy", policy], 1).seconds, "CPU s");
     for (const policy of ["easy", "conservative"]) report(`${name}: ${policy} hears Cancel within`, await longestDeafness(make(), policy), "ms");
   }
 }

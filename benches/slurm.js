@@ -1,6 +1,8 @@
 // The Slurm model on generated sacct dumps, with fair share and backfill.
-import { drop, reach, run } from "../tests/browser/harness.js";
-import { easyOnAMillion, inChromium, report, runCost, scratchFile, seededRandom, watchFrames, workerMemory } from "./measure.js";
+import { execFileSync } from "node:child_process";
+import path from "node:path";
+import { drop, reach, root, run } from "../tests/browser/harness.js";
+import { data, easyOnAMillion, inChromium, report, runCost, scratchFile, seededRandom, watchFrames, workerMemory } from "./measure.js";
 
 const DAY = 86400;
 const SITES = {
@@ -40,7 +42,22 @@ function dump({ jobs: count, days, load, cpuNodes, gpuNodes, gpuJobs, gpuCounts 
 
 export const siteFiles = (name) => [scratchFile(`${name}.psv`, () => dump(SITES[name])), scratchFile(`${name}.conf`, () => conf(SITES[name]))];
 
+const SHAPES = ["array", "userlimit", "pending", "unlimited", "users", "nodes", "parts", "site"];
+
+/** A folder from the generator of deep queues that `DEEP_QUEUES` names. */
+function deepQueue(shape, scale) {
+  const folder = path.join(root, "target/bench", `${shape}-${scale}`);
+  execFileSync("python3", [process.env.DEEP_QUEUES ?? data("../tools/deep_queue.py"), shape, `${scale}`, folder]);
+  return folder;
+}
+
 export default async function slurm() {
+  for (const shape of SHAPES) {
+    const [small, large] = [5, 50].map((scale) => runCost([deepQueue(shape, scale)], 1).seconds);
+    report(`${shape}: ten times the size, in ${large.toFixed(1)} s`, large / small, "×", { most: 15 });
+  }
+  report("a site of 97,517 jobs / easy on a million jobs", runCost([deepQueue("site", 10)], 3).seconds / easyOnAMillion().seconds, "×", { most: 4 });
+
   const overloaded = runCost(siteFiles("overloaded"), 1);
   report("200,000 jobs on 1,000 GPU nodes", overloaded.seconds, "CPU s");
   report("its queue's mean depth", overloaded.figures.sum_wait_s / overloaded.figures.makespan_s, "jobs");
@@ -49,6 +66,7 @@ export default async function slurm() {
   const files = siteFiles("year");
   const native = runCost(files, 1).seconds;
   report("a million jobs in a year on 500 nodes", native, "CPU s");
+  report("the year / easy on a million jobs", native / easyOnAMillion().seconds, "×", { most: 15 });
   await inChromium(async (page) => {
     const { seconds, p95 } = await watchFrames(page, async () => {
       await drop(page, ...files);

@@ -35,7 +35,7 @@ const CORRELATION: Metric = metric(
 /// Of its finding.
 pub const CODE: &str = "backtest";
 /// Of the verdict by partition: when all are matched, and when some are not.
-const TRUST: &str = "trust";
+pub const TRUST: &str = "trust";
 pub const DISTRUST: &str = "poor-match";
 /// A partition is matched if its mean wait is off by no more than this share, or these seconds.
 const MATCH_SHARE: f64 = 0.25;

@@ -2,7 +2,7 @@
 
 use super::figures::first_attempts;
 use crate::model::units::{counted, number};
-use crate::model::{Attempt, JobId, RunData, Time, percentile};
+use crate::model::{Attempt, JobId, RunData, Shape, Time, percentile};
 use crate::report::{Better, Cell, Figure, Report, Table};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -29,7 +29,7 @@ pub fn metrics_table(runs: &[(&str, &Report)], baseline: usize) -> Table {
                 return Cell::default();
             };
             Cell {
-                text: figure.unit.format(figure.value),
+                text: report.text_of(figure, runs[baseline].1),
                 change: report.change_of(figure, runs[baseline].1),
             }
         };
@@ -94,6 +94,20 @@ fn extremes<T>(mut items: Vec<T>, change: impl Fn(&T) -> f64) -> Vec<T> {
     items
 }
 
+/// Sizes go up in fours, and all those with GPUs come last.
+pub fn size_class(shape: &Shape) -> (i64, &'static str) {
+    let (milli, noun) = match shape.total_gpu_milli() {
+        0 => (shape.cpu_milli * i64::from(shape.nodes), "CPU"),
+        milli => (milli, "GPU"),
+    };
+    let fours = (milli as u64).div_ceil(1000).max(1).next_power_of_two().ilog2().div_ceil(2);
+    (i64::from(fours) + 100 * i64::from(noun == "GPU"), noun)
+}
+
+pub fn size_name(class: i64, noun: &str) -> String {
+    format!("to {}", counted(4f64.powi((class % 100) as i32), noun))
+}
+
 pub fn winners_and_losers<'a>(before: &RunData, after: &'a RunData) -> Vec<Table> {
     if !after.workload.clock.is_time() {
         return Vec::new();
@@ -132,19 +146,6 @@ pub fn winners_and_losers<'a>(before: &RunData, after: &'a RunData) -> Vec<Table
             rows: rows.collect(),
         }
     };
-    let size = |job: JobId| match (workload.shape(job).total_gpu_milli(), workload.shape(job)) {
-        (0, shape) => (shape.cpu_milli * i64::from(shape.nodes), "CPU"),
-        (milli, _) => (milli, "GPU"),
-    };
-    // Sizes go up in fours, and all those with GPUs come last.
-    let class = |job| {
-        let (milli, noun) = size(job);
-        (
-            i64::from((milli as u64).div_ceil(1000).max(1).next_power_of_two().ilog2().div_ceil(2))
-                + 100 * i64::from(noun == "GPU"),
-            noun,
-        )
-    };
     let mut tables = vec![
         grouped(workload.user_label, true, &|job| (0, workload.user(job)), &|_, user| user.into()),
         grouped(
@@ -153,9 +154,7 @@ pub fn winners_and_losers<'a>(before: &RunData, after: &'a RunData) -> Vec<Table
             &|job| (0, workload.shape(job).partition().unwrap_or_default()),
             &|_, partition| partition.into(),
         ),
-        grouped("Size", false, &class, &|class, noun| {
-            format!("to {}", counted(4f64.powi((class % 100) as i32), noun))
-        }),
+        grouped("Size", false, &|job| size_class(workload.shape(job)), &size_name),
     ];
     tables.retain(|table| table.rows.len() > 1);
     let moved = extremes(pairs.iter().filter(|pair| pair.1[0] != pair.1[1]).collect(), |pair| {

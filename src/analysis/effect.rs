@@ -7,8 +7,10 @@ use crate::model::units::Unit::{Count, Percent, Seconds};
 use crate::model::units::{counted, duration, share, signed_percent};
 use crate::model::{JobId, Note, RunData, Workload};
 use crate::report::Better::{Lower, Neither};
-use crate::report::metric::{DROPPED, EFFECT, EFFECT_HIGH, EFFECT_LOW, MEAN_WAIT, Metric, metric};
-use crate::report::{Report, effect_text};
+use crate::report::metric::{
+    DROPPED, EFFECT, EFFECT_HIGH, EFFECT_LOW, MEAN_WAIT, Metric, WAIT_AFTER, WAIT_BEFORE, metric,
+};
+use crate::report::{Report, effect_text, margin};
 
 #[rustfmt::skip]
 mod table {
@@ -21,10 +23,6 @@ mod table {
     pub const BASELINE_ERROR: Metric = metric("baseline.error_pct", "Baseline against the log", Percent, Neither, "How far the baseline's mean wait is from the recorded one, under this seed.");
 }
 pub use table::*;
-
-/// Student's t for a 90% interval, by degrees of freedom from 1. Beyond, the last is a little too wide.
-const T_90: [f64; 15] =
-    [6.31, 2.92, 2.35, 2.13, 2.02, 1.94, 1.89, 1.86, 1.83, 1.81, 1.8, 1.78, 1.77, 1.76, 1.75];
 
 /// What is kept of one run of an ensemble.
 #[derive(Debug)]
@@ -69,40 +67,47 @@ pub fn state_error(log: &RunData, baselines: &[&Member], report: &mut Report) ->
 }
 
 /// The change in percent, as the ratio of the two means, with its 90% interval if there are several pairs.
-fn change(means: &[[f64; 2]]) -> (f64, Option<(f64, f64)>) {
-    let count = means.len() as f64;
+pub fn change(means: &[[f64; 2]]) -> (f64, Option<(f64, f64)>) {
     let [before, after] = mean_of(means);
     let ratio = if after == before { 1.0 } else { after / before };
-    let squares: f64 =
-        means.iter().map(|pair| (pair[1] - ratio * pair[0]) * (pair[1] - ratio * pair[0])).sum();
-    let deviation =
-        if squares == 0.0 { 0.0 } else { (squares / (count - 1.0) / count).sqrt() / before };
-    let margin =
-        means.len().checked_sub(2).map(|position| T_90[position.min(T_90.len() - 1)] * deviation);
+    let margin = margin(means.iter().map(|pair| pair[1] - ratio * pair[0]));
+    // A rise from nothing has no percentage, and so no interval.
+    let margin = margin.filter(|_| ratio.is_finite());
+    let margin = margin.map(|margin| if margin == 0.0 { 0.0 } else { margin / before });
     let percent = |ratio: f64| 100.0 * (ratio.max(0.0) - 1.0);
     (percent(ratio), margin.map(|margin| (percent(ratio - margin), percent(ratio + margin))))
 }
 
-fn mean_of(means: &[[f64; 2]]) -> [f64; 2] {
+pub fn mean_of(means: &[[f64; 2]]) -> [f64; 2] {
     [0, 1].map(|side| means.iter().map(|pair| pair[side]).sum::<f64>() / means.len() as f64)
 }
 
 /// States a what-if against the same simulation with nothing changed. Each pair is one seed's baseline
-/// and what-if, and the first is the report's own.
-pub fn state_effect(log: &RunData, pairs: &[[&Member; 2]], report: &mut Report) {
+/// and what-if, and the first is the report's own, whose jobs are `workload`.
+pub fn state_effect(
+    log: Option<&RunData>,
+    workload: &Workload,
+    pairs: &[[&Member; 2]],
+    report: &mut Report,
+) {
     let [baseline, own] = pairs[0];
     report.findings.retain(|note| note.code != backtest::CODE);
-    let error = state_error(log, &pairs.iter().map(|pair| pair[0]).collect::<Vec<_>>(), report);
+    let baselines: Vec<&Member> = pairs.iter().map(|pair| pair[0]).collect();
+    let error = log.map_or(f64::NAN, |log| state_error(log, &baselines, report));
+    let workload = log.map_or(workload, |log| &log.workload);
     let means: Vec<[f64; 2]> =
         pairs.iter().map(|[before, after]| before.waits.paired_means(&after.waits)).collect();
     let (percent, interval) = change(&means);
     let is_refused = |&job: &JobId| {
-        let row = log.workload[job].row as usize;
+        let row = workload[job].row as usize;
         baseline.waits.get(row).is_some() && own.waits.get(row).is_none()
     };
-    let refused: Vec<JobId> = log.workload.ids().filter(is_refused).collect();
+    let refused: Vec<JobId> = workload.ids().filter(is_refused).collect();
 
     report.baseline_digest = baseline.digest.clone();
+    let [before, after] = mean_of(&means);
+    WAIT_BEFORE.add(report, before);
+    WAIT_AFTER.add(report, after);
     EFFECT.add(report, percent);
     EFFECT_LOW.add(report, interval.map(|interval| interval.0));
     EFFECT_HIGH.add(report, interval.map(|interval| interval.1));
@@ -115,9 +120,8 @@ pub fn state_effect(log: &RunData, pairs: &[[&Member; 2]], report: &mut Report) 
         report.demote(&[DROPPED]);
     }
 
-    let [before, after] = mean_of(&means);
     let is_same = pairs.iter().all(|[before, after]| before.digest == after.digest);
-    let mut notes = Vec::from_iter(refusal(&log.workload, &baseline.waits, &refused));
+    let mut notes = Vec::from_iter(refusal(workload, &baseline.waits, &refused));
     if is_same {
         notes.push(Note::new("no-effect", "This changes nothing: every job starts when and where it does in the simulated baseline, so none was held back by what you changed."));
     } else if before.is_finite() {

@@ -4,7 +4,7 @@ use super::audit;
 use super::figures::first_attempts;
 use crate::model::units::{counted, number, share};
 use crate::model::{
-    Demand, Fate, NodeState, Note, Outcome, Refusal, RunData, Shape, Time, Unstarted, Via,
+    Annex, Demand, Fate, NodeState, Note, Outcome, Refusal, RunData, Shape, Time, Unstarted, Via,
 };
 use crate::report::Report;
 use std::collections::BTreeMap;
@@ -76,6 +76,14 @@ pub fn of_order(replay: &RunData, report: &mut Report) {
             "out-of-order",
             format!("{part} of the jobs started ahead of one that came earlier."),
         ));
+    }
+    if let Annex::FewBookings(depth) = replay.run.annex {
+        let message = format!(
+            "Only the first {} in the queue held bookings, so waits \
+             differ from those under exact conservative backfilling. A higher \"bookings\" setting is closer, and slower.",
+            counted(depth as f64, "job")
+        );
+        report.findings.push(Note::new("few-bookings", message));
     }
     report.findings.extend(evictions(replay));
 }

@@ -3,6 +3,7 @@
 
 pub mod audit;
 pub mod backtest;
+pub mod bottleneck;
 
 pub mod charts;
 pub mod compare;
@@ -17,6 +18,7 @@ pub mod usage;
 pub mod waits;
 pub mod waste;
 pub mod window;
+pub mod winners;
 
 pub use digest::digest;
 pub use evidence::{evidence, later_attempts};

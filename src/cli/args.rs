@@ -1,5 +1,6 @@
 //! Commands and options.
 
+use super::maintenance::MaintenanceArgs;
 use super::usage::{Filter, UsageArgs};
 use crate::model::{Error, Settings};
 use crate::scenario::RunSpec;
@@ -20,6 +21,7 @@ pub struct Args {
 #[derive(Subcommand)]
 pub enum Command {
     /// Say what the files hold: recorded figures, findings and problems
+    #[command(mut_arg("proposed", |arg| arg.hide(true)))]
     Inspect(Inputs),
     /// Say who used what, and how much of it was wasted: in the log, or in a simulation
     Usage(UsageArgs),
@@ -38,9 +40,12 @@ pub enum Command {
         #[arg(long)]
         recorded: bool,
     },
+    /// Say when the waiting jobs, or one not yet submitted, will start
+    Forecast(super::forecast::ForecastArgs),
     /// Simulate a grid of settings and seeds, on all cores
     Sweep(SweepArgs),
     /// Join the results of a sweep's shards
+    #[command(mut_arg("proposed", |arg| arg.hide(true)))]
     Merge {
         #[command(flatten)]
         inputs: Inputs,
@@ -49,6 +54,10 @@ pub enum Command {
     },
     /// Find the fewest nodes that meet a goal
     Plan(PlanArgs),
+    /// Find the time in a week at which taking nodes out adds the least waiting
+    Maintenance(MaintenanceArgs),
+    /// Search for the changes to the configuration, or the nodes to buy, that best meet a goal
+    Advise(super::advise::AdviseArgs),
     /// Print the URL fragment that opens this run in the page
     Link {
         #[command(flatten)]
@@ -61,6 +70,8 @@ pub enum Command {
     },
     /// Print a script that exports a Slurm site into a folder, which opens as one input
     Collect,
+    /// Print the input's slurm.conf, QOS or association table, to edit and give as --proposed
+    Config(super::proposed::ConfigArgs),
     /// Print the JSON Schema of scenario files
     Schema,
     /// Write a run in another format, to standard output
@@ -101,6 +112,9 @@ pub struct Inputs {
     /// Count only up to this date; a date alone means its first moment
     #[arg(long, value_name = "DATE")]
     pub until: Option<String>,
+    /// A changed slurm.conf, QOS or association table to try against the input's own; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub proposed: Vec<PathBuf>,
     /// Replace the names of users, accounts and jobs with numbers in all output
     #[arg(long, alias = "anonymize")]
     pub anonymise: bool,
@@ -204,7 +218,7 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.to_owned(), value.to_owned()))
 }
 
-fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+pub fn shard(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers = text
         .split_once('/')
         .and_then(|(shard, shards)| Some((shard.parse().ok()?, shards.parse().ok()?)));
@@ -216,7 +230,8 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 impl RunArgs {
     /// Whether any option asks for a simulation, even one that repeats a default.
     pub fn asks_for_a_run(&self) -> bool {
-        !self.policy.is_empty() || !self.set.is_empty() || self.seed.is_some()
+        let changes = !self.set.is_empty() || !self.inputs.proposed.is_empty();
+        changes || !self.policy.is_empty() || self.seed.is_some()
     }
 
     /// The settings and the seed, laid over a run.

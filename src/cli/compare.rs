@@ -6,13 +6,13 @@ use super::single::simulate;
 use super::{parallel, print, save};
 use crate::engine::{Comparison, RunView};
 use crate::model::{Error, Result, Settings};
-use crate::report::Results;
+use crate::report::{Results, Section};
 use crate::scenario::sweep::{Sweep, usual_jitter};
 use crate::scenario::{self, RunSpec};
 use serde_json::{Value, json};
 
-/// Those named; or else those of the link; or else every policy that fits, the usual one first.
-fn specs(opened: &Opened, args: &RunArgs) -> Result<Vec<RunSpec>> {
+/// Those named; or else those of the link; or else the usual policy, and with `all` every other that fits.
+fn specs(opened: &Opened, args: &RunArgs, all: bool) -> Result<Vec<RunSpec>> {
     let saved = opened.link.as_ref().map_or(&[][..], |link| &link.scenario.runs);
     if args.policy.is_empty() && !saved.is_empty() {
         return Ok(saved.iter().map(|spec| args.over(spec)).collect());
@@ -23,6 +23,9 @@ fn specs(opened: &Opened, args: &RunArgs) -> Result<Vec<RunSpec>> {
         .collect();
     let usual = opened.session.dataset.simulable()?.policy;
     fitting.sort_by_key(|&name| name != usual);
+    // The other policies do not read a configuration.
+    let all = all && args.inputs.proposed.is_empty();
+    fitting.retain(|&name| all || name == usual);
     let names = if args.policy.is_empty() {
         fitting
     } else {
@@ -37,9 +40,9 @@ fn specs(opened: &Opened, args: &RunArgs) -> Result<Vec<RunSpec>> {
     specs.iter().try_for_each(|spec| opened.session.check(spec))?;
     // One what-if is compared with the same policy under no setting.
     if let [only] = &specs[..]
-        && !only.set.is_empty()
+        && only.is_what_if()
     {
-        specs.insert(0, RunSpec { set: Settings::default(), digest: None, ..only.clone() });
+        specs.insert(0, only.unchanged());
     }
     Ok(specs)
 }
@@ -75,15 +78,30 @@ pub fn report(opened: &Opened, args: &RunArgs) -> Result<String> {
     let specs = if has_log && opened.session.dataset.simulable().is_err() {
         Vec::new()
     } else {
-        specs(opened, args)?
+        specs(opened, args, !has_log)?
     };
-    let views = views(opened, args, &specs, has_log || baseline == 0)?;
+    let mut views = views(opened, args, &specs, has_log || baseline == 0)?;
+    views[0].forecast = super::forecast::of_link(opened, args)?;
     let comparison = Comparison {
         baseline: if has_log { baseline.min(specs.len()) } else { baseline.saturating_sub(1) },
         shown: views.len() - 1,
         runs: views.iter().collect(),
     };
-    Ok(comparison.report(&opened.title(), None))
+    Ok(comparison.report(&opened.title(), None, &[], super::advise::of_link(opened)?.as_ref()))
+}
+
+/// The report on a study, with the run that it chose beside that policy under no setting.
+pub fn report_of(
+    opened: &Opened,
+    args: &RunArgs,
+    chosen: RunSpec,
+    studies: &[Section],
+) -> Result<String> {
+    let specs = [RunSpec { set: Settings::default(), ..chosen.clone() }, chosen];
+    let views = views(opened, args, &specs, opened.session.dataset.recorded().is_some())?;
+    let runs: Vec<&RunView> = views.iter().collect();
+    let comparison = Comparison { baseline: runs.len() - 2, shown: runs.len() - 1, runs };
+    Ok(comparison.report(&opened.title(), None, studies, None))
 }
 
 fn noise_json(repeats: &Results, cell: usize, baseline: usize) -> Value {
@@ -93,7 +111,7 @@ fn noise_json(repeats: &Results, cell: usize, baseline: usize) -> Value {
 
 pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String> {
     let (specs, wanted) = (
-        specs(opened, &args.run)?,
+        specs(opened, &args.run, true)?,
         args.baseline.or(saved_baseline(opened, &args.run)).unwrap_or(1),
     );
     if wanted > specs.len() {
@@ -117,7 +135,7 @@ pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String
         (args.seeds.map(repeat).transpose()?, wanted.saturating_sub(1));
     let noise = repeats.as_ref().map(|repeats| repeats.noise_table(repeated_baseline));
     if let Some(path) = &args.report {
-        save(path, comparison.report(&opened.title(), noise.as_ref()).as_bytes())?;
+        save(path, comparison.report(&opened.title(), noise.as_ref(), &[], None).as_bytes())?;
     }
     if json {
         let run = |(position, view): (usize, &RunView)| {
@@ -136,8 +154,8 @@ pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String
             json!({ "runs": views.iter().enumerate().map(run).collect::<Vec<_>>(), "baseline": comparison.baseline })
         ));
     }
-    let mut text: String =
-        [&comparison.metrics()].into_iter().chain(&noise).map(print::grid).collect();
+    let mut text = views.last().map(|view| print::diff(&view.report)).unwrap_or_default();
+    text.extend([&comparison.metrics()].into_iter().chain(&noise).map(print::grid));
     if views.len() == 2 {
         text.extend(comparison.winners_and_losers(1 - comparison.baseline).iter().map(print::grid));
     }

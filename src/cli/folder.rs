@@ -1,12 +1,12 @@
 //! A folder as an input: the files in it that belong together.
 
 use super::print::plain;
-use crate::engine::OpenFile;
-use crate::kinds::registry::are_of_one_kind;
+use crate::engine::{OpenFile, folder};
 use crate::model::{Error, Result};
+use crate::scenario::folder_order;
 use std::path::{Path, PathBuf};
 
-/// It opens as the kind of scheduling that most of its files are of. Other files, and those of
+/// It opens as in the page. The files that do not go with the others, and those of
 /// no known format, are passed over with a warning; hidden files and further folders, without.
 pub fn read(folder: &Path, read: impl Fn(&Path) -> Result<OpenFile>) -> Result<Vec<OpenFile>> {
     let in_folder = |error: Error| error.in_file(&folder.to_string_lossy());
@@ -16,32 +16,28 @@ pub fn read(folder: &Path, read: impl Fn(&Path) -> Result<OpenFile>) -> Result<V
     paths.retain(|path| {
         path.is_file() && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
     });
-    paths.sort();
+    paths.sort_by_cached_key(|path| {
+        folder_order(&path.file_name().unwrap_or_default().to_string_lossy())
+    });
     let pass_over = |why: String| eprintln!("warning: passed over {}", plain(&why));
     let mut files = Vec::new();
     for path in paths {
         match read(&path) {
-            Ok(file) => files.push(file),
+            Ok(file) => files.push((files.len(), file)),
             Err(error) if error.is_unknown_format() => {
                 pass_over(format!("{}: not a known format", path.display()))
             }
             Err(error) => return Err(error),
         }
     }
-    let formats = || files.iter().map(|file| file.parsed.format);
-    let usual =
-        formats().max_by_key(|one| formats().filter(|other| are_of_one_kind(one, other)).count());
-    let usual = usual
-        .ok_or_else(|| in_folder(Error::input("the folder holds no file of a known format")))?;
-    files.retain(|file| {
-        let belongs = are_of_one_kind(file.parsed.format, usual);
-        if !belongs {
-            pass_over(format!(
-                "{}: it ({}) does not go with the others",
-                file.reference.name, file.parsed.format.name
-            ));
-        }
-        belongs
-    });
-    Ok(files)
+    if files.is_empty() {
+        return Err(in_folder(Error::input("the folder holds no file of a known format")));
+    }
+    let left_out = folder::pick(&mut files);
+    // A scenario fetches the files that it names.
+    if files.iter().all(|file| file.1.parsed.contents.scenario().is_none()) {
+        left_out.into_iter().for_each(pass_over);
+    }
+    files.sort_by_key(|file| file.0);
+    Ok(files.into_iter().map(|file| file.1).collect())
 }

@@ -3,7 +3,7 @@
 use super::args::Inputs;
 use super::progress::Bar;
 use crate::engine::{self, OpenFile, RunView, Session};
-use crate::model::{Error, Period, Result, RunData, Settings};
+use crate::model::{Error, Note, Period, Result, RunData, Settings};
 use crate::report::Report;
 use crate::scenario::link::Link;
 use crate::scenario::{self, FileRef, RunSpec};
@@ -15,6 +15,8 @@ pub struct Opened {
     /// From a link or a scenario file.
     pub link: Option<Link>,
     pub is_anonymous: bool,
+    /// What `--proposed` asks for. The runs of a link have it already.
+    proposed_run: Option<RunSpec>,
 }
 
 impl Opened {
@@ -36,6 +38,14 @@ impl Opened {
         )
     }
 
+    /// What was amiss in the files.
+    pub fn problems(&self) -> Vec<Note> {
+        match self.is_anonymous {
+            true => self.inspect().problems,
+            false => self.session.dataset.problems.clone(),
+        }
+    }
+
     pub fn input_view(&self) -> RunView {
         let view = self.session.input_view();
         if self.is_anonymous { view.anonymised() } else { view }
@@ -45,10 +55,12 @@ impl Opened {
         if self.is_anonymous { "Schedarium".into() } else { self.session.title() }
     }
 
-    /// The run that a link shows, or its last.
+    /// The run that a link shows, or its last, with the proposed files.
     pub fn saved_run(&self) -> Option<&RunSpec> {
-        let Link { scenario, shown, .. } = self.link.as_ref()?;
-        shown.checked_sub(1).and_then(|run| scenario.runs.get(run)).or(scenario.runs.last())
+        let of_link = self.link.as_ref().and_then(|Link { scenario, shown, .. }| {
+            shown.checked_sub(1).and_then(|run| scenario.runs.get(run)).or(scenario.runs.last())
+        });
+        of_link.or(self.proposed_run.as_ref())
     }
 }
 
@@ -74,21 +86,21 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
     let mut by_size: Vec<(usize, &PathBuf)> = paths.into_iter().enumerate().collect();
     by_size.sort_by_key(|(_, path)| path.metadata().map_or(0, |file| file.len()));
     for (position, path) in by_size {
-        if path.is_dir() {
-            let found = super::folder::read(path, |path| read(path, &columns(&links)))?;
-            files.extend(found.into_iter().map(|file| (position, file)));
-            continue;
-        }
-        let file = read(path, &columns(&links))?;
-        match file.parsed.contents.scenario() {
-            Some(text) => {
-                links.push(
-                    scenario::file::read(text)
-                        .map_err(|error| error.in_file(&file.reference.name))?,
-                );
-                folder = path.parent();
+        let (found, home) = match path.is_dir() {
+            true => {
+                (super::folder::read(path, |path| read(path, &columns(&links)))?, Some(&**path))
             }
-            None => files.push((position, file)),
+            false => (vec![read(path, &columns(&links))?], path.parent()),
+        };
+        for file in found {
+            match file.parsed.contents.scenario() {
+                Some(text) => {
+                    let link = scenario::file::read(text);
+                    links.push(link.map_err(|error| error.in_file(&file.reference.name))?);
+                    folder = home;
+                }
+                None => files.push((position, file)),
+            }
         }
     }
     files.sort_by_key(|file| file.0);
@@ -98,7 +110,7 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
             files.push(fetch(wanted, folder, &columns(&links))?);
         }
     }
-    let link = links.pop();
+    let mut link = links.pop();
     let is_used = |key: &String, value: &str| {
         let read_as = files.iter().filter_map(|file| file.reference.columns.0.get(key));
         read_as
@@ -122,7 +134,14 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
         since: arguments.since.clone().or(saved.since),
         until: arguments.until.clone().or(saved.until),
     })?;
-    Ok(Opened { session, link, is_anonymous: arguments.anonymise })
+    let proposed = super::proposed::read(&session, &arguments.proposed)?;
+    let proposed_run = (!proposed.is_empty()).then(|| RunSpec { proposed, ..RunSpec::default() });
+    if let (Some(link), Some(run)) = (&mut link, &proposed_run) {
+        for saved in &mut link.scenario.runs {
+            (saved.proposed, saved.digest) = (saved.proposed.overlaid(&run.proposed), None);
+        }
+    }
+    Ok(Opened { session, link, is_anonymous: arguments.anonymise, proposed_run })
 }
 
 /// A file that a link holds, or that lies where a scenario file says.
@@ -149,7 +168,7 @@ fn fetch(wanted: &FileRef, folder: Option<&Path>, columns: &Settings) -> Result<
     })
 }
 
-fn read(path: &Path, columns: &Settings) -> Result<OpenFile> {
+pub fn read(path: &Path, columns: &Settings) -> Result<OpenFile> {
     read_unnamed(path, columns).map_err(|error| error.in_file(&path.to_string_lossy()))
 }
 

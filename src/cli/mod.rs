@@ -1,16 +1,20 @@
 //! The command line. Results go to standard output; progress and warnings to standard error.
 
+mod advise;
 mod args;
 mod compare;
 mod folder;
+mod forecast;
 mod inputs;
 mod jobs_file;
 mod list;
+mod maintenance;
 mod parallel;
 mod plan;
 mod png;
 mod print;
 mod progress;
+mod proposed;
 mod single;
 mod sweep;
 mod usage;
@@ -68,6 +72,9 @@ fn open_and_warn(inputs: &args::Inputs) -> Result<inputs::Opened> {
 fn execute(Args { command, json }: &Args) -> Result<()> {
     let json = *json;
     let text = match command {
+        Command::Inspect(inputs) | Command::Merge { inputs, .. } if !inputs.proposed.is_empty() => {
+            return Err(Error::usage("--proposed needs a command that simulates, such as run"));
+        }
         Command::Inspect(inputs) => print::report(&open(inputs)?.inspect(), json),
         // The process ends next, which is quicker than freeing each table.
         Command::Run(run) => single::run(&ManuallyDrop::new(open(&run.inputs)?), run, json)?,
@@ -76,9 +83,14 @@ fn execute(Args { command, json }: &Args) -> Result<()> {
             single::explain(&open_and_warn(&run.inputs)?, run, job, *recorded, json)?
         }
         Command::Usage(args) => usage::usage(&open(&args.run.inputs)?, args, json)?,
+        Command::Forecast(args) => forecast::forecast(&open(&args.run.inputs)?, args, json)?,
         Command::Sweep(args) => sweep::sweep(&open_and_warn(&args.run.inputs)?, args, json)?,
         Command::Merge { inputs, drawing } => sweep::merge(&open(inputs)?, drawing, json)?,
         Command::Plan(args) => plan::plan(&open_and_warn(&args.run.inputs)?, args, json)?,
+        Command::Maintenance(args) => {
+            maintenance::maintenance(&open_and_warn(&args.run.inputs)?, args, json)?
+        }
+        Command::Advise(args) => advise::advise(&open_and_warn(&args.run.inputs)?, args, json)?,
         Command::Link { run, embed, filter } => {
             let opened = open_and_warn(&run.inputs)?;
             let mut link = single::link(&opened, run, *embed)?;
@@ -89,6 +101,7 @@ fn execute(Args { command, json }: &Args) -> Result<()> {
         Command::Export { run, to, filter } => {
             return emit(&usage::export(&open_and_warn(&run.inputs)?, run, to, filter)?);
         }
+        Command::Config(args) => proposed::config(&open(&args.inputs)?, args, json)?,
         Command::Collect => crate::kinds::registry::COLLECT_SCRIPT.to_owned(),
         Command::Schema => format!("{:#}", json!(schemars::schema_for!(ScenarioFile))),
         Command::List { what } => list::list(*what, json),

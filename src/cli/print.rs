@@ -19,6 +19,7 @@ pub fn grid(table: &Table) -> String {
     let text = |cell: &Cell| {
         plain(&cell.change.as_ref().map_or(cell.text.clone(), |change| {
             match change.text.contains('(') {
+                _ if cell.text.is_empty() => change.text.clone(),
                 true => format!("{}, {}", cell.text, change.text),
                 false => format!("{} ({})", cell.text, change.text),
             }
@@ -69,7 +70,14 @@ pub fn report(report: &Report, json: bool) -> String {
     let rows: Vec<_> = [heading].into_iter().chain(figures).chain(digest).collect();
     let findings: String =
         report.findings.iter().map(|note| format!("\n- {}", plain(&note.message))).collect();
-    table(&rows) + &findings
+    let groups: String = report.winners_and_losers().iter().map(grid).collect();
+    format!("{}{}{findings}\n\n{groups}", diff(report), table(&rows)).trim_end().to_owned()
+}
+
+/// The changed lines of proposed files, with an empty line below; or nothing.
+pub fn diff(report: &Report) -> String {
+    let lines: String = report.diff().iter().map(|line| plain(line) + "\n").collect();
+    if lines.is_empty() { lines } else { lines + "\n" }
 }
 
 /// A file's text as a terminal may be shown it. Sent anywhere else, it keeps every character.

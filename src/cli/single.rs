@@ -93,6 +93,11 @@ pub fn link(opened: &Opened, args: &RunArgs, embeds: bool) -> Result<Link> {
             "an embedded file keeps its names; leave out --embed or --anonymise",
         ));
     }
+    if opened.is_anonymous && opened.saved_run().is_some_and(|run| !run.proposed.is_empty()) {
+        return Err(Error::usage(
+            "a link holds the proposed lines, with their names; leave out --anonymise",
+        ));
+    }
     let inputs =
         if embeds { opened.session.embedded_inputs()? } else { opened.session.inputs.clone() };
     let period = opened.session.period.clone();

@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// Well under Slurm's default `MaxArraySize`, 1001.
-const USUAL_SHARDS: usize = 100;
+pub const USUAL_SHARDS: usize = 100;
 
 pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
     let vary =
@@ -34,6 +34,7 @@ pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
         return job_script(
             shards.unwrap_or(USUAL_SHARDS).clamp(1, sweep.runs.len()),
             args.out.is_none().then(|| format!("sweep-{}", &sweep.grid.id[..8])),
+            "give the shards' files to \"schedarium merge\", or drop them on the page",
         );
     }
     let (shard, shards) = args.shard.unwrap_or((1, 1));
@@ -65,7 +66,7 @@ pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
 }
 
 /// Under another name first, so that a shard that was killed never looks finished.
-fn keep(results: &Results, path: PathBuf) -> Result<()> {
+pub fn keep(results: &impl serde::Serialize, path: PathBuf) -> Result<()> {
     path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
     let unfinished = path.with_extension("part");
     save(&unfinished, serde_json::json!(results).to_string().as_bytes())?;
@@ -116,7 +117,7 @@ fn show(results: &Results, drawing: &Drawing, json: bool) -> Result<String> {
 }
 
 /// This very command, for one shard at a time. Every word is quoted for the shell.
-fn job_script(shards: usize, folder: Option<String>) -> Result<String> {
+pub fn job_script(shards: usize, folder: Option<String>, afterwards: &str) -> Result<String> {
     let quoted = |word: OsString| {
         let word = word.to_str().and_then(|word| shlex::try_quote(word).ok());
         word.map(String::from).ok_or_else(|| Error::usage("a job script needs arguments in UTF-8"))
@@ -134,7 +135,7 @@ fn job_script(shards: usize, folder: Option<String>) -> Result<String> {
     );
     Ok(format!(
         "#!/bin/sh\n#SBATCH --job-name=schedarium\n#SBATCH --array=1-{shards}\n#SBATCH --output=schedarium-%A_%a.log\n\
-         # Submit it again to finish what is missing. Then give the shards' files to \"schedarium merge\", or drop them on the page.\n\
+         # Submit it again to finish what is missing. Then {afterwards}.\n\
          set -eu\ncd {here}\nexport RAYON_NUM_THREADS=\"${{SLURM_CPUS_PER_TASK:-1}}\"\n\
          exec {command} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\""
     ))

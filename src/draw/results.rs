@@ -72,7 +72,7 @@ pub fn heat_map(results: &Results, figure: &Figure, width: f64) -> Option<String
     const PITCH: f64 = 26.0;
     let [(down, rows), (across, columns)] = &results.grid.vary[..] else { return None };
     let means: Vec<f64> =
-        (0..results.grid.cells()).map(|cell| mean(&results.values(cell, &figure.key))).collect();
+        (0..results.grid.cells()).map(|cell| mean(results.values(cell, &figure.key))).collect();
     let [least, most] =
         [f64::min, f64::max].map(|pick| means.iter().copied().reduce(pick).unwrap_or(0.0));
     let (wide, bottom) =

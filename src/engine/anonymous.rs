@@ -2,9 +2,9 @@
 //! Findings and warnings stay, without those names.
 
 use crate::kinds::{self, Dataset, Kind, Subject};
-use crate::model::{Note, RunData, Trace, Workload};
-use crate::report::Report;
-use rustc_hash::FxHashSet;
+use crate::model::{ChangedLine, Note, RunData, Trace, Workload};
+use crate::report::{Breakdown, Report};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -58,17 +58,57 @@ pub fn anonymous_report(kind: &'static dyn Kind, report: &Report, data: &RunData
     Report {
         findings: report.findings.iter().map(finding).collect(),
         problems: report.problems.iter().map(|note| blanked(note, &names)).collect(),
+        changed_lines: report.changed_lines.iter().map(blanked_line).collect(),
+        breakdowns: report.breakdowns.iter().map(|own| numbered(own, data)).collect(),
         ..report.clone()
     }
 }
 
 /// All but plain numbers, which a message could not tell from its counts.
-fn private_names(data: &RunData) -> FxHashSet<Cow<'_, str>> {
+pub fn private_names(data: &RunData) -> FxHashSet<Cow<'_, str>> {
     let columns = data.workload.columns().into_iter().filter(|column| column.anonymise.is_some());
     let names = columns.flat_map(|column| {
         data.workload.ids().filter_map(move |job| column.text(data.request_row(job)))
     });
     names.filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit())).collect()
+}
+
+/// With the numbers that the groups have in all other output.
+fn numbered(breakdown: &Breakdown, data: &RunData) -> Breakdown {
+    let mut breakdown = breakdown.clone();
+    if let Some(column) = data.workload.column(&breakdown.by).filter(|own| own.anonymise.is_some())
+    {
+        let anonymised = data.anonymised();
+        let names =
+            |job| column.text(data.request_row(job)).zip(column.text(anonymised.request_row(job)));
+        let numbers: FxHashMap<_, _> = data.workload.ids().filter_map(names).collect();
+        for group in &mut breakdown.groups {
+            group.name = numbers.get(group.name.as_str()).map_or(HIDDEN, |name| name).to_owned();
+        }
+    }
+    breakdown
+}
+
+/// It goes by keys, since a line may name users and accounts that have no job in the log.
+fn blanked_line(line: &ChangedLine) -> ChangedLine {
+    let blank_word = |word: &str| match word.split_once('=') {
+        Some((key, value)) if !value.is_empty() && names_people(key) => format!("{key}={HIDDEN}"),
+        _ => word.to_owned(),
+    };
+    let blank = |text: &String| text.split(' ').map(blank_word).collect::<Vec<_>>().join(" ");
+    ChangedLine {
+        file: line.file.clone(),
+        before: blank(&line.before),
+        after: blank(&line.after),
+        not_modelled: line.not_modelled.iter().map(blank).collect(),
+    }
+}
+
+fn names_people(key: &str) -> bool {
+    let key = key.to_lowercase();
+    ["user", "account", "parentname"].contains(&&*key)
+        || key.ends_with("accounts")
+        || key.ends_with("groups")
 }
 
 fn blanked(note: &Note, names: &FxHashSet<Cow<str>>) -> Note {

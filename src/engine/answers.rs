@@ -15,6 +15,9 @@ const EXPLAINING_WORK: i64 = 2_000_000;
 
 impl RunView {
     fn explain(&mut self, job: JobId) -> Result<Explanation> {
+        if let Some(told) = self.foretell(job) {
+            return Ok(told);
+        }
         if self.report.policy.is_none() && job.index() < self.replay.workload.jobs.len() {
             return Ok(analysis::evidence(&self.replay, job));
         }

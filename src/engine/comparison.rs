@@ -35,8 +35,11 @@ impl Comparison<'_> {
     }
 
     pub fn winners_and_losers(&self, run: usize) -> Vec<Table> {
+        let (report, baseline) = (&self.runs[run].report, &self.runs[self.baseline].report);
         if run == self.baseline {
             Vec::new()
+        } else if report.has_effect_against(baseline) && !report.breakdowns.is_empty() {
+            report.winners_and_losers()
         } else {
             compare::winners_and_losers(&self.runs[self.baseline].replay, &self.runs[run].replay)
         }

@@ -165,6 +165,7 @@ fn job_card(view: &RunView, job: JobId) -> Option<Card> {
     if let Some(left) = left {
         add("Never started", left.fate.describe().to_owned());
     }
+    view.put_in_future_tense(job, &mut facts);
     let bars = attempts.iter().flat_map(|&index| marks(view, index));
     let spans = attempts
         .iter()

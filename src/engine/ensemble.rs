@@ -3,7 +3,8 @@
 
 use super::{Finished, Session};
 use crate::analysis::effect::{self, Member};
-use crate::model::{RunData, Settings};
+use crate::analysis::winners;
+use crate::model::RunData;
 use crate::report::Report;
 use crate::scenario::RunSpec;
 use crate::what_if::jobs::JITTER;
@@ -16,34 +17,42 @@ const MOST_SEEDS: usize = 16;
 const FEWEST_FOR_AN_INTERVAL: usize = 3;
 
 pub struct Ensemble {
-    log: RunData,
+    log: Option<RunData>,
+    /// The run itself.
+    replay: RunData,
     /// Seed by seed: the baseline, and then the what-if if there is one.
     runs: Vec<(RunSpec, Option<Arc<Member>>)>,
     runs_per_seed: usize,
 }
 
 impl Ensemble {
-    /// `None` where there is nothing to add: without a log, or for a run that changes nothing and has no chance in it.
+    /// `None` where there is nothing to add: without a log or proposed files, or for a run that changes nothing and has no chance in it.
     pub fn of(
         session: &Session,
         Finished { prepared, replay, report, .. }: &Finished,
         seeds: Option<usize>,
     ) -> Option<Ensemble> {
         let (spec, log) =
-            (RunSpec { digest: None, ..prepared.spec.clone() }, session.dataset.recorded()?);
-        let mut baseline = RunSpec { set: Settings::default(), ..spec.clone() };
-        if let Some(jitter) = spec.set.0.get(JITTER.key) {
-            baseline.set.set(JITTER.key, jitter);
+            (RunSpec { digest: None, ..prepared.spec.clone() }, session.dataset.recorded());
+        if log.is_none() && spec.proposed.is_empty() {
+            return None;
         }
+        // The baseline must have the same jobs, arriving at the same times.
+        let generator = session.example.map_or(&[][..], |_| session.dataset.kind.about().generator);
+        let mut baseline = RunSpec { set: spec.set.clone(), ..spec.unchanged() };
+        baseline
+            .set
+            .0
+            .retain(|key, _| key == JITTER.key || generator.iter().any(|param| param.key == key));
+        let jobs = &log.as_ref().unwrap_or(replay).workload;
         let (is_what_if, jitter) = (spec != baseline, session.jitter_for(&spec));
         let is_modelled = session.dataset.kind.about().is_twin && jitter.is_none();
-        if !log.workload.has_waits() || !replay.workload.has_waits() || !(is_what_if || is_modelled)
-        {
+        if !jobs.has_waits() || !replay.workload.has_waits() || !(is_what_if || is_modelled) {
             return None;
         }
         let fewest = if is_what_if { FEWEST_FOR_AN_INTERVAL } else { 1 };
-        let seeds = seeds
-            .unwrap_or((JOBS_IN_ALL / log.workload.jobs.len().max(1)).clamp(fewest, MOST_SEEDS));
+        let seeds =
+            seeds.unwrap_or((JOBS_IN_ALL / jobs.jobs.len().max(1)).clamp(fewest, MOST_SEEDS));
         let sides = if is_what_if { vec![baseline, spec] } else { vec![spec] };
         let mut runs = Vec::new();
         for step in 0..seeds as u64 {
@@ -58,7 +67,8 @@ impl Ensemble {
                 runs.push((run, known));
             }
         }
-        let mut ensemble = Ensemble { log, runs, runs_per_seed: sides.len() };
+        let mut ensemble =
+            Ensemble { log, replay: replay.clone(), runs, runs_per_seed: sides.len() };
         ensemble.record(session, sides.len() - 1, Member::of(replay, report));
         Some(ensemble)
     }
@@ -84,10 +94,15 @@ impl Ensemble {
     pub fn report(&self, own: &Report) -> Report {
         let mut report = own.clone();
         let known: Vec<&Member> = self.runs.iter().map_while(|run| run.1.as_deref()).collect();
-        match (self.runs_per_seed, known.as_chunks().0) {
-            (1, _) => _ = effect::state_error(&self.log, &known, &mut report),
-            (_, []) => {}
-            (_, pairs) => effect::state_effect(&self.log, pairs, &mut report),
+        match (self.runs_per_seed, known.as_chunks().0, &self.log) {
+            (1, _, Some(log)) => _ = effect::state_error(log, &known, &mut report),
+            (1, ..) | (_, [], _) => {}
+            (_, pairs, log) => {
+                effect::state_effect(log.as_ref(), &self.replay.workload, pairs, &mut report);
+                if !report.changed_lines.is_empty() {
+                    report.breakdowns = winners::breakdowns(&self.replay, pairs);
+                }
+            }
         }
         report
     }

@@ -21,8 +21,17 @@ pub fn pick(files: &mut Vec<(usize, OpenFile)>) -> Vec<String> {
     for (position, file) in std::mem::take(files) {
         let mut kept = files.iter().map(|kept| &kept.1.parsed);
         match kept.find(|kept| !registry::go_together(kept.format, file.parsed.format)) {
-            Some(kept) => left_out
-                .push(format!("{}: it does not combine with {}", file.reference.name, kept.file)),
+            Some(kept) => {
+                let is_rival = kept.format.name == file.parsed.format.name
+                    && registry::can_be_proposed(kept.format);
+                let advice = if is_rival {
+                    ". To try it, give it with --proposed, or drop it on the page"
+                } else {
+                    ""
+                };
+                let name = &file.reference.name;
+                left_out.push(format!("{name}: it does not combine with {}{advice}", kept.file));
+            }
             None => files.push((position, file)),
         }
     }

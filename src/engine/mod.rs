@@ -1,5 +1,6 @@
 //! Opens inputs and runs simulations, for the command line and for the page's worker alike.
 
+pub mod advice;
 mod anonymous;
 mod answers;
 mod comparison;
@@ -8,7 +9,8 @@ mod details;
 mod ensemble;
 mod explain;
 mod files;
-mod folder;
+pub mod folder;
+mod forecast;
 mod html_report;
 mod job_table;
 mod lanes;
@@ -16,6 +18,7 @@ mod no_effect;
 mod outputs;
 mod overview;
 mod period;
+mod proposing;
 mod run_cache;
 mod run_view;
 mod running;
@@ -30,7 +33,8 @@ pub use comparison::Comparison;
 pub use ensemble::Ensemble;
 pub use explain::Explaining;
 pub use files::{OpenFile, read_file};
-
+#[cfg(not(target_arch = "wasm32"))]
+pub use forecast::Forecasting;
 pub use outputs::outputs;
 #[cfg(not(target_arch = "wasm32"))]
 pub use outputs::{FILTERED, find_output, write_kept, write_table};

@@ -59,7 +59,7 @@ fn idle_outage(
 }
 
 /// Added nodes that most of the jobs they were meant for cannot use: the GPU jobs, if they have GPUs.
-fn unusable_group(group: usize, RunData { workload, cluster, .. }: &RunData) -> Option<Note> {
+pub fn unusable_group(group: usize, RunData { workload, cluster, .. }: &RunData) -> Option<Note> {
     let (hardware, node) = (&cluster.groups[group], NodeState::empty(cluster, group));
     let (mut meant, mut refused) = (0, BTreeMap::<Refusal, u64>::new());
     for (shape, count) in workload.shapes.iter().zip(workload.shape_counts()) {
@@ -77,6 +77,9 @@ fn unusable_group(group: usize, RunData { workload, cluster, .. }: &RunData) -> 
     let message = match refused.into_iter().max_by_key(|refusal| refusal.1) {
         None if meant == 0 && hardware.gpus > 0 => {
             format!("No job asks for a GPU, so the GPUs of the added {name} nodes stay idle.")
+        }
+        None if meant == 0 => {
+            format!("All jobs ask for a GPU, so they cannot use the added {name} nodes.")
         }
         Some((commonest, _)) if 2 * all_refused > meant => {
             let why = match commonest {

@@ -43,6 +43,7 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
         inputs: session.inputs.iter().zip(&session.formats).enumerate().map(describe).collect(),
         recorded,
         sizes: session.sizes(),
+        flow: input.map(|input| input.trace.workload.steady_flow()).unwrap_or_default(),
         jitter: scenario::sweep::usual_jitter(&session.dataset),
         results: dataset.record().and_then(|record| serde_json::to_string(record.results()?).ok()),
         embedded: session.embedded_inputs().ok(),
@@ -61,6 +62,8 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
         has_period: dataset
             .trace()
             .is_some_and(|trace| trace.workload.has_waits() && trace.workload.has_times()),
+        has_forecast: dataset.kind.about().is_twin && input.is_some() && session.example.is_none(),
+        has_configuration: dataset.configuration().is_ok(),
         period: session.period.clone(),
         left_out: Vec::new(),
     }

@@ -1,7 +1,7 @@
 //! From `--since` and `--until`, or a brush, to the stretch of a log that figures cover.
 
 use crate::kinds::Dataset;
-use crate::model::{Clock, Error, Period, Result, Span, Time};
+use crate::model::{Error, Period, Result, Span};
 use crate::read::values;
 
 pub fn resolve(period: &Period, dataset: &Dataset) -> Result<Span> {
@@ -18,7 +18,7 @@ pub fn resolve(period: &Period, dataset: &Dataset) -> Result<Span> {
         ));
     };
     let end = |option, text: &Option<String>| {
-        text.as_deref().map(|text| instant(option, text.trim(), workload.clock)).transpose()
+        text.as_deref().map(|text| values::instant(option, text.trim(), workload.clock)).transpose()
     };
     let span = Span::new(
         end("--since", &period.since)?.unwrap_or(Span::ALWAYS.from),
@@ -39,20 +39,4 @@ pub fn resolve(period: &Period, dataset: &Dataset) -> Result<Span> {
         }
         _ => Ok(span),
     }
-}
-
-fn instant(option: &str, text: &str, clock: Clock) -> Result<Time> {
-    let (time, wanted) = match clock {
-        Clock::Dated(origin) => (values::date(text).map(|date| date - origin), values::WANTED_DATE),
-        _ => (
-            length(text),
-            "a time from the log's start, such as 3600 or 36h, since the log has no dates",
-        ),
-    };
-    time.ok_or_else(|| Error::usage(format!("{option} is \"{text}\", not {wanted}")))
-}
-
-fn length(text: &str) -> Option<Time> {
-    let total = jiff::SpanTotal::from(jiff::Unit::Second).days_are_24_hours();
-    Time::checked(text.parse().ok().or_else(|| text.parse::<jiff::Span>().ok()?.total(total).ok())?)
 }

@@ -10,6 +10,7 @@ use crate::kinds::{Dataset, Kind};
 use crate::model::columns;
 use crate::model::{JobColumn, RunData, Series, Span, Time, Via, Workload};
 use crate::protocol::{Scene, SceneId};
+use crate::report::forecast::Forecast;
 use crate::report::{Colouring, Line, Panels, Record, Report, Rgb, Source, Tally, palette};
 use crate::tiles::{Activity, Painter, Timeline};
 use std::sync::Arc;
@@ -28,6 +29,10 @@ pub struct RunView {
     pub timeline: Timeline,
     pub activity: Activity,
     pub checkpoints: Checkpoints,
+    /// Of the input, the latest that was made of it; of a likely future, its own.
+    pub forecast: Option<Arc<Forecast>>,
+    /// Of a likely future: the stretch that it shows.
+    pub(super) future: Option<Span>,
     pub(super) record: Option<Arc<dyn Record>>,
     pub(super) explaining: Option<Explaining>,
     pub(super) job_table: Option<JobTable>,
@@ -50,6 +55,8 @@ impl RunView {
             activity: Activity::new(replay.run.clone()),
             replay,
             checkpoints: Checkpoints::default(),
+            forecast: None,
+            future: None,
             record: None,
             explaining: None,
             job_table: None,
@@ -79,6 +86,8 @@ impl RunView {
         let report = anonymous_report(self.kind, &self.report, &self.replay);
         let mut view = RunView::new(self.kind, replay, self.label.clone(), report);
         view.panels.charts = self.panels.charts.clone();
+        view.forecast =
+            self.forecast.as_ref().map(|own| Arc::new(own.anonymised(&view.replay.workload)));
         RunView { colourings: self.colourings.clone(), record: self.record.clone(), ..view }
     }
 
@@ -145,6 +154,9 @@ impl RunView {
     }
 
     pub fn span(&self) -> Option<Span> {
+        if self.future.is_some() {
+            return self.future;
+        }
         if self.record.is_none() && !self.panels.charts.is_empty() {
             let (whole, coverage) = (self.replay.run.span(), &self.replay.workload.coverage);
             // A simulation goes on until its queue is empty, and that is worth seeing.
@@ -230,6 +242,7 @@ impl RunView {
         let RunData { workload, cluster, run } = &self.replay;
         let placement = match (report.policy.is_some(), cluster.count_only) {
             (_, true) => "rows inferred: only counts of processors are known",
+            _ if self.future.is_some() => "recorded until now; then one likely future",
             (true, _) => "simulated placement",
             _ if self.panels.infers_gpus => "recorded placement; GPUs inferred",
             _ if run.is_placed() => "recorded placement",
@@ -244,6 +257,7 @@ impl RunView {
             span,
             window: self.chosen_window(),
             runs_left: 0,
+            now: self.now(),
             busiest: span.map(|span| self.busiest(span)).unwrap_or_default(),
             charts: self.panels.charts.clone(),
             rows: self.timeline.rows.clone(),

@@ -102,6 +102,8 @@ impl Running {
             ..0,
             caveat.into_iter().chain(no_effect::notes(&prepared.spec.set, &original, &replay)),
         );
+        report.findings.splice(..0, prepared.notes.clone());
+        report.changed_lines = prepared.changed_lines.clone();
         let saved = std::mem::replace(&mut prepared.spec.digest, report.digest.clone());
         if let Some(saved) = saved.filter(|saved| Some(saved) != report.digest.as_ref()) {
             let message = format!(

@@ -1,5 +1,7 @@
 //! The worker's side of the protocol, free of any web API.
 
+use super::advice::{self, Adviser};
+use super::forecast::{Forecasting, Foreseeing};
 use super::overview::{group_forms, overview};
 use super::run_view::RunView;
 use super::{Comparison, Ensemble, Finished, OpenFile, Running, Session, folder};
@@ -11,6 +13,7 @@ use crate::report::Report;
 use crate::scenario::link::Link;
 use crate::scenario::{RunSpec, file};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Reads the file at a position in the request.
 pub type ReadFile<'a> = dyn FnMut(usize, &FileToOpen) -> Result<OpenFile> + 'a;
@@ -23,6 +26,10 @@ pub struct Server {
     /// Those that are not complete, each with its scene's own report.
     ensembles: BTreeMap<SceneId, (Ensemble, Report)>,
     running: Option<(Running, Purpose)>,
+    /// In place of a run.
+    foreseeing: Option<Foreseeing>,
+    /// That of the last question, in a worker that searches for advice.
+    adviser: Option<Adviser>,
     /// Where each open file stood in the request.
     positions: Vec<usize>,
 }
@@ -79,6 +86,11 @@ impl Server {
             }
             Request::Run(spec) => self.start(&spec, Purpose::Scene),
             Request::Measure(spec) => self.start(&spec, Purpose::Figures),
+            Request::Advise(asked) => {
+                let session = self.session.as_ref().ok_or_else(nothing_open)?;
+                advice::answer(&mut self.adviser, session, *asked)
+                    .map(|own| Reply::Advised(Box::new(own)))
+            }
             Request::Refine(scene) => {
                 let next =
                     self.ensembles.get(&scene).and_then(|(ensemble, _)| ensemble.missing().next());
@@ -86,6 +98,30 @@ impl Server {
                     Some((position, spec)) => self.start(&spec, Purpose::Member(scene, position)),
                     None => Ok(self.refined(scene)),
                 }
+            }
+            Request::Forecast(query, spec) => {
+                (self.running, self.foreseeing) = (None, None);
+                let session = self.session.as_ref().ok_or_else(nothing_open)?;
+                self.foreseeing =
+                    Some(Foreseeing::new(Forecasting::new(session, &query, &spec, None)?));
+                Ok(Reply::Progress(0.0.into()))
+            }
+            Request::Propose(wanted) => {
+                let files = wanted.iter().enumerate().map(|(position, file)| read(position, file));
+                // Opening a file that cannot be read says why, and offers the column mapper.
+                match files.collect::<Result<Vec<_>>>() {
+                    Ok(files) => Ok(self
+                        .session()?
+                        .propose_versions(&files)?
+                        .map_or(Reply::Done, Reply::Proposed)),
+                    Err(_) => Ok(Reply::Done),
+                }
+            }
+            Request::ProposeText(name, text) => {
+                self.session()?.propose_text(&name, &text).map(Reply::Proposed)
+            }
+            Request::ConfigFiles(proposal) => {
+                self.session()?.config_files(&proposal).map(Reply::ConfigFiles)
             }
             Request::Cover(period) => {
                 self.session.as_mut().ok_or_else(nothing_open)?.cover(&period)?;
@@ -96,7 +132,7 @@ impl Server {
                     .map(|session| self.open(session, &positions, Vec::new()))
             }
             Request::Cancel => {
-                self.running = None;
+                (self.running, self.foreseeing) = (None, None);
                 Ok(Reply::Done)
             }
             Request::TakeBest => {
@@ -114,9 +150,13 @@ impl Server {
         Ok((reply?, Vec::new()))
     }
 
+    fn session(&self) -> Result<&Session> {
+        self.session.as_ref().ok_or_else(nothing_open)
+    }
+
     fn start(&mut self, spec: &RunSpec, purpose: Purpose) -> Result<Reply> {
-        self.running = None;
-        let running = self.session.as_ref().ok_or_else(nothing_open)?.start(spec)?;
+        (self.running, self.foreseeing) = (None, None);
+        let running = self.session()?.start(spec)?;
         self.running =
             Some((running.keeping_checkpoints(matches!(purpose, Purpose::Scene)), purpose));
         Ok(Reply::Progress(0.0.into()))
@@ -124,6 +164,9 @@ impl Server {
 
     /// Simulates for a millisecond or two, and gives `Progress` or the run's last reply.
     pub fn advance(&mut self) -> Reply {
+        if let Some(foreseeing) = self.foreseeing.take() {
+            return self.foresee(foreseeing).unwrap_or_else(Reply::Failed);
+        }
         let Some((running, purpose)) = self.running.take_if(|(running, _)| running.advance())
         else {
             return self
@@ -135,6 +178,20 @@ impl Server {
             .finish()
             .and_then(|finished| self.conclude(finished, purpose))
             .unwrap_or_else(Reply::Failed)
+    }
+
+    fn foresee(&mut self, mut foreseeing: Foreseeing) -> Result<Reply> {
+        let Some((forecast, view)) = foreseeing.advance()? else {
+            return Ok(Reply::Progress(self.foreseeing.insert(foreseeing).progress()));
+        };
+        self.last_scene += 1;
+        let scene = view.scene(self.last_scene);
+        self.views.retain(|_, view| view.now().is_none());
+        self.views.insert(self.last_scene, view);
+        if let Some(input) = self.views.get_mut(&0) {
+            input.forecast = Some(forecast.clone());
+        }
+        Ok(Reply::Foreseen(Box::new(Arc::unwrap_or_clone(forecast)), Box::new(scene)))
     }
 
     fn conclude(&mut self, finished: Finished, purpose: Purpose) -> Result<Reply> {
@@ -233,7 +290,7 @@ fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
             Err(error) => (Reply::Failed(error), Vec::new()),
         },
         Wanted::Sheet(frame) => (Reply::Done, comparison.sheet(frame).into()),
-        Wanted::Report { title, noise, anonymous } => {
+        Wanted::Report { title, noise, studies, anonymous, advice } => {
             let anonymised: Vec<RunView> = if anonymous {
                 runs.iter().map(|view| view.anonymised()).collect()
             } else {
@@ -242,7 +299,9 @@ fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
             let runs = if anonymous { anonymised.iter().collect() } else { runs.clone() };
             (
                 Reply::Done,
-                Comparison { runs, baseline, shown }.report(&title, noise.as_ref()).into(),
+                Comparison { runs, baseline, shown }
+                    .report(&title, noise.as_ref(), &studies, advice.as_deref())
+                    .into(),
             )
         }
     }

@@ -1,12 +1,11 @@
 //! The files that a run can be written as. Each is one file and one line in a list.
 
 mod attempts;
-
 mod chrome_trace;
 mod curve;
 mod event_log;
 mod jobs;
-
+mod nodes;
 mod status_feed;
 mod swf;
 
@@ -24,7 +23,7 @@ pub const SHARED: &[Export] = &[
     event_log::EXPORT,
 ];
 /// For a queue in front of nodes or processors.
-pub const OF_QUEUES: &[Export] = &[curve::EXPORT, status_feed::EXPORT];
+pub const OF_QUEUES: &[Export] = &[nodes::EXPORT, curve::EXPORT, status_feed::EXPORT];
 
 pub struct Export {
     pub name: &'static str,

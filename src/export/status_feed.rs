@@ -29,7 +29,8 @@ fn write(replay: &RunData, out: &mut dyn Write) -> Result<()> {
             .collect();
         let mut add = |kind: &str, columns: Vec<(String, &Series)>| {
             let counts = |series: &Series| {
-                series.points.iter().rev().map(|point| point.1.round() as i64).collect::<Value>()
+                let samples = partition.pending.points.iter().rev();
+                samples.map(|sample| series.at(sample.0).round() as i64).collect::<Value>()
             };
             let table = columns
                 .into_iter()

@@ -15,7 +15,9 @@ pub use ledger::Ledger;
 pub use policy::{Pass, Policy, Trigger};
 pub use state::{State, Stay};
 
-use crate::model::{Cluster, JobId, Outcome, Progress, Result, Run, Settings, Time, Workload};
+use crate::model::{
+    Cluster, Error, JobId, Outcome, Progress, Result, Run, Settings, Time, Workload,
+};
 use breach::Breach;
 use events::Event;
 use std::collections::VecDeque;
@@ -70,6 +72,16 @@ impl Simulation {
 
     pub fn state(&self) -> &State {
         &self.state
+    }
+
+    /// The run as far as it has come. An attempt that is still open already shows its true end.
+    pub fn so_far(&self) -> &Run {
+        &self.state.run
+    }
+
+    /// What ended it early, if anything did.
+    pub fn fault(&self) -> Option<Error> {
+        self.state.fault.clone()
     }
 
     pub fn watch(&mut self, job: JobId) {

@@ -1,7 +1,7 @@
 //! Puts several files together: jobs from one, nodes from another. This is where the kind is decided.
 
 use super::registry::{self, FORMATS};
-use super::{Dataset, Simulable, Subject};
+use super::{Dataset, Simulable, Source, Subject};
 use crate::model::units::counted;
 use crate::model::{Allocation, Cluster, Error, Note, Result, Settings, Trace};
 use crate::read::job_log::JobLog;
@@ -17,6 +17,7 @@ pub struct Assembly {
     pub parts: Vec<(String, Part)>,
     /// Each file's name, format and first text.
     pub beginnings: Vec<(String, &'static Format, Beginning)>,
+    pub sources: Vec<Source>,
     pub defaults: Settings,
     pub problems: Vec<Note>,
     pub tallies: Vec<Tally>,
@@ -27,8 +28,12 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
         let clashes = |other: &&Parsed| !registry::go_together(other.format, file.format);
         if let Some(other) = files[..position].iter().find(clashes) {
             let (this, that) = (file.format.name, other.format.name);
+            let advice = match this == that && registry::can_be_proposed(file.format) {
+                true => "give the changed one with --proposed, or drop it on the page afterwards",
+                false => "open one of them",
+            };
             let cause = format!(
-                "this file ({this}) does not combine with {} ({that}); open one of them",
+                "this file ({this}) does not combine with {} ({that}); {advice}",
                 other.file
             );
             return Err(Error::input(cause).in_file(&file.file));
@@ -41,14 +46,15 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
     let (mut all, mut mappings) = (Assembly::default(), Vec::new());
     for Parsed { contents, file, format, beginning } in files {
         all.beginnings.push((file.clone(), format, beginning));
+        all.sources.extend(contents.text.map(|text| Source { file: file.clone(), format, text }));
         all.defaults = contents.defaults.overlaid(&all.defaults);
         all.problems.extend(contents.problems);
         mappings.extend(contents.mapping);
         all.parts.push((file, contents.part));
     }
     let subject = kind.assemble(&mut all)?;
-    let Assembly { defaults, problems, tallies, .. } = all;
-    Ok(Dataset { defaults, problems, tallies, mappings, ..Dataset::new(kind, subject) }
+    let Assembly { defaults, problems, tallies, sources, .. } = all;
+    Ok(Dataset { defaults, problems, tallies, mappings, sources, ..Dataset::new(kind, subject) }
         .with_coverage())
 }
 

@@ -1,6 +1,6 @@
 //! Everything that the open files hold, put together.
 
-use super::Kind;
+use super::{Kind, Source};
 use crate::analysis::{audit, figures, window};
 use crate::generate::Example;
 use crate::model::{
@@ -21,6 +21,8 @@ pub struct Dataset {
     pub problems: Vec<Note>,
     /// How the column mapper read its files.
     pub mappings: Vec<Mapping>,
+    /// What proposed files are compared with.
+    pub sources: Vec<Source>,
 }
 
 #[derive(Clone)]
@@ -58,8 +60,8 @@ impl Dataset {
             (workload.job_noun, workload.own_columns) =
                 (kind.about().job_noun, kind.about().columns);
         }
-        let (tallies, defaults, problems, mappings) = Default::default();
-        Dataset { kind, subject, tallies, defaults, problems, mappings }
+        let (tallies, defaults, problems, mappings, sources) = Default::default();
+        Dataset { kind, subject, tallies, defaults, problems, mappings, sources }
     }
 
     /// Changes what the figures of the input's own jobs cover.

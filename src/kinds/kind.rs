@@ -2,15 +2,16 @@
 //! nodes or processors.
 
 use super::assembly::Assembly;
-use super::{Dataset, Simulable, Subject};
+use super::{Asked, Configuration, Dataset, Outlook, Simulable, Subject};
 use crate::analysis::audit::{self, Fault};
 use crate::analysis::{backtest, figures, findings, panels, waste};
 use crate::export::{self, Export};
 use crate::generate::{self, Example};
 use crate::kernel::Policy;
-use crate::model::{JobColumn, Param, Result, RunData, Settings};
+use crate::model::{Error, JobColumn, NodeGroup, Param, Result, RunData, Settings};
 use crate::parts::{Entry, Setup};
 use crate::report::{Panels, Report};
+use crate::what_if::changes::{Knob, Present};
 use crate::what_if::hardware::{GroupEditor, SERVERS};
 use crate::what_if::{Draft, Offer};
 
@@ -38,6 +39,8 @@ pub struct About {
     pub draws_jobs: bool,
     /// The settings that matter only once a search is over, so that changing them does not repeat it.
     pub after_search: &'static [Param],
+    /// Its scheduler is set up by files, of which changed copies can be proposed.
+    pub configuration: Option<&'static dyn Configuration>,
 }
 
 impl About {
@@ -55,6 +58,7 @@ impl About {
         is_random: |_, _| false,
         draws_jobs: false,
         after_search: &[],
+        configuration: None,
     };
 }
 
@@ -76,6 +80,11 @@ pub trait Kind: Sync {
 
     fn policy(&self, entry: &Entry, setup: &Setup) -> Box<dyn Policy> {
         (entry.build)(setup)
+    }
+
+    /// How things stand at one moment of its log, for a forecast.
+    fn outlook(&self, _input: &Simulable, _asked: &Asked) -> Result<Box<dyn Outlook>> {
+        Err(Error::input("a forecast needs the log or the queue of a Slurm site"))
     }
 
     /// Its part of the audit: whether each attempt held what it should, for as long as it should.
@@ -105,6 +114,16 @@ pub trait Kind: Sync {
         if let Some(log) = log {
             backtest::compare(data, log, report);
         }
+    }
+
+    /// What a search for advice may change about a run. Without any, it tries the other policies.
+    fn knobs(&self, _present: &Present) -> Vec<Knob> {
+        Vec::new()
+    }
+
+    /// The text of its configuration file, with so many nodes of a new group.
+    fn with_nodes(&self, text: &str, _group: &NodeGroup, _count: usize) -> String {
+        text.to_owned()
     }
 
     fn panels(&self, data: &RunData) -> Panels {

@@ -2,8 +2,10 @@
 //! examples, and none imports another. Shared code asks a `Kind`, and never which one it is.
 
 mod assembly;
+mod configuration;
 mod dataset;
 mod kind;
+mod outlook;
 pub mod registry;
 
 mod batch;
@@ -15,8 +17,10 @@ mod slurm;
 mod workflow;
 
 pub use assembly::combine;
+pub use configuration::{Configuration, Reconfigured, Source};
 pub use dataset::{Dataset, Simulable, Subject, summarise};
 pub use kind::{About, Kind};
+pub use outlook::{Asked, Future, Hold, Outlook, Variant, Waiting};
 
 #[cfg(test)]
 pub use pods::packing;

@@ -22,6 +22,7 @@ const KINDS_BY_FORMAT: &[(&dyn Kind, &Format)] = &[
     (results::KIND, &results::formats::SCENARIO),
     (batch::KIND, &batch::formats::accounting::pbs::FORMAT),
     (batch::KIND, &batch::formats::accounting::grid_engine::FORMAT),
+    (batch::KIND, &batch::formats::accounting::grid_engine_json::FORMAT),
     (batch::KIND, &batch::formats::accounting::lsf::FORMAT),
     (pods::KIND, &pods::formats::exported::JOBS),
     (pods::KIND, &pods::formats::exported::ATTEMPTS),
@@ -41,6 +42,10 @@ const KINDS_BY_FORMAT: &[(&dyn Kind, &Format)] = &[
     (slurm::KIND, &slurm::formats::sacct::controller::JOBS),
     (slurm::KIND, &slurm::formats::sacct::JSON),
     (slurm::KIND, &slurm::formats::sacct::controller::NODES),
+    (slurm::KIND, &slurm::formats::config::json::PARTITIONS),
+    (slurm::KIND, &slurm::formats::config::json::RESERVATIONS),
+    (slurm::KIND, &slurm::formats::config::json::QOS),
+    (slurm::KIND, &slurm::formats::config::json::ASSOCIATIONS),
     (batch::KIND, &batch::formats::batsim::WORKLOAD),
     (batch::KIND, &batch::formats::batsim::JOBS),
     (slurm::KIND, &slurm::formats::status_feed::FORMAT),
@@ -55,6 +60,7 @@ const KINDS_BY_FORMAT: &[(&dyn Kind, &Format)] = &[
     (pool::KIND, &pool::formats::stats::FORMAT),
     (workflow::KIND, &workflow::formats::schedule::RESULTS),
     (workflow::KIND, &workflow::formats::schedule::FORMAT),
+    (slurm::KIND, &slurm::formats::sacct::squeue::FORMAT),
     (slurm::KIND, &slurm::formats::sacct::TEXT),
     (slurm::KIND, &slurm::formats::config::sshare::FORMAT),
     (slurm::KIND, &slurm::formats::config::calendar::RESERVATIONS),
@@ -96,6 +102,10 @@ pub fn are_of_one_kind(one: &Format, other: &Format) -> bool {
 /// Whether files of these two formats can be open together.
 pub fn go_together(one: &Format, other: &Format) -> bool {
     are_of_one_kind(one, other) && one.role.combines_with(other.role)
+}
+
+pub fn can_be_proposed(format: &Format) -> bool {
+    kind_of(format).about().configuration.is_some_and(|files| files.name_of(format).is_some())
 }
 
 pub fn policies() -> impl Iterator<Item = &'static Entry> {

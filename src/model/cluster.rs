@@ -1,6 +1,6 @@
 //! The machines. Nodes of one kind share a `NodeGroup`, which is what users edit.
 
-use super::{ClusterData, Error, Machine, Result, Span, units};
+use super::{Allocation, ClusterData, Error, Machine, Result, Span, Time, units};
 use serde::{Deserialize, Serialize};
 
 /// A position in `Cluster::nodes`.
@@ -30,6 +30,8 @@ pub struct NodeGroup {
     pub features: Vec<String>,
     /// Slurm uses the nodes of lowest weight first.
     pub weight: u32,
+    /// Jobs run this many times as fast on it as in their log, if that is not 1.
+    pub speed: Option<f64>,
     pub machine: Machine,
 }
 
@@ -98,6 +100,9 @@ impl NodeGroup {
             let model = if self.model.is_empty() { "GPU" } else { &self.model };
             let mig = if self.mig_gb.is_some() { " with MIG" } else { "" };
             text += &format!(", {} × {model}{mig}", self.gpus);
+        }
+        if let Some(speed) = self.speed {
+            text += &format!(", at {} times the speed", units::number(speed));
         }
         if self.partitions.is_empty() {
             text
@@ -208,6 +213,20 @@ impl Cluster {
 
     pub fn hardware(&self, node: NodeIx) -> &NodeGroup {
         &self.groups[self.nodes[node].group]
+    }
+
+    /// How long work of this length takes on these nodes: the slowest of them sets the pace.
+    pub fn time_on(&self, parts: &[Allocation], length: Time) -> Time {
+        let speeds = parts.iter().filter_map(|part| self.nodes.get(part.node()));
+        let speeds = speeds.map(|node| self.groups[node.group].speed.unwrap_or(1.0));
+        match speeds.reduce(f64::min) {
+            Some(speed) if speed != 1.0 => length.scaled(1.0 / speed),
+            _ => length,
+        }
+    }
+
+    pub fn has_speeds(&self) -> bool {
+        self.groups.iter().any(|group| group.speed.is_some())
     }
 
     pub fn group_sizes(&self) -> Vec<usize> {

@@ -18,12 +18,14 @@ pub struct Measured {
     pub billing: Option<f64>,
     /// The memory that it was given. It stands in where the nodes' memory is not counted.
     pub given_mib: Option<f64>,
+    /// The same for GPUs, where only processors are.
+    pub given_gpus: Option<f64>,
     /// What it was given, where that does not divide evenly among its nodes.
     pub uneven_cpus: Option<f64>,
     pub uneven_gpus: Option<f64>,
 }
 
-const FIELDS: usize = 8;
+const FIELDS: usize = 9;
 
 impl Measured {
     fn fields(&mut self) -> [&mut Option<f64>; FIELDS] {
@@ -34,6 +36,7 @@ impl Measured {
             &mut self.joules,
             &mut self.billing,
             &mut self.given_mib,
+            &mut self.given_gpus,
             &mut self.uneven_cpus,
             &mut self.uneven_gpus,
         ]
@@ -92,7 +95,8 @@ pub struct Logged {
     pub names: Labels,
     /// Where the kind has no accounts of its own.
     pub accounts: Labels,
-
+    /// Where they are only names, and no nodes belong to them.
+    pub partitions: Labels,
     pub spelling: Spelling,
     /// The log does not say how many CPUs its jobs were given, so their share in use is unknown.
     pub lacks_cpus: bool,
@@ -110,6 +114,14 @@ impl Logged {
                 *cell = value.unwrap_or(f64::NAN);
             }
         }
+    }
+
+    /// Gives a new job all that `source` has on the job in this row.
+    pub fn repeat(&mut self, source: &Logged, row: usize, job: JobId) {
+        self.measure(job, source.measured(row));
+        self.names.set(job, source.names.get(row));
+        self.accounts.set(job, source.accounts.get(row));
+        self.partitions.set(job, source.partitions.get(row));
     }
 
     /// `row` is `Job::row`.

@@ -19,8 +19,10 @@ mod param;
 mod percentile;
 pub mod pool;
 mod power;
+mod proposal;
 mod random;
 mod records;
+mod repeats;
 mod run;
 mod series;
 mod shape;
@@ -46,17 +48,19 @@ pub use message::{Error, Note, Progress, Result, unknown_name};
 pub use node_state::{Demand, NodeState, Refusal};
 pub use param::{Param, ParamKind, Settings, param};
 pub use power::PowerModel;
+pub use proposal::{ChangedLine, ConfigFile, Proposal};
 pub use random::Rng;
 pub use records::{
     PartitionStatus, PoolRecord, PoolStats, SiteProfile, SizeClass, StatusFeed, UtilizationLog,
 };
+pub use repeats::Repeat;
 pub use run::{Attempt, Fate, Outcome, Run, RunData, Tries, Unstarted, Via};
 pub use series::Series;
 pub use shape::{Shape, WHOLE_GPU};
 pub use time::{Clock, Span, Time};
 
 pub use columns::{JobColumn, JobRow};
-pub use percentile::percentile;
+pub use percentile::{percentile, permille};
 #[cfg(target_arch = "wasm32")]
 pub use trace::TELLING_SHARE;
 pub use trace::{MAX_JOBS, NewJob, Trace, TraceBuilder};

@@ -1,10 +1,12 @@
 //! What Slurm knows beyond jobs and nodes: partitions, accounts, qualities of service and limits.
 
 mod calendar;
+mod queue;
 mod requests;
 mod rules;
 
 pub use calendar::{Calendar, Closure, Downtime, Reservation};
+pub use queue::{Listed, Queue, Resumed};
 pub use requests::{FalseStart, Interruption, Particulars, Spread, Withdrawn};
 pub use rules::{Accounting, Association, Limit, Measure, Partition, PreemptMode, Qos, Scope};
 
@@ -13,10 +15,11 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-/// The command that exports everything a replay needs. Free text may hold `|`, so it comes last.
-pub const SACCT_COMMAND: &str = "TZ=UTC sacct -a -X -D -P -S now-30days -E now -o JobID,JobIDRaw,User,Account,\
+/// The command that exports everything a replay needs, and the steps, which hold what jobs used.
+/// Free text may hold `|`, so it comes last.
+pub const SACCT_COMMAND: &str = "TZ=UTC sacct -a -D -P -S now-30days -E now -o JobID,JobIDRaw,User,Account,\
 Partition,QOS,Submit,Eligible,Start,End,State,Timelimit,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,NodeList,\
-Priority,Flags,Reservation,Constraints,SubmitLine";
+Priority,Flags,Reservation,TotalCPU,TRESUsageInTot,Constraints,ConsumedEnergyRaw,JobName,SubmitLine";
 
 /// Which nodes a job may use, and whether it shares them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -132,6 +135,10 @@ pub struct SlurmJobs {
     pub recorded_under: Option<Arc<Accounting>>,
     /// Decayed billing seconds at time zero, by account, user and partition.
     pub opening_usage: Vec<([String; 3], f64)>,
+    /// What `squeue` says, if it is among the files.
+    pub queue: Option<Arc<Queue>>,
+    /// Of a future that a forecast has drawn.
+    pub resumed: Option<Arc<Resumed>>,
     /// What jobs asked for that is not modelled.
     pub unmodelled: IndexSet<String>,
 }

@@ -45,6 +45,8 @@ pub enum Annex {
     Workflow(PlannedRun),
     Pool(PoolRun),
     Pilots(PoolRun, Arc<Study>),
+    /// Conservative backfilling had more jobs waiting than this many bookings.
+    FewBookings(usize),
 }
 
 impl Workload {

@@ -1,8 +1,10 @@
 //! What the page and its worker say to each other. Both come from one build, so this has no
 //! versions. Pixels and other bulk data travel beside a reply, as a transferred buffer.
 
+mod advice;
 mod form;
 
+pub use advice::{AdviceReply, AdviceStep};
 #[cfg(target_arch = "wasm32")]
 pub use form::FieldKind;
 pub use form::{Field, GroupForm, PolicyForm};
@@ -10,12 +12,15 @@ pub use form::{Field, GroupForm, PolicyForm};
 use crate::draw::plot::Plot;
 use crate::draw::sheet::Frame;
 use crate::model::{
-    Clock, Error, Explanation, JobId, Mapping, Period, Progress, Settings, Span, Time, columns,
+    Clock, ConfigFile, Error, Explanation, JobId, Mapping, Period, Progress, Proposal, Settings,
+    Span, Time, columns,
 };
+use crate::report::forecast::{Forecast, ForecastQuery};
 use crate::report::usage::{UsagePage, UsageQuery};
 use crate::report::{
-    BarCard, Chart, Colouring, Graph, Mark, Report, Rgb, Row, Table, TileSpec, TrackIx,
+    BarCard, Chart, Colouring, Graph, Mark, Report, Rgb, Row, Section, Table, TileSpec, TrackIx,
 };
+use crate::scenario::advice::{Advice, Brief};
 use crate::scenario::{Input, RunSpec};
 use serde::{Deserialize, Serialize};
 
@@ -33,8 +38,18 @@ pub enum Request {
     Measure(RunSpec),
     /// Makes one more run of a scene's ensemble. It too replaces any run in progress.
     Refine(SceneId),
+    /// Forecasts under a run's settings. It too replaces any run in progress.
+    Forecast(ForecastQuery, RunSpec),
+    /// With the files beside it. Answered with `Proposed` if each is a changed copy of an open file, or else `Done`.
+    Propose(Vec<FileToOpen>),
+    /// A file's name and its edited text.
+    ProposeText(String, String),
+    /// The files that can be edited, as a proposal has them.
+    ConfigFiles(Proposal),
     /// Chooses what figures cover. It is answered like `Open`, and all runs are forgotten.
     Cover(Period),
+    /// Answered with `Advised`. It cannot be interrupted, so only the workers of a sweep are asked.
+    Advise(Box<(Brief, AdviceStep)>),
     Cancel,
     /// Makes the search in progress end with its best so far.
     TakeBest,
@@ -64,7 +79,9 @@ pub enum Wanted {
     Report {
         title: String,
         noise: Option<Table>,
+        studies: Vec<Section>,
         anonymous: bool,
+        advice: Option<Box<Advice>>,
     },
 }
 
@@ -182,8 +199,13 @@ pub enum Reply {
     Scenario(usize, String),
     Ran(Box<Scene>),
     Measured(Box<Report>),
+    Advised(Box<AdviceReply>),
+    Proposed(Proposal),
+    ConfigFiles(Vec<ConfigFile>),
     /// A scene's report with what its ensemble says so far, and how many runs that still lacks.
     Refined(Box<Report>, usize),
+    /// With the scene of its likely future, which replaces the last such.
+    Foreseen(Box<Forecast>, Box<Scene>),
     Compared(Box<Compared>),
     Explained(Box<Explanation>),
     Jobs(JobRows),
@@ -215,8 +237,13 @@ pub struct Overview {
     pub period: Period,
     /// Whether one can be chosen.
     pub has_period: bool,
+    pub has_forecast: bool,
+    /// Whether a changed configuration can be proposed.
+    pub has_configuration: bool,
     /// The settings that size the cluster, with their values.
     pub sizes: Vec<(String, u64)>,
+    /// When jobs arrive.
+    pub flow: Span,
     /// Seconds, for repeats.
     pub jitter: Option<f64>,
     /// The JSON of a sweep, if that is what is open.
@@ -253,6 +280,8 @@ pub struct Scene {
     pub window: Option<Span>,
     /// The runs that its ensemble still lacks.
     pub runs_left: usize,
+    /// Of a likely future: where the past ends.
+    pub now: Option<Time>,
     /// A good first place for the playhead.
     pub busiest: Time,
     pub charts: Vec<Chart>,
@@ -280,10 +309,13 @@ impl Scene {
         self.spec.as_ref().map_or("recorded".into(), RunSpec::label)
     }
 
-    /// Whether it changes a setting, other than the one that makes it a packing test.
+    /// Whether it changes a file or a setting, other than the one that makes it a packing test.
     #[cfg(target_arch = "wasm32")]
     pub fn is_what_if(&self) -> bool {
-        self.spec.iter().flat_map(|spec| spec.set.0.keys()).any(|key| key != "fill")
+        let changes = |spec: &RunSpec| {
+            !spec.proposed.is_empty() || spec.set.0.keys().any(|key| key != "fill")
+        };
+        self.spec.as_ref().is_some_and(changes)
     }
 }
 

@@ -50,15 +50,21 @@ pub struct Contents {
     pub problems: Vec<Note>,
     /// How the column mapper read it, if it did.
     pub mapping: Option<Mapping>,
+    /// Of a configuration: what a proposed one is compared with.
+    pub text: Option<Arc<str>>,
 }
 
 impl Contents {
     pub fn new(part: Part, problems: Vec<Note>) -> Contents {
-        Contents { part, defaults: Settings::default(), problems, mapping: None }
+        Contents { part, defaults: Settings::default(), problems, mapping: None, text: None }
     }
 
     pub fn with_defaults(self, defaults: Settings) -> Contents {
         Contents { defaults, ..self }
+    }
+
+    pub fn with_text(self, text: String) -> Contents {
+        Contents { text: Some(text.into()), ..self }
     }
 
     /// The text of a scenario file, if that is what it is.

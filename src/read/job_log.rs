@@ -2,6 +2,7 @@
 //! in several of them, and further along in each.
 
 use super::problems::Problems;
+use crate::model::slurm::Queue;
 use crate::model::{
     Error, JobId, JobState, Logged, MAX_JOBS, Measured, Names, Outcome, Result, Shape, Time,
 };
@@ -77,6 +78,8 @@ pub struct JobLog {
     pub lacks_waits: bool,
     /// Its cells were cut short, so GPU counts are unknown.
     pub gpus_lost: bool,
+    /// If it lists a queue: what that says beyond the records.
+    pub queue: Option<Queue>,
 }
 
 impl JobLog {

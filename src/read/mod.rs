@@ -15,11 +15,11 @@ pub mod problems;
 mod recognise;
 pub mod sizes;
 pub mod table;
-mod unpack;
+pub mod unpack;
 pub mod values;
 
 pub use contents::{Contents, Part};
-pub use recognise::read;
+pub use recognise::{read, table_with};
 
 use crate::model::Result;
 use std::sync::Arc;

@@ -25,10 +25,19 @@ impl Problems {
         self.unreadable.get_or_insert((error, line, 0)).2 += 1;
     }
 
+    pub fn has_unreadable(&self) -> bool {
+        self.unreadable.is_some()
+    }
+
     /// The contents of a node list.
     pub fn with_nodes(self, cluster: Cluster) -> Result<Contents> {
         let problems = self.finish(!cluster.nodes.is_empty(), "nodes")?;
         Ok(Contents::new(Part::Nodes(cluster), problems))
+    }
+
+    /// For a file of which no row may be skipped.
+    pub fn first_unreadable(self) -> Option<Error> {
+        self.unreadable.map(|(error, line, _)| error.at_line(line))
     }
 
     /// The notes for a file that gave something; for one that gave nothing, the error.

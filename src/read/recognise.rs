@@ -43,6 +43,16 @@ pub fn read(
     Ok(Parsed { file: file.to_owned(), format, contents, beginning })
 }
 
+/// The table in a short text that is no trace, if a line of it names this column.
+pub fn table_with<'a>(text: &'a mut &[u8], column: &str) -> Result<Option<Table<'a>>> {
+    let found = Head::new(&[], text).find_header(|header| has_all(header, [column].iter()));
+    let Some(Layout { lines_above, separator, .. }) = found else { return Ok(None) };
+    for _ in 0..lines_above {
+        text.skip_until(b'\n')?;
+    }
+    Table::new(text, separator, lines_above as u64, None).map(Some)
+}
+
 fn readers(formats: Formats) -> impl Iterator<Item = (&'static Format, &'static Reader)> {
     formats.iter().flat_map(|&format| format.readers.iter().map(move |reader| (format, reader)))
 }

@@ -1,6 +1,6 @@
 //! Dates, durations and quantities, in the spellings that several formats share.
 
-use crate::model::Time;
+use crate::model::{Clock, Error, Result, Time};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -33,6 +33,23 @@ pub fn date(text: &str) -> Option<Time> {
     let timestamp =
         zoned.or_else(|| in_utc(text.parse().ok().or_else(respelt)?)).or_else(offset_apart)?;
     Time::checked(timestamp.as_second() as f64).map(|_| Time(timestamp.as_microsecond()))
+}
+
+/// A moment of a log, as a user gives it in an option or a setting.
+pub fn instant(option: &str, text: &str, clock: Clock) -> Result<Time> {
+    let (time, wanted) = match clock {
+        Clock::Dated(origin) => (date(text).map(|date| date - origin), WANTED_DATE),
+        _ => (
+            length(text),
+            "a time from the log's start, such as 3600 or 36h, since the log has no dates",
+        ),
+    };
+    time.ok_or_else(|| Error::usage(format!("{option} is \"{text}\", not {wanted}")))
+}
+
+fn length(text: &str) -> Option<Time> {
+    let total = jiff::SpanTotal::from(jiff::Unit::Second).days_are_24_hours();
+    Time::checked(text.parse().ok().or_else(|| text.parse::<jiff::Span>().ok()?.total(total).ok())?)
 }
 
 /// Slurm's durations: `MM`, `MM:SS`, `HH:MM:SS`, `D-HH`, `D-HH:MM` and `D-HH:MM:SS`.

@@ -1,9 +1,11 @@
 //! The figures and findings of a trace or a run. The page, the table and the JSON all come from here.
 
-use super::Change;
-use super::metric::{EFFECT, EFFECT_HIGH, EFFECT_LOW, MAKESPAN, MEAN_WAIT, Metric};
+use super::metric::{
+    EFFECT, EFFECT_HIGH, EFFECT_LOW, MAKESPAN, MEAN_WAIT, Metric, WAIT_AFTER, WAIT_BEFORE,
+};
+use super::{Breakdown, Change};
 use crate::model::units::{Unit, decimals, signed_percent};
-use crate::model::{Note, Period, Settings};
+use crate::model::{ChangedLine, Note, Period, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -44,6 +46,10 @@ pub struct Report {
     pub partitions: Vec<PartitionBacktest>,
     /// Of a what-if with an effect: the digest of the run that changes nothing.
     pub baseline_digest: Option<String>,
+    /// Of a run with proposed files.
+    pub changed_lines: Vec<ChangedLine>,
+    /// Who wins and who loses by them.
+    pub breakdowns: Vec<Breakdown>,
 }
 
 /// Over a partition's jobs that started both in the log and in the simulation.
@@ -84,10 +90,28 @@ impl Report {
         document
     }
 
+    /// Whether its effect is stated against that run.
+    pub fn has_effect_against(&self, baseline: &Report) -> bool {
+        self.baseline_digest.is_some() && self.baseline_digest == baseline.digest
+    }
+
+    /// The value to show beside `change_of`. An effect is between the means of all seeds, which this
+    /// run's own mean wait may be far from.
+    pub fn text_of(&self, figure: &Figure, baseline: &Report) -> String {
+        match self.of(WAIT_BEFORE).zip(self.of(WAIT_AFTER)) {
+            Some((before, after))
+                if figure.key == MEAN_WAIT.key && self.has_effect_against(baseline) =>
+            {
+                format!("{} → {}", figure.unit.format(before), figure.unit.format(after))
+            }
+            _ => figure.unit.format(figure.value),
+        }
+    }
+
     /// One of its figures against the baseline's. Against the run that changes nothing, a what-if has one
     /// change in waits: its effect. A single seed's change in other waits would only contradict that.
     pub fn change_of(&self, figure: &Figure, baseline: &Report) -> Option<Change> {
-        let has_effect = self.baseline_digest.is_some() && self.baseline_digest == baseline.digest;
+        let has_effect = self.has_effect_against(baseline);
         match self.of(EFFECT) {
             Some(change) if has_effect && figure.key == MEAN_WAIT.key => {
                 let interval = self.of(EFFECT_LOW).zip(self.of(EFFECT_HIGH));
@@ -130,6 +154,12 @@ impl Report {
         if !self.partitions.is_empty() {
             document["backtest"]["by_partition"] = json!(self.partitions);
         }
+        for Breakdown { by, groups } in &self.breakdowns {
+            document["effect"][format!("by_{by}")] = json!(groups);
+        }
+        if !self.changed_lines.is_empty() {
+            document["changed_lines"] = json!(self.changed_lines);
+        }
         if let Some(digest) = &self.digest {
             document["digest"] = json!(digest);
         }
@@ -139,7 +169,7 @@ impl Report {
     }
 }
 
-fn note_to_json(note: &Note) -> Value {
+pub fn note_to_json(note: &Note) -> Value {
     let at = note.at.map(|time| time.as_seconds());
     let fields = [
         ("code", json!(note.code)),

@@ -131,6 +131,8 @@ mod table {
     pub const SUM_RUNTIME: Metric = metric("sum_runtime_s", "Sum of run times", Seconds, Neither, "Run times added over all jobs.");
     pub const COST: Metric = metric("cost", "Cost", Count, Lower, "Each VM's busy time times its price. Idle time is free.").headline();
     pub const SAMPLES: Metric = metric("samples", "Samples", Count, Neither, "Moments at which the state was written down.");
+    pub const WAIT_BEFORE: Metric = metric("effect.baseline_mean_wait_s", "Before, all seeds", Seconds, Neither, "The simulated baseline's mean wait, over the jobs that start in both, as the mean of all seeds.");
+    pub const WAIT_AFTER: Metric = metric("effect.mean_wait_s", "After, all seeds", Seconds, Lower, "The same for the what-if. The change is from the one to the other.");
     pub const EFFECT: Metric = metric("effect.change_pct", "Change in mean wait", Percent, Lower, "Against the simulated baseline, over the jobs that start in both, as the mean of all seeds.");
     pub const EFFECT_LOW: Metric = metric("effect.low_pct", "90% interval, from", Percent, Neither, "How far the change may be off for want of more seeds. The model's own error comes on top.");
     pub const EFFECT_HIGH: Metric = metric("effect.high_pct", "90% interval, to", Percent, Neither, "The other end of that interval.");

@@ -4,6 +4,7 @@ use super::{Cell, Change, Figure, Report, Table};
 use crate::model::{Error, Result, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::borrow::Borrow;
 
 /// Student's t for a 95% interval, by degrees of freedom from 1.
 const T_95: [f64; 15] =
@@ -58,8 +59,10 @@ fn index(run: &Value) -> usize {
     run["index"].as_u64().map_or(usize::MAX, |index| index as usize)
 }
 
-pub fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
+pub fn mean<T: Borrow<f64>>(values: impl IntoIterator<Item = T>) -> f64 {
+    let add = |(sum, count), value: T| (sum + value.borrow(), count + 1.0);
+    let (sum, count): (f64, f64) = values.into_iter().fold((0.0, 0.0), add);
+    sum / count
 }
 
 /// Half the width of the 95% interval of the mean.
@@ -173,7 +176,7 @@ impl Results {
                     |is_noise| match is_noise {
                         true => Some(Change { text: "within the noise".into(), is_better: None }),
                         false => Figure { value: mean(&values), ..figure.clone() }
-                            .change_from(mean(&self.values(baseline, &figure.key))),
+                            .change_from(mean(self.values(baseline, &figure.key))),
                     },
                 );
             Cell { change, ..interval(figure, &values) }

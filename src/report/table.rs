@@ -1,5 +1,6 @@
 //! Rows of text under a header. The page, the terminal and the report each lay it out in their own way.
 
+use super::usage::HeatMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,15 @@ pub struct Change {
     pub text: String,
     /// `None` where neither way is better.
     pub is_better: Option<bool>,
+}
+
+/// What a study found, as a part of the report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub title: String,
+    pub sentences: Vec<String>,
+    /// Its shades may be empty.
+    pub map: HeatMap,
 }
 
 impl Change {

@@ -2,7 +2,7 @@
 
 use super::link::Link;
 use super::{FileRef, Input, RunSpec, Scenario};
-use crate::model::{Error, Period, Result, Settings};
+use crate::model::{Error, Period, Proposal, Result, Settings};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -58,6 +58,10 @@ struct Run {
     digest: Option<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     set: Values,
+    /// What differs from the input's own files: for `slurm.conf` a unified diff, and for `qos` and
+    /// `associations` a table of the changed rows.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    proposed: BTreeMap<String, String>,
 }
 
 type Values = BTreeMap<String, Value>;
@@ -126,6 +130,7 @@ pub fn read(text: &str) -> Result<Link> {
         .map(|run| RunSpec {
             policy: run.policy,
             set: settings(run.set),
+            proposed: Proposal(run.proposed),
             seed: run.seed,
             digest: run.digest,
         })
@@ -162,6 +167,7 @@ pub fn write(Link { scenario, shown, .. }: &Link) -> Result<String> {
         seed: spec.seed,
         digest: spec.digest.clone(),
         set: values(&spec.set),
+        proposed: spec.proposed.0.clone(),
     };
     let (input, run) =
         (scenario.inputs.iter().map(source).collect(), scenario.runs.iter().map(run).collect());

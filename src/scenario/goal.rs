@@ -1,12 +1,13 @@
 //! A bound on one figure of a run, as people write it.
 
+use super::waiting::WaitFigure;
 use crate::model::units::Unit;
 use crate::model::{Error, Result, unknown_name};
 use crate::report::{Figure, Report};
 
 /// Each with whether it is an upper bound, and whether the bound itself misses it. Where one holds
 /// another, the longer comes first.
-const COMPARISONS: [(&str, bool, bool); 18] = [
+const COMPARISONS: [(&str, bool, bool); 19] = [
     ("<=", true, false),
     (">=", false, false),
     ("≤", true, false),
@@ -19,6 +20,7 @@ const COMPARISONS: [(&str, bool, bool); 18] = [
     (" no less than ", false, false),
     (" less than ", true, true),
     (" more than ", false, true),
+    (" longer than ", false, true),
     (" within ", true, false),
     (" under ", true, true),
     (" below ", true, true),
@@ -31,6 +33,8 @@ const COMPARISONS: [(&str, bool, bool); 18] = [
 pub struct Goal {
     pub text: String,
     metric: String,
+    /// If its figure is one of waits, which can be taken over any of the jobs.
+    pub waits: Option<WaitFigure>,
     pub is_upper: bool,
     is_strict: bool,
     pub limit: f64,
@@ -39,14 +43,20 @@ pub struct Goal {
 }
 
 impl Goal {
-    /// `p95 wait under 1 h`, or `mean_wait_s<=3600`.
+    /// `p95 wait under 1 h`, `mean_wait_s<=3600`, or `95% of GPU jobs wait under 1 h`.
     pub fn parse(text: &str) -> Result<Goal> {
-        let lower = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let lower = spaced.to_ascii_lowercase();
         let parsed = COMPARISONS.into_iter().find_map(|(word, is_upper, is_strict)| {
             let (metric, amount) = lower.rsplit_once(word)?;
             let (limit, unit) = quantity(amount).filter(|amount| amount.0.is_finite())?;
-            let (text, metric) = (text.trim().to_owned(), joined(metric));
-            Some(Goal { text, metric, is_upper, is_strict, limit, unit })
+            let waits = WaitFigure::parse(&spaced[..metric.len()]);
+            // "No job waits over" bounds the longest wait from above.
+            let is_denied = waits.is_some() && metric.starts_with("no ");
+            let (is_upper, is_strict) = (is_upper != is_denied, is_strict != is_denied);
+            let key = waits.as_ref().and_then(WaitFigure::key);
+            let (text, metric) = (text.trim().to_owned(), key.map_or(joined(metric), String::from));
+            Some(Goal { text, metric, waits, is_upper, is_strict, limit, unit })
         });
         parsed.ok_or_else(|| {
             Error::usage(format!(
@@ -80,11 +90,21 @@ impl Goal {
         };
         let keys = report.figures.iter().map(|figure| figure.key.as_str());
         let found = report.figures.iter().find(is_named);
-        let figure = found.ok_or_else(|| unknown_name("figure", &self.metric, keys))?;
+        let figure = found.ok_or_else(|| match &self.waits {
+            Some(waits) if waits.key().is_none() => Error::usage(format!(
+                "a run has no figure for \"{}\"; advise takes such a goal",
+                self.text
+            )),
+            _ => unknown_name("figure", &self.metric, keys),
+        })?;
+        self.check_unit(figure).map(|()| figure)
+    }
+
+    pub fn check_unit(&self, figure: &Figure) -> Result<()> {
         match (self.unit, figure.unit) {
             // A slot counts as a second.
-            (None, _) | (Some(Unit::Seconds), Unit::Slots) => Ok(figure),
-            (Some(given), own) if given == own => Ok(figure),
+            (None, _) | (Some(Unit::Seconds), Unit::Slots) => Ok(()),
+            (Some(given), own) if given == own => Ok(()),
             _ => Err(Error::usage(format!(
                 "the amount in \"{}\" is not in the unit of {}, which is now {}",
                 self.text,

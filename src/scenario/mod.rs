@@ -1,5 +1,6 @@
 //! What a user chose: the inputs, and the runs to make of them. Links carry exactly this.
 
+pub mod advice;
 pub mod file;
 mod goal;
 
@@ -10,6 +11,8 @@ mod settings;
 
 pub mod sizing;
 pub mod sweep;
+pub mod waiting;
+pub mod windows;
 
 pub use goal::Goal;
 #[cfg(not(target_arch = "wasm32"))]
@@ -17,7 +20,7 @@ pub use prepare::checked;
 pub use prepare::{Prepared, fitting_policies, prepare};
 pub use settings::offered;
 
-use crate::model::{Period, Settings};
+use crate::model::{Period, Proposal, Settings};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -69,10 +72,18 @@ pub struct RunSpec {
     pub policy: Option<String>,
     #[serde(skip_serializing_if = "Settings::is_empty")]
     pub set: Settings,
+    /// Changed copies of the input's configuration. The settings apply on top of them.
+    #[serde(skip_serializing_if = "Proposal::is_empty")]
+    pub proposed: Proposal,
     pub seed: u64,
     /// What the run gave when it was saved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+}
+
+/// Of two files in a folder that do not go together the earlier is opened: `sacct.txt` before `sacct-old.txt`.
+pub fn folder_order(name: &str) -> (usize, String) {
+    (name.split('.').next().map_or(0, str::len), name.to_owned())
 }
 
 impl FileRef {
@@ -105,7 +116,7 @@ impl FileRef {
 
 impl Input {
     /// The same wherever the file lies, and whatever it is called.
-    fn identity(&self) -> String {
+    pub fn identity(&self) -> String {
         match self {
             Input::Example(name) => name.clone(),
             Input::File(file) => {
@@ -155,6 +166,16 @@ impl RunSpec {
         if spec == *self { spec } else { RunSpec { digest: None, ..spec } }
     }
 
+    /// Whether it changes anything of the input.
+    pub fn is_what_if(&self) -> bool {
+        !self.set.is_empty() || !self.proposed.is_empty()
+    }
+
+    /// The same policy and seed on the input as it is.
+    pub fn unchanged(&self) -> RunSpec {
+        RunSpec { policy: self.policy.clone(), seed: self.seed, ..RunSpec::default() }
+    }
+
     /// "easy, processors=110".
     pub fn label(&self) -> String {
         let settings = self
@@ -163,6 +184,11 @@ impl RunSpec {
             .iter()
             .map(|(key, value)| format!("{}={value}", key.trim_start_matches("group.")));
         let seed = (self.seed != 0).then(|| format!("seed {}", self.seed));
-        self.policy.iter().cloned().chain(settings).chain(seed).collect::<Vec<_>>().join(", ")
+        // A short fingerprint tells two proposals apart, and names nobody.
+        let proposed = self.proposed.0.iter().map(|(name, changes)| {
+            format!("proposed {name} #{:04x}", xxhash_rust::xxh3::xxh3_64(changes.as_bytes()) >> 48)
+        });
+        let words = self.policy.iter().cloned().chain(proposed).chain(settings).chain(seed);
+        words.collect::<Vec<_>>().join(", ")
     }
 }

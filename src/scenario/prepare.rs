@@ -4,9 +4,9 @@ use super::RunSpec;
 use super::settings::{check, offered};
 use crate::generate::Example;
 use crate::kernel::{Simulation, Ties};
-use crate::kinds::{Dataset, Kind, registry};
+use crate::kinds::{Dataset, Kind, Reconfigured, Simulable, registry};
 use crate::model::workflow::Plan;
-use crate::model::{Cluster, Error, NodeIx, Result, Settings, Workload};
+use crate::model::{ChangedLine, Cluster, Error, NodeIx, Note, Result, Settings, Workload};
 use crate::parts::backfill::TIES;
 use crate::parts::{Entry, Setup};
 use crate::what_if::{Draft, hardware};
@@ -25,6 +25,9 @@ pub struct Prepared {
     pub edited: Cluster,
     pub node_order: Vec<NodeIx>,
     pub known_plans: Arc<[Plan]>,
+    /// What its proposed files change, and what must be said of that.
+    pub changed_lines: Vec<ChangedLine>,
+    pub notes: Vec<Note>,
 }
 
 impl Prepared {
@@ -53,6 +56,18 @@ pub fn fitting_policies(dataset: &Dataset) -> Result<Vec<&'static Entry>> {
     dataset.simulable().map(|_| registry::policies_for(dataset.kind))
 }
 
+/// `input` under the run's proposed files, if it has any.
+fn reconfigured(
+    dataset: &Dataset,
+    input: &Simulable,
+    spec: &RunSpec,
+) -> Result<Option<Reconfigured>> {
+    if spec.proposed.is_empty() {
+        return Ok(None);
+    }
+    dataset.configuration()?.apply(dataset, input, &spec.proposed).map(Some)
+}
+
 /// The run's policy, and its settings in their usual spelling.
 pub fn checked(
     dataset: &Dataset,
@@ -60,6 +75,8 @@ pub fn checked(
     spec: &RunSpec,
 ) -> Result<(&'static Entry, Settings)> {
     let (entry, input) = (choose_policy(dataset, spec)?, dataset.simulable()?);
+    let proposed = reconfigured(dataset, input, spec)?;
+    let input = proposed.as_ref().map_or(input, |site| &site.input);
     let offer = offered(dataset.kind, input, example.is_some(), entry);
     Ok((
         entry,
@@ -76,13 +93,17 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
         _ => None,
     };
     let input = regenerated.as_ref().unwrap_or(dataset).simulable()?;
+    let proposed = reconfigured(dataset, input, spec)?;
+    let (input, defaults) =
+        proposed.as_ref().map_or((input, &dataset.defaults), |site| (&site.input, &site.defaults));
     let mut draft = Draft {
         workload: input.trace.workload.clone(),
         cluster: Cluster::clone(&input.cluster),
         node_order: Vec::new(),
-        settings: dataset.defaults.overlaid(&set),
+        settings: defaults.overlaid(&set),
         seed: spec.seed,
         policy: entry.name,
+        notes: Vec::new(),
     };
     if let Some(chosen) = dataset.trace().map(|own| own.workload.coverage.chosen)
         && chosen != draft.workload.coverage.chosen
@@ -90,7 +111,7 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
         Arc::make_mut(&mut draft.workload).coverage.chosen = chosen;
     }
     let kind = dataset.kind.prepare(&mut draft)?.unwrap_or(dataset.kind);
-    let Draft { mut workload, cluster, mut node_order, settings, .. } = draft;
+    let Draft { mut workload, cluster, mut node_order, settings, notes, .. } = draft;
     if node_order.is_empty() {
         node_order.extend(0..cluster.nodes.len());
     }
@@ -98,16 +119,22 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
     if let Some(own) = Arc::get_mut(&mut workload) {
         (own.job_noun, own.own_columns) = (about.job_noun, about.columns);
     }
+    let edited = hardware::edit_groups(&input.cluster, about.groups, &settings)?;
+    let (changed_lines, mut said) =
+        proposed.map(|site| (site.lines, site.notes)).unwrap_or_default();
+    said.extend(notes);
     Ok(Prepared {
         spec: RunSpec { policy: Some(entry.name.to_owned()), set, ..spec.clone() },
         kind,
         entry,
-        edited: hardware::edit_groups(&input.cluster, about.groups, &settings)?,
+        edited,
         settings,
         workload,
         cluster: Arc::new(cluster),
         node_order,
         known_plans: Arc::default(),
+        changed_lines,
+        notes: said,
     })
 }
 

@@ -13,8 +13,9 @@ use xxhash_rust::xxh3::xxh3_64;
 /// Of each export; its length and hash stand for the rest.
 const LINES_SHOWN: usize = 3;
 const LETTERS_SHOWN: usize = 200;
-/// The same drawing as the SVG, the JSON above it, or not of one run.
-const LEFT_OUT: [&str; 5] = ["charts-png", "timeline-png", "metrics-json", "report", "scenario"];
+/// The same drawing as the SVG, the JSON above it, not of one run, or the same under every policy.
+const LEFT_OUT: [&str; 6] =
+    ["nodes", "charts-png", "timeline-png", "metrics-json", "report", "scenario"];
 
 fn pin(example: &str, policy: &str) -> String {
     let session = Session::of_example(example).unwrap();

@@ -4,6 +4,7 @@
 //! is one part of the screen. The header and the first screen are in `index.html`, so that they need
 //! not wait for this code.
 
+mod forecast;
 mod run;
 mod scenario;
 mod sharing;
@@ -35,6 +36,7 @@ fn app() -> impl IntoView {
     canvas::follow_screen(store);
     feeds::install(store);
     ensembles::install(store);
+    forecast::asking::install(store);
     navigation::install_playback(store);
     keys::install(store);
     address::install(store);
@@ -71,9 +73,12 @@ fn workspace(store: Store) -> AnyView {
             Tab::Run => run_view(store),
             Tab::Compare => compare::view(store),
             Tab::Usage => usage::view(store),
+            Tab::Forecast => forecast::view(store),
             Tab::Jobs => job_table::view(store),
             Tab::Sweep => sweep::view(store),
+            Tab::Maintenance => studies::maintenance::view(store),
             Tab::Size => sizing::view(store),
+            Tab::Advice => studies::advice::view(store),
         })
     };
     let heading = move || {

@@ -4,6 +4,7 @@ use super::Studies;
 use crate::model::{Span, Time};
 use crate::protocol::{JobOrder, Selection};
 use crate::report::Colouring;
+use crate::report::forecast::ForecastQuery;
 use crate::report::usage::UsageQuery;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -24,6 +25,9 @@ pub struct ViewState {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub filter: String,
     pub usage: UsageQuery,
+    /// What the Forecast tab is asked, once it has been opened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forecast: Option<ForecastQuery>,
     /// The Jobs tab's order, unless it is the usual one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jobs: Option<JobOrder>,
@@ -48,17 +52,30 @@ pub enum Tab {
     #[default]
     Run,
     Usage,
+    Forecast,
     Compare,
     Jobs,
     Sweep,
     Size,
+    Maintenance,
+    Advice,
 }
 
 impl Tab {
-    pub const ALL: [Tab; 6] =
-        [Tab::Run, Tab::Usage, Tab::Compare, Tab::Jobs, Tab::Sweep, Tab::Size];
+    pub const ALL: [Tab; 9] = [
+        Tab::Run,
+        Tab::Usage,
+        Tab::Forecast,
+        Tab::Compare,
+        Tab::Jobs,
+        Tab::Sweep,
+        Tab::Size,
+        Tab::Maintenance,
+        Tab::Advice,
+    ];
 
     pub fn label(self) -> &'static str {
-        ["Run", "Usage", "Compare", "Jobs", "Sweep", "Size"][self as usize]
+        ["Run", "Usage", "Forecast", "Compare", "Jobs", "Sweep", "Size", "Maintenance", "Advice"]
+            [self as usize]
     }
 }

@@ -1,7 +1,8 @@
-//! The sweep, the search for a size and the check for noise, as links hold them: what was asked,
+//! The sweep, the searches for a size and for advice, and the check for noise, as links hold them: what was asked,
 //! and not what came of it, since the same question always gives the same answer.
 
 use crate::scenario::RunSpec;
+use crate::scenario::advice::Brief;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +15,11 @@ pub struct Studies {
     pub size: Option<SizePlan>,
     pub price: Option<f64>,
     pub noise: bool,
+    /// The run whose maintenance was tried all through a week.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maintenance: Option<RunSpec>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Brief>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -45,23 +45,23 @@ const OUTAGE_LENGTH: Param =
 pub const OUTAGE_PARAMS: &[Param] = &[OUTAGE_NODES, OUTAGE_START, OUTAGE_LENGTH];
 
 pub const COUNT: Param = param("count", "Nodes", "How many nodes the group has.", NODE_COUNT, "");
-const CPUS: Param =
+pub const CPUS: Param =
     param("cpus", "CPUs", "CPUs in each node.", ParamKind::Number { min: 0.0, max: 1e5 }, "");
-const MEMORY: Param = param(
+pub const MEMORY: Param = param(
     "memory_gib",
     "Memory (GiB)",
     "Memory in each node.",
     ParamKind::Number { min: 0.0, max: 1e6 },
     "",
 );
-const GPUS: Param = param(
+pub const GPUS: Param = param(
     "gpus",
     "GPUs",
     "GPUs in each node.",
     ParamKind::Integer { min: 0, max: MAX_GPUS_PER_NODE as i64 },
     "",
 );
-const MODEL: Param = param(
+pub const MODEL: Param = param(
     "model",
     "GPU model",
     "The name that jobs' model constraints are matched with.",
@@ -75,11 +75,18 @@ const MIG: Param = param(
     ParamKind::Choice(&["off", "40gb", "80gb"]),
     "",
 );
-const PARTITIONS: Param = param(
+pub const PARTITIONS: Param = param(
     "partitions",
     "Partitions",
     "The partitions that its nodes are in, with commas between.",
     ParamKind::Text,
+    "",
+);
+pub const SPEED: Param = param(
+    "speed",
+    "Speed",
+    "Jobs run this many times as fast on these nodes as they did in the log.",
+    ParamKind::Number { min: 0.01, max: 100.0 },
     "",
 );
 const PRESET: Param = param(
@@ -103,11 +110,15 @@ pub struct GroupEditor {
 }
 
 pub const SERVERS: GroupEditor = GroupEditor {
-    params: &[COUNT, CPUS, MEMORY, GPUS, MODEL, MIG, PARTITIONS, PRESET],
+    params: &[COUNT, CPUS, MEMORY, GPUS, MODEL, MIG, PARTITIONS, SPEED, PRESET],
     values: server_settings,
     edit_all: |_, _| (),
     edit: edit_group,
 };
+
+/// For a manager that times its tasks itself, so that a node's speed would count for nothing.
+pub const WORKERS: GroupEditor =
+    GroupEditor { params: &[COUNT, CPUS, MEMORY, GPUS, MODEL, MIG, PARTITIONS, PRESET], ..SERVERS };
 
 pub fn group_key(group: &str, param: &Param) -> String {
     format!("group.{group}.{}", param.key)
@@ -137,6 +148,7 @@ fn server_settings(group: &NodeGroup) -> Settings {
         values.set(PARTITIONS.key, group.partitions.join(","));
     }
     values.set(MODEL.key, &group.model);
+    values.set(SPEED.key, group.speed.unwrap_or(1.0));
     values.set(MIG.key, group.mig_gb.map_or("off".into(), |gb| format!("{gb}gb")));
     values
 }
@@ -206,6 +218,7 @@ fn edit_group(cluster: &mut Cluster, name: &str, edit: &Settings) -> Result<()> 
         .map(String::from)
         .collect();
     group.model = values.text(&MODEL).to_owned();
+    group.speed = values.optional(&SPEED).filter(|&speed| speed != 1.0);
     group.mig_gb = values.text(&MIG).trim_end_matches("gb").parse().ok();
     if let Some(count) = edit.optional(&COUNT).or(known.is_none().then_some(1.0)) {
         cluster.resize_group(position, count as usize);

@@ -1,6 +1,6 @@
 //! What-ifs on the jobs: more load, better time limits.
 
-use crate::model::{Param, ParamKind, Rng, Settings, Time, Workload};
+use crate::model::{Cluster, Param, ParamKind, Rng, Settings, Time, Workload};
 use std::sync::Arc;
 
 pub const LOAD: Param = Param {
@@ -66,4 +66,18 @@ pub fn adjusted(
         }
     }
     workload
+}
+
+/// No job outlives its estimate, so one that may land on a slower node is expected to need that long.
+pub fn allow_for_slow_nodes(workload: &mut Arc<Workload>, cluster: &Cluster) {
+    for group in &cluster.groups {
+        let Some(speed) = group.speed.filter(|&speed| speed < 1.0) else { continue };
+        let Workload { jobs, shapes, .. } = Arc::make_mut(workload);
+        for job in jobs {
+            let only = shapes[job.shape.index()].restriction.as_ref();
+            if only.is_none_or(|only| only.admits_partition(group)) {
+                job.estimate = job.estimate.max(job.runtime.scaled(1.0 / speed));
+            }
+        }
+    }
 }

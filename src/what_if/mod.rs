@@ -1,10 +1,14 @@
 //! What-ifs on jobs and machines that several kinds of scheduling offer, and the run that they change.
 
+pub mod changes;
+pub mod growth;
 pub mod hardware;
 pub mod jobs;
+pub mod maintenance;
+pub mod purchase;
 pub mod right_size;
 
-use crate::model::{Cluster, NodeIx, Param, Result, Settings, Time, Workload};
+use crate::model::{Cluster, NodeIx, Note, Param, Result, Settings, Time, Workload};
 use hardware::GroupEditor;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -16,6 +20,7 @@ pub enum Section {
     Advanced,
     Workload,
     Cluster,
+    Maintenance,
     Outage,
     Generator,
 }
@@ -42,6 +47,12 @@ impl Offer {
         )
     }
 
+    /// Not for a workflow, whose tasks make sense only together.
+    pub fn and_growth(self, workload: &Workload) -> Offer {
+        let can_grow = workload.has_times() && workload.dependencies.is_empty();
+        self.and(Section::Workload, if can_grow { growth::PARAMS } else { &[] })
+    }
+
     pub fn and_time_limits(self) -> Offer {
         self.and(Section::Workload, &[jobs::ESTIMATES, jobs::LIMIT_ACCURACY])
             .and(Section::Workload, right_size::PARAMS)
@@ -65,6 +76,8 @@ pub struct Draft {
     pub seed: u64,
     /// The name of the policy that will run it.
     pub policy: &'static str,
+    /// How settings were taken, where that is not plain from them.
+    pub notes: Vec<Note>,
 }
 
 impl Draft {
@@ -86,6 +99,7 @@ impl Draft {
         self.edit_cluster(editor)?;
         self.workload = right_size::apply(&self.workload, &self.cluster, &self.settings)?;
         self.workload = jobs::adjusted(&self.workload, &self.settings, self.start(), self.seed);
+        jobs::allow_for_slow_nodes(&mut self.workload, &self.cluster);
         Ok(())
     }
 }

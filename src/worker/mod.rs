@@ -63,7 +63,11 @@ impl Worker {
     fn receive(&mut self, ticket: u32, request: Request, files: &Array) {
         if matches!(
             request,
-            Request::Run(_) | Request::Measure(_) | Request::Refine(_) | Request::Cancel
+            Request::Run(_)
+                | Request::Measure(_)
+                | Request::Refine(_)
+                | Request::Forecast(..)
+                | Request::Cancel
         ) && let Some(replaced) = self.running.take()
         {
             post(replaced, &Reply::Cancelled, &[]);

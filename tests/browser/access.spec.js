@@ -1,15 +1,5 @@
-import axe from "axe-core";
-import { expect, openExample, sample, tab, test } from "./fixtures.js";
+import { expect, expectUsable, openExample, sample, tab, test } from "./fixtures.js";
 import { drop, loaded, reach, summary } from "./harness.js";
-
-async function expectUsable(page, screen) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
-  const faults = violations.flatMap(({ id, impact, nodes }) => nodes.map((node) => `${impact} ${id}: ${node.html.slice(0, 120)}`));
-  expect.soft(faults, screen).toEqual([]);
-  const overflows = await page.locator("html, .workspace, .stage, .start, dialog").evaluateAll((parts) => parts.filter((part) => part.scrollWidth > part.clientWidth + 1).map((part) => part.className));
-  expect.soft(overflows, `${screen} scrolls sideways`).toEqual([]);
-}
 
 const SCREENS = {
   "a desktop, light": { colorScheme: "light" },

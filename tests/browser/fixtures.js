@@ -1,5 +1,6 @@
 import path from "node:path";
 import { test as base, expect } from "@playwright/test";
+import axe from "axe-core";
 import { reach, root, serve } from "./harness.js";
 
 export { expect };
@@ -93,4 +94,14 @@ export function paste(page, text) {
     clipboardData.setData("text/plain", text);
     document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
   }, text);
+}
+
+/** It passes axe, and does not scroll sideways. */
+export async function expectUsable(page, screen) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
+  const faults = violations.flatMap(({ id, impact, nodes }) => nodes.map((node) => `${impact} ${id}: ${node.html.slice(0, 120)}`));
+  expect.soft(faults, screen).toEqual([]);
+  const overflows = await page.locator("html, .workspace, .stage, .start, dialog").evaluateAll((parts) => parts.filter((part) => part.scrollWidth > part.clientWidth + 1).map((part) => part.className));
+  expect.soft(overflows, `${screen} scrolls sideways`).toEqual([]);
 }

@@ -63,9 +63,9 @@ test("names that look like markup stay text in every view, the picture and the r
   await shows(".why", node);
   await tab(page, "Compare");
   await shows(".stack svg", "<iframe>");
-  for (const name of ["report.html", "timeline.svg"]) {
+  for (const [name, escaped] of [["report.html", "&lt;img src=u"], ["timeline.svg", "&lt;iframe&gt;"]]) {
     const text = readFileSync(await download(page, name), "utf8");
-    expect(text).toContain("&lt;iframe&gt;");
+    expect(text).toContain(escaped);
     expect(text).not.toMatch(/<(script|img|iframe|embed)/);
   }
 });

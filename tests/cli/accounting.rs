@@ -47,6 +47,48 @@ fn grid_engine_jobs_include_the_use_of_their_tasks() {
 }
 
 #[test]
+fn grid_engines_json_lines_hold_the_same_fields() {
+    has_columns(
+        "grid-engine-jsonl.txt",
+        &[
+            ("id", "7|8.3"),
+            ("name", "relax \"a\"|scan"),
+            ("account", "lab|chem"),
+            ("state", "COMPLETED|CANCELLED"),
+            ("limit_s", "600|60"),
+            ("cpu_efficiency_pct", "50|50"),
+            ("memory_efficiency_pct", "25|"),
+        ],
+    );
+    says(&json(&["inspect", &sample("grid-engine-jsonl.txt")]), "without any time");
+}
+
+#[test]
+fn gpus_count_in_usage_where_only_processors_are_simulated() {
+    let usage = json(&["usage", &sample("grid-engine-jsonl.txt")]);
+    let hours = usage["total"]["gpu_hours"].as_f64().unwrap();
+    assert!((hours - 200.0 / 3600.0).abs() < 1e-6, "{usage}");
+}
+
+#[test]
+fn pbs_counts_the_cpus_of_vnodes_and_torque_has_its_own_exit_codes() {
+    let record = |id, rest: &str| {
+        format!(
+            "05/06/2025 08:00:00;E;{id}.head;user=ana queue=q ctime=1746500000 start=1746500000 end=1746503600 {rest}\n"
+        )
+    };
+    let vnodes = "exec_vnode=(n1[0]:ncpus=24:ngpus=2+n1[1]:mem=8gb:ncpus=24:ngpus=1)";
+    let log = Scratch::new(
+        record(1, &format!("exec_host=n1/0*0 {vnodes} Exit_status=-10"))
+            + &record(2, "exec_host=n2/0-3 exec_gpus=n2-gpu/0+n2-gpu/1 Exit_status=-10"),
+    );
+    let rows = exported(&[log.path(), "--to", "jobs"]);
+    assert_eq!(column(&rows, "cpus"), ["48", "4"]);
+    assert_eq!(column(&rows, "gpus"), ["3", "2"]);
+    assert_eq!(column(&rows, "state"), ["FAILED", "OUT_OF_MEMORY"]);
+}
+
+#[test]
 fn lsf_jobs_have_their_hosts_limits_and_use() {
     has_columns(
         "lsf-acct.txt",
@@ -62,6 +104,7 @@ fn lsf_jobs_have_their_hosts_limits_and_use() {
             ("memory_efficiency_pct", "25||"),
         ],
     );
+    says(&json(&["inspect", &sample("lsf-acct.txt")]), "LSF_UNIT_FOR_LIMITS");
 }
 
 #[test]

@@ -95,7 +95,13 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "grid-engine-accounting" => {
                 json!({"jobs": 3, "started": 2, "sum_wait_s": 100, "cpus": 4})
             }
+            "grid-engine-jsonl" => json!({"jobs": 2, "sum_wait_s": 100, "sum_runtime_s": 130.5}),
+            "scontrol-partitions-json" => json!({"partitions": 2}),
+            "sacctmgr-assoc-json" | "sacctmgr-qos-json" | "scontrol-reservations-json" => {
+                json!({"jobs": null})
+            }
             "lsf-acct" => json!({"jobs": 3, "started": 2, "sum_wait_s": 100, "sum_runtime_s": 160}),
+            "squeue" => json!({"jobs": 4, "started": 1, "sum_runtime_s": 295}),
             "squeue-json" => json!({"jobs": 3, "started": 1, "sum_runtime_s": 295}),
             "scontrol-nodes-json" => json!({"nodes": 2, "partitions": 2, "cpus": 22, "gpus": 4}),
             "csv-jobs" => json!({"jobs": 3, "sum_wait_s": 660, "makespan_s": 7800}),

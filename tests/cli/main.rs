@@ -1,17 +1,20 @@
 //! Tests of the command, as scripts use it.
 
 mod accounting;
+mod advice;
 mod answers;
 mod claims;
 mod commands;
 mod compressed;
 mod dumps;
+mod forecast;
 mod formats;
 mod goals;
 #[cfg(unix)]
 mod limits;
 mod links;
 #[cfg(unix)]
+mod maintenance;
 mod manual;
 mod measured;
 mod names;
@@ -20,6 +23,7 @@ mod placement;
 mod placement_inputs;
 mod policies;
 mod pool;
+mod proposed;
 mod real_batch;
 mod real_founding;
 mod real_placement;
@@ -29,6 +33,7 @@ mod real_workflow;
 mod sites;
 mod slurm;
 mod slurm_campus;
+mod slurm_json;
 mod slurm_rules;
 mod support;
 mod sweeps;

@@ -35,7 +35,6 @@ fn every_file_of_a_named_format_opens() {
         "topology",
         "jobmap",
         "sdiag",
-        "squeue",
         "workload.csv",
     ];
     for folder in

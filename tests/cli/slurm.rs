@@ -121,7 +121,7 @@ fn a_dump_without_start_times_says_how_to_export_them() {
     let dump = Scratch::new("JobID|Submit|State|NCPUS\n1|2025-03-01T10:00:00|COMPLETED|4\n");
     let report = json(&["inspect", dump.path()]);
     has(&report, json!({"jobs": 1}));
-    says(&report, "sacct -a -X");
+    says(&report, "sacct -a -D");
     refuses(&["run", dump.path()], 1, "Start");
 }
 

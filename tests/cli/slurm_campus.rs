@@ -47,6 +47,7 @@ fn a_folder_opens_without_the_files_that_do_not_belong() {
 fn the_collecting_script_writes_a_folder_that_opens() {
     let slurm = r#"
         sacct() { if [ "$1" = --helpformat ]; then echo JobID Submit; else cat "$SAMPLES/sacct.txt"; fi; }
+        squeue() { head -n 1 "$SAMPLES/squeue.txt"; }
         sshare() { return 1; }
         sacctmgr() { [ "$3" = qos ] && cat "$SAMPLES/sacctmgr-qos.txt"; }
         scontrol() { [ "${3:-}" = nodes ] && cat "$SAMPLES/scontrol-nodes.txt"; }
@@ -62,5 +63,5 @@ fn the_collecting_script_writes_a_folder_that_opens() {
         .unwrap();
     assert!(String::from_utf8(done.stderr).unwrap().contains("left out sshare.psv"));
     let formats = &json(&["inspect", folder.to_str().unwrap()])["formats"];
-    assert_eq!(*formats, serde_json::json!(["sacctmgr-qos", "sacct", "scontrol-nodes"]));
+    assert_eq!(*formats, serde_json::json!(["sacctmgr-qos", "sacct", "squeue", "scontrol-nodes"]));
 }

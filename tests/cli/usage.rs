@@ -266,3 +266,61 @@ fn core_hours_agree_with_a_plain_sum_over_real_logs() {
         );
     }
 }
+
+#[test]
+fn exported_jobs_and_nodes_open_again_with_the_same_usage() {
+    let demo = |name| format!("{}/docs/demo/{name}", env!("CARGO_MANIFEST_DIR"));
+    let log = [demo("steps.psv"), demo("slurm.conf")];
+    let export = |to| Scratch::new(text(&["export", &log[0], &log[1], "--to", to]));
+    let nodes = Scratch::new(text(&["export", &demo("sacct.psv"), &log[1], "--to", "nodes"]));
+    let usage =
+        |files: [&str; 2]| json(&["usage", files[0], files[1], "--by", "account,partition"]);
+    for jobs in ["jobs", "jobs-json"].map(export) {
+        let again = [jobs.path(), nodes.path()];
+        assert_eq!(usage(again)["rows"], usage([&log[0], &log[1]])["rows"]);
+        has(&json(&["inspect", again[0], again[1]]), json!({"nodes": 9, "cpus": 576, "gpus": 12}));
+    }
+}
+
+#[test]
+fn the_recommended_command_exports_what_jobs_used() {
+    let page = include_str!("../../index.html");
+    let command = page.split("<code>").find(|code| code.starts_with("TZ=UTC sacct")).unwrap();
+    assert!(!command.split("</code>").next().unwrap().contains(" -X "));
+    let columns = command.split(" -o ").nth(1).unwrap().split(' ').next().unwrap();
+    let row = |cells: &[(&str, &str)]| {
+        let shared = [
+            ("JobIDRaw", "1"),
+            ("Submit", "2026-03-02T08:00:00"),
+            ("Start", "2026-03-02T08:00:00"),
+            ("End", "2026-03-02T09:00:00"),
+            ("State", "COMPLETED"),
+            ("AllocTRES", "cpu=4,mem=8G,node=1"),
+            ("NodeList", "n1"),
+            ("TotalCPU", "01:00:00"),
+        ];
+        let cell = |name| {
+            cells.iter().chain(&shared).find(|cell| cell.0 == name).map_or("", |cell| cell.1)
+        };
+        columns.split(',').map(cell).collect::<Vec<_>>().join("|") + "\n"
+    };
+    let log = columns.replace(',', "|")
+        + "\n"
+        + &row(&[
+            ("JobID", "1"),
+            ("User", "ana"),
+            ("JobName", "fold"),
+            ("Constraints", "a|b"),
+            ("ConsumedEnergyRaw", "0"),
+        ])
+        + &row(&[
+            ("JobID", "1.0"),
+            ("TRESUsageInTot", "cpu=01:00:00,mem=2G"),
+            ("SubmitLine", "srun sh -c a|b"),
+        ]);
+    let usage = json(&["usage", Scratch::new(log).path(), "--by", "name"]);
+    has(
+        &usage["rows"][0],
+        json!({"name": "fold", "cpu_efficiency_pct": 25, "wasted_memory_gib_hours": 6}),
+    );
+}

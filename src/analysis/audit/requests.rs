@@ -14,6 +14,7 @@ pub fn unmet_requests(replay: &RunData, runtime: impl Fn(JobId, bool) -> Time) -
         }
         let runtime =
             runtime(attempt.job, shape.gpus > 0 && parts.iter().any(|part| part.devices == 0));
+        let runtime = replay.cluster.time_on(parts, runtime);
         let lasts_right = match attempt.outcome {
             Outcome::Evicted | Outcome::Cancelled => attempt.span().length() <= runtime,
             _ => attempt.span().length() == runtime,

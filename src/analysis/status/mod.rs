@@ -7,9 +7,12 @@ pub use findings::findings;
 
 use crate::model::{PartitionStatus, RunData, Series, Span, StatusFeed, Time};
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 /// Samples in a whole run's feed.
 const SAMPLES: u32 = 192;
+
+type ByUser = IndexMap<u32, [Vec<(usize, usize)>; 2], FxBuildHasher>;
 
 /// A count at each sample, kept as its changes.
 #[derive(Clone)]
@@ -57,15 +60,14 @@ pub fn feed(
         )
     };
     let none = Tally(vec![0; times.len() + 1]);
-    // By partition, then user: pending and running jobs.
-    let mut jobs: IndexMap<&str, IndexMap<u32, [Tally; 2]>> =
-        cluster.partition_names().map(|name| (name, IndexMap::new())).collect();
+    // By partition, then user: the samples in which each job is pending, and running.
+    let mut jobs: IndexMap<&str, ByUser> =
+        cluster.partition_names().map(|name| (name, ByUser::default())).collect();
     let mut count = |job, state: usize, span: Span| {
         let range = samples(span);
         if range.0 < range.1 {
             let users = jobs.entry(workload.shape(job).partition().unwrap_or("all")).or_default();
-            users.entry(workload[job].user).or_insert_with(|| [none.clone(), none.clone()])[state]
-                .add(range, 1);
+            users.entry(workload[job].user).or_default()[state].push(range);
         }
     };
     // By node: millicores and thousandths of a GPU held, and outages.
@@ -86,13 +88,13 @@ pub fn feed(
     run.unstarted.iter().for_each(|left| count(left.job, 0, left.span));
     cluster.outages.iter().for_each(|outage| nodes[outage.node][2].add(samples(outage.span), 1));
     if jobs.is_empty() {
-        jobs.insert("all", IndexMap::new());
+        jobs.insert("all", ByUser::default());
     }
 
     let series = |values: &mut dyn Iterator<Item = f64>| Series {
         points: times.iter().copied().zip(values).collect(),
     };
-    let partition = |(name, users): (&str, IndexMap<u32, [Tally; 2]>)| {
+    let partition = |(name, users): (&str, ByUser)| {
         let members = (0..nodes.len()).filter(|&node| {
             name == "all" || cluster.hardware(node).partitions.iter().any(|own| own == name)
         });
@@ -112,25 +114,29 @@ pub fn feed(
                 );
             }
         }
+        // Most users have jobs in few samples, so only their changes are kept.
         let by_user = |state: usize| -> IndexMap<String, Series> {
-            let named = users.iter().map(|(&user, tallies)| {
-                (
-                    workload.users[user as usize].clone(),
-                    series(&mut tallies[state].values().map(|n| n as f64)),
-                )
+            let active = users.iter().filter(|(_, ranges)| !ranges[state].is_empty());
+            let named = active.map(|(&user, ranges)| {
+                let time = |sample: usize| times.get(sample).copied().unwrap_or(Time::NEVER);
+                let spans =
+                    ranges[state].iter().map(|range| Span::new(time(range.0), time(range.1)));
+                let jobs = Series::of_spans(spans.map(|span| (span, 1.0)));
+                (workload.users[user as usize].clone(), jobs)
             });
-            named.filter(|(_, jobs)| jobs.peak() > 0.0).collect()
+            named.collect()
         };
-        let (pending_users, running_users) = (by_user(0), by_user(1));
-        let total = |users: &IndexMap<String, Series>| {
-            series(
-                &mut (0..times.len()).map(|at| users.values().map(|jobs| jobs.points[at].1).sum()),
-            )
+        let total = |state: usize| {
+            let mut all = none.clone();
+            for &range in users.values().flat_map(|ranges| &ranges[state]) {
+                all.add(range, 1);
+            }
+            series(&mut all.values().map(|jobs| jobs as f64))
         };
         PartitionStatus {
             name: name.to_owned(),
-            pending: total(&pending_users),
-            running: total(&running_users),
+            pending: total(0),
+            running: total(1),
             resources: std::array::from_fn(|resource| {
                 std::array::from_fn(|state| {
                     series(
@@ -141,8 +147,8 @@ pub fn feed(
             starved_gpus: Some(series(
                 &mut sums.iter().map(|sum| sum.starved_gpu_milli as f64 / 1000.0),
             )),
-            pending_users,
-            running_users,
+            pending_users: by_user(0),
+            running_users: by_user(1),
         }
     };
     StatusFeed { clock: workload.clock, partitions: jobs.into_iter().map(partition).collect() }

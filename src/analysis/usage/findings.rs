@@ -1,11 +1,13 @@
 //! What measured use says in sentences, and how much of the log it speaks for.
 
-use super::sums::{CPU_USED, MEMORY_USED, Measure, WASTED_CORES, WASTED_MEMORY};
+use super::sums::{
+    CORE_HOURS, CPU_USED, GPU_HOURS, MEMORY_USED, Measure, WASTED_CORES, WASTED_MEMORY,
+};
 use super::tables::shown;
 use super::{Jobs, Key, Usage};
 use crate::model::columns::USER;
 use crate::model::units::Unit::Percent;
-use crate::model::units::{number, share};
+use crate::model::units::{counted, number, share};
 use crate::model::{Note, RunData, Spelling};
 use crate::report::Better::Higher;
 use crate::report::Report;
@@ -62,6 +64,32 @@ pub fn of_measured_use(log: &RunData, report: &mut Report) {
 }
 
 impl Usage {
+    /// The totals in a sentence or two, with the largest row's part in them.
+    pub fn summary(&self) -> String {
+        let hours = |measure, sums| self.value(measure, sums).unwrap_or(0.0);
+        let (cores, gpus) = (hours(CORE_HOURS, &self.total), hours(GPU_HOURS, &self.total));
+        let of_gpus =
+            if gpus > 0.0 { format!(" and {} GPU-hours", number(gpus)) } else { String::new() };
+        let mut text = format!(
+            "{} held {} core-hours{of_gpus}.",
+            counted(self.total.jobs as f64, "job"),
+            number(cores)
+        );
+        for (measure, all, what) in
+            [(CORE_HOURS, cores, "core-hours"), (GPU_HOURS, gpus, "GPU-hours")]
+        {
+            if let [largest, _, ..] = self.ranked(measure)[..]
+                && let Some((key, name)) = self.values(largest).next()
+                && all > 0.0
+                && !name.is_empty()
+            {
+                let part = share(hours(measure, &largest.sums), all);
+                text += &format!(" The {} {name} had the most {what}, {part}.", key.label());
+            }
+        }
+        text
+    }
+
     /// What a reader must know before trusting these figures.
     pub fn caveats(&self, data: &RunData) -> Vec<Note> {
         let (amounts, logged) = (&self.total.amounts, &data.workload.logged);

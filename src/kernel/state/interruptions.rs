@@ -21,7 +21,8 @@ impl State {
     /// left. `Policy::released` is not called.
     pub fn suspend(&mut self, attempt: usize) {
         let (job, start) = self.started(attempt);
-        let done = (self.progress_of(job) + (self.now - start)).min(self.workload[job].runtime);
+        let whole = self.cluster.time_on(self.allocations(attempt), self.workload[job].runtime);
+        let done = (self.progress_of(job) + (self.now - start)).min(whole);
         self.progress.insert(job, done);
         self.release(attempt, Outcome::Suspended);
     }

@@ -46,6 +46,7 @@ pub struct State {
     /// By shape.
     demands: Arc<[Demand]>,
     possible: Arc<[bool]>,
+    has_speeds: bool,
     /// By job.
     status: Vec<Status>,
     queued_at: Vec<Time>,
@@ -91,6 +92,7 @@ impl State {
         State {
             possible: demands.iter().map(possible).collect(),
             demands: demands.into(),
+            has_speeds: cluster.has_speeds(),
             status: vec![Status::Unsubmitted; jobs],
             queued_at: vec![Time::ZERO; jobs],
             unfinished_parents,
@@ -199,12 +201,11 @@ impl State {
         via: Via,
         length: impl FnOnce(Time) -> Time,
     ) -> usize {
-        self.begin(
-            job,
-            allocations,
-            via,
-            length(self.workload[job].runtime - self.progress_of(job)),
-        )
+        let mut length = length(self.workload[job].runtime);
+        if self.has_speeds {
+            length = self.cluster.time_on(allocations, length);
+        }
+        self.begin(job, allocations, via, length - self.progress_of(job))
     }
 
     /// The same, with transfers before and after, and perhaps a bad end.

@@ -1,7 +1,6 @@
 //! Batch jobs on a pool of interchangeable processors, or on the nodes that their log names, under the textbook policies.
 
 mod arrivals;
-mod columns;
 mod examples;
 pub mod formats;
 mod policy;
@@ -9,9 +8,10 @@ mod policy;
 use super::assembly::Assembly;
 use super::{About, Kind, Simulable, Subject};
 use crate::analysis::{backtest, findings};
+use crate::model::columns::LOGGED_ACCOUNT;
 use crate::model::{Result, RunData};
 use crate::report::Report;
-use crate::what_if::{Draft, Offer, Section, hardware};
+use crate::what_if::{Draft, Offer, Section, growth, hardware};
 use policy::{conservative, easy, fcfs, sjbf};
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ const ABOUT: About = About {
     name: "batch",
     policies: &[fcfs::ENTRY, easy::ENTRY, sjbf::ENTRY, conservative::ENTRY],
     examples: examples::EXAMPLES,
-    columns: columns::COLUMNS,
+    columns: &[LOGGED_ACCOUNT],
     ..About::USUAL
 };
 
@@ -38,7 +38,9 @@ impl Kind for Batch {
     }
 
     fn settings(&self, input: &Simulable) -> Offer {
-        let offer = Offer::of_load(&input.trace.workload).and_time_limits();
+        let offer = Offer::of_load(&input.trace.workload)
+            .and_growth(&input.trace.workload)
+            .and_time_limits();
         let offer = match input.cluster.count_only {
             true => offer.and(Section::Cluster, &[hardware::PROCESSORS]),
             false => offer.and_fewer_nodes(),
@@ -50,6 +52,7 @@ impl Kind for Batch {
     }
 
     fn prepare(&self, run: &mut Draft) -> Result<Option<&'static dyn Kind>> {
+        growth::apply(run)?;
         let left_out = run.workload.left_out.clone();
         if !left_out.is_empty() {
             Arc::make_mut(&mut run.workload)

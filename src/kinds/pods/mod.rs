@@ -10,6 +10,7 @@ mod policy;
 use super::{About, Kind, Simulable};
 use crate::analysis::audit::{self, Fault};
 use crate::analysis::{backtest, findings};
+use crate::model::columns::LOGGED_ACCOUNT;
 use crate::model::{Result, RunData};
 use crate::report::Report;
 use crate::what_if::{Draft, Offer, Section, hardware};
@@ -35,6 +36,7 @@ const ABOUT: About = About {
         policy::foresight::ENTRY,
     ],
     examples: examples::EXAMPLES,
+    columns: &[LOGGED_ACCOUNT],
     is_random: |name, settings| {
         name == policy::random::ENTRY.name || settings.optional(&packing::FILL).is_some()
     },

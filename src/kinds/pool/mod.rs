@@ -31,6 +31,7 @@ const ABOUT: About = About {
     generator: generate::UNPACED_PARAMS,
     columns: pool::figures::COLUMNS,
     exports: &[pool::catalog::EXPORT],
+    groups: &crate::what_if::hardware::WORKERS,
     ..About::USUAL
 };
 

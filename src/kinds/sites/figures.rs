@@ -6,7 +6,7 @@ use crate::model::units::{counted, duration, share};
 use crate::model::{Note, RunData, Time, percentile};
 use crate::report::Better::{Higher, Lower, Neither};
 use crate::report::metric::{DROPPED, JOBS, MAKESPAN, Metric, metric};
-use crate::report::{Chart, Line, Report, palette};
+use crate::report::{Chart, Line, Report, mean, palette};
 
 #[rustfmt::skip]
 mod table {
@@ -33,11 +33,6 @@ mod table {
     ];
 }
 use table::*;
-
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.sum::<f64>() / count
-}
 
 pub fn report(study: &Study, data: &RunData, report: &mut Report) {
     let [useful, surplus, moving, lost, idle] = crate::parts::pool::figures::core_seconds(data);

@@ -24,6 +24,7 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
         }
     }
     warn_of_cut_off(files, &config);
+    files.problems.extend(super::proposed::rival_tables(&files.sources));
     let setting = |key| {
         let mut texts = files.beginnings.iter().filter(|file| file.1.role != sacct::TEXT.role);
         texts.find_map(|file| conf_text::setting(&file.2.text, key)).map(str::to_lowercase)
@@ -31,6 +32,10 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
     let tracks_gpus =
         setting("AccountingStorageTRES").is_some_and(|list| list.contains("gres/gpu"));
     let cluster_name = setting("ClusterName");
+    for partition in config.accounting.partitions.values_mut() {
+        let own = &mut partition.default_cpu_memory_mib;
+        *own = own.or(config.default_cpu_memory_mib);
+    }
     sacct::join(files, &config.accounting, cluster_name.as_deref())?;
     let sizes_are_least =
         node_lists == 1 && files.problems.iter().any(|note| note.code == sinfo::AT_LEAST);
@@ -238,7 +243,7 @@ fn infer_members(trace: &Trace, run: &Run, config: &mut SlurmConfig) {
     }
 }
 
-fn cluster_of(config: &SlurmConfig) -> Result<Cluster> {
+pub fn cluster_of(config: &SlurmConfig) -> Result<Cluster> {
     let mut nodes: IndexMap<String, NodeGroup> = config.nodes.clone();
     let (mut accounting, mut budget) = (config.accounting.clone(), Budget::default());
     for (partition, hosts) in &config.members {

@@ -16,7 +16,10 @@ pub fn faults(data: &RunData) -> Vec<Fault> {
             data.workload.shape(attempt.job),
             data.run.allocations_of(index),
         );
-        if !shape.spread().is_some_and(|all| holds_spread(data, shape, all, parts))
+        // A future begins with what the log shows, whose parts are known only roughly.
+        let is_inherited = jobs.resumed.is_some() && attempt.via == Via::Recorded;
+        if !is_inherited
+            && !shape.spread().is_some_and(|all| holds_spread(data, shape, all, parts))
             && !holds_request(data, index)
         {
             faults.push(("does not hold what it asked for", attempt.job, attempt.start));
@@ -34,11 +37,12 @@ pub fn faults(data: &RunData) -> Vec<Fault> {
                 .flatten()
                 .map(|false_start| false_start.length)
         };
+        let runtime = data.cluster.time_on(parts, job.runtime);
         let lasts_right = match attempt.outcome {
             Outcome::Evicted | Outcome::Cancelled | Outcome::Suspended => {
-                length <= false_starts().fold(job.runtime, Time::max)
+                length <= false_starts().fold(runtime, Time::max)
             }
-            _ => length == job.runtime,
+            _ => length == runtime,
         };
         if attempt.outcome == Outcome::Suspended {
             progress.insert(attempt.job, length);

@@ -5,7 +5,7 @@ set -u
 folder=${1:-slurm-export}
 since=now-${2:-30}days
 export TZ=UTC SLURM_BITSTR_LEN=0
-unset SLURM_TIME_FORMAT
+unset SLURM_TIME_FORMAT SQUEUE_USERS SQUEUE_ACCOUNT SQUEUE_PARTITION SQUEUE_STATES
 mkdir -p "$folder" || exit 1
 
 # An export that fails is left out: all but the log and the nodes are optional.
@@ -28,8 +28,10 @@ known() {
 
 columns=$(known JobID JobIDRaw Cluster User Account Partition QOS Submit Eligible Start End Elapsed \
   Suspended State Timelimit NNodes NCPUS ReqCPUS ReqMem ReqTRES AllocTRES NodeList Priority Flags \
-  Reservation Licenses Constraints SubmitLine)
-save sacct.psv sacct -a -X -D -P -S "$since" -E now -o "$columns"
+  Reservation Licenses TotalCPU TRESUsageInTot Constraints ConsumedEnergyRaw JobName SubmitLine)
+# Only the steps say what jobs used. With -X the file is a third of the size, and replays as well.
+save sacct.psv sacct -a -D -P -S "$since" -E now -o "$columns"
+save squeue.psv squeue -a -o '%i|%u|%a|%P|%q|%T|%V|%S|%M|%l|%D|%C|%m|%b|%v|%W|%Q|%E|%N|%r|%f|%j'
 save sshare.psv sshare -a -l -m -P
 
 group=GrpJobs,GrpJobsAccrue,GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpSubmit,GrpWall

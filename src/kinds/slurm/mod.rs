@@ -4,14 +4,19 @@ mod assemble;
 mod audit;
 mod calendar;
 mod columns;
+mod conf_edit;
 mod conf_text;
 mod examples;
 mod fairshare;
 mod feed;
 mod findings;
+mod forecast;
 pub mod formats;
 mod history;
+mod knobs;
+mod maintenance;
 mod policy;
+mod proposed;
 mod replay;
 mod requests;
 mod site;
@@ -19,14 +24,15 @@ mod uneven;
 mod warm_start;
 
 use super::assembly::Assembly;
-use super::{About, Dataset, Kind, Simulable, Subject};
+use super::{About, Asked, Dataset, Kind, Outlook, Simulable, Subject};
 use crate::analysis;
 use crate::kernel::Policy;
-use crate::model::{Result, RunData};
+use crate::model::{NodeGroup, Result, RunData};
 use crate::parts::{Entry, Setup};
 use crate::report::Panels;
 use crate::report::Report;
-use crate::what_if::{Draft, Offer};
+use crate::what_if::changes::{Knob, Present};
+use crate::what_if::{self, Draft, Offer, Section, growth};
 
 /// A shell script that exports all that the formats of this kind read.
 #[cfg(not(target_arch = "wasm32"))]
@@ -42,6 +48,7 @@ const ABOUT: About = About {
     columns: columns::COLUMNS,
     is_twin: true,
     is_random: |name, _| name == policy::ENTRY.name,
+    configuration: Some(&proposed::Files),
     ..About::USUAL
 };
 
@@ -57,15 +64,27 @@ impl Kind for Slurm {
     }
 
     fn settings(&self, input: &Simulable) -> Offer {
-        Offer::of_load(&input.trace.workload).and_time_limits().and_fewer_nodes()
+        let workload = &input.trace.workload;
+        let offer = Offer::of_load(workload).and_growth(workload).and_time_limits();
+        offer.and_fewer_nodes().and(Section::Maintenance, what_if::maintenance::PARAMS)
     }
 
     fn prepare(&self, run: &mut Draft) -> Result<Option<&'static dyn Kind>> {
-        replay::prepare(run, ABOUT.groups).map(|()| None)
+        growth::apply(run)?;
+        replay::prepare(run, ABOUT.groups)?;
+        maintenance::reserve(run).map(|()| None)
     }
 
     fn faults(&self, data: &RunData) -> Vec<analysis::audit::Fault> {
         audit::faults(data)
+    }
+
+    fn knobs(&self, present: &Present) -> Vec<Knob> {
+        knobs::all(present)
+    }
+
+    fn with_nodes(&self, text: &str, group: &NodeGroup, count: usize) -> String {
+        conf_edit::with_nodes(text, group, count)
     }
 
     fn panels(&self, data: &RunData) -> Panels {
@@ -75,7 +94,12 @@ impl Kind for Slurm {
     }
 
     fn policy(&self, entry: &Entry, setup: &Setup) -> Box<dyn Policy> {
-        warm_start::around((entry.build)(setup), setup)
+        forecast::resume::policy(entry, setup)
+            .unwrap_or_else(|| warm_start::around((entry.build)(setup), setup))
+    }
+
+    fn outlook(&self, input: &Simulable, asked: &Asked) -> Result<Box<dyn Outlook>> {
+        forecast::outlook(input, asked)
     }
 
     fn inspect(&self, dataset: &Dataset, report: &mut Report) {

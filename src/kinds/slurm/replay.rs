@@ -2,11 +2,23 @@
 
 use super::policy::{self, params::*};
 use crate::model::slurm::{Accounting, Calendar, SlurmJobs};
-use crate::model::{ClusterData, JobData, JobId, NodeIx, Outage, Result, Settings, Time, Workload};
+use crate::model::{
+    Cluster, ClusterData, JobData, JobId, JobState, NodeIx, Outage, Result, Settings, Time,
+    Workload,
+};
 use crate::what_if::hardware::GroupEditor;
 use crate::what_if::{Draft, jobs::LOAD};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+
+/// Whether the log ends with nothing running and no node closed. No queue is ever caught like that, so
+/// its pending jobs were added to it, and are not ones that Slurm had passed over until then.
+fn is_at_rest(workload: &Workload, cluster: &Cluster) -> bool {
+    let Some(end) = workload.taken_at else { return false };
+    let mut is_closed = false;
+    cluster.for_each_closure(|_, span, _| is_closed |= span.to > end);
+    !is_closed && !workload.states.contains(&Some(JobState::Running))
+}
 
 pub fn prepare(run: &mut Draft, editor: &GroupEditor) -> Result<()> {
     let (is_twin, start) = (run.policy == policy::ENTRY.name, run.start());
@@ -16,7 +28,11 @@ pub fn prepare(run: &mut Draft, editor: &GroupEditor) -> Result<()> {
         Arc::make_mut(&mut run.workload).holds =
             recorded.map(|(&hold, row)| log.own_holds.get(&row).copied().unwrap_or(hold)).collect();
     }
-    if run.workload.taken_at.is_some() && run.settings.text(&PENDING) == "when-eligible" {
+    let starts_when_eligible = match run.settings.text(&PENDING) {
+        "by-log" => is_twin && is_at_rest(&run.workload, &run.cluster),
+        choice => choice == "when-eligible",
+    };
+    if run.workload.taken_at.is_some() && starts_when_eligible {
         let workload = Arc::make_mut(&mut run.workload);
         workload.taken_at = None;
         if let Some(jobs) = own_jobs(workload) {

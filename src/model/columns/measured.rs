@@ -14,6 +14,16 @@ pub const NAME: JobColumn =
         .present_if(|workload| !workload.logged.names.is_empty())
         .anonymised_by(|workload| Arc::make_mut(&mut workload.logged).names.number("name"));
 
+/// For the kinds that have no accounts of their own.
+pub const LOGGED_ACCOUNT: JobColumn = column(
+    "account",
+    "account",
+    Category(|row| row.data.workload.logged.accounts.get(row.source_row())),
+)
+.listed()
+.present_if(|workload| !workload.logged.accounts.is_empty())
+.anonymised_by(|workload| Arc::make_mut(&mut workload.logged).accounts.number("account"));
+
 pub const COLUMNS: &[JobColumn] = &[
     NAME,
     column(
@@ -70,7 +80,10 @@ impl JobRow<'_> {
         [
             unrounded(cpu_milli / 1000.0, logged.uneven_cpus, nodes / 1000.0),
             if mib > 0.0 { mib } else { logged.given_mib.unwrap_or(0.0) },
-            unrounded(gpu_milli / 1000.0, logged.uneven_gpus, nodes),
+            match logged.given_gpus {
+                Some(gpus) if gpu_milli == 0.0 => gpus,
+                _ => unrounded(gpu_milli / 1000.0, logged.uneven_gpus, nodes),
+            },
         ]
     }
 

@@ -7,7 +7,7 @@ mod measured;
 mod named;
 mod shared;
 
-pub use measured::JOULES_PER_KWH;
+pub use measured::{JOULES_PER_KWH, LOGGED_ACCOUNT};
 pub use shared::{ASKS, ATTEMPTS, GPUS, ID, OUTCOME, STATE, SUBMIT, USER};
 
 use super::units::Unit;

@@ -31,9 +31,10 @@ pub const GPUS: JobColumn =
 pub const COLUMNS: &[JobColumn] = &[
     ID,
     USER,
-    column("partition", "partition", Category(|row| row.shape().partition().unwrap_or_default()))
-        .listed()
-        .present_if(|workload| workload.shapes.iter().any(|shape| shape.partition().is_some())),
+    column("partition", "partition", Category(partition)).listed().present_if(|workload| {
+        !workload.logged.partitions.is_empty()
+            || workload.shapes.iter().any(|shape| shape.partition().is_some())
+    }),
     ASKS,
     SUBMIT,
     column("start_s", "started", Instant(|row| row.start())),
@@ -55,6 +56,11 @@ pub const COLUMNS: &[JobColumn] = &[
     .present_if(|workload| workload.shapes.iter().any(|shape| shape.memory_mib > 0)),
     STATE,
 ];
+
+fn partition(row: JobRow<'_>) -> &str {
+    let logged = || row.data.workload.logged.partitions.get(row.source_row());
+    row.shape().partition().unwrap_or_else(logged)
+}
 
 /// Thousandths of a GPU and millicores, over all its nodes.
 fn size(row: JobRow) -> [i64; 2] {

@@ -76,6 +76,8 @@ pub struct Partition {
     /// `MaxTime`, `MaxNodes` and `MinNodes`.
     pub limits: Vec<Limit>,
     pub qos: String,
+    /// Jobs that name no partition go here.
+    pub is_default: bool,
     pub exclusive: bool,
     pub least_loaded: bool,
     /// It is in state `DOWN` or `INACTIVE`, and starts nothing.

@@ -53,6 +53,10 @@ impl Backlog {
         self.0.front()?.jobs.first()
     }
 
+    pub fn at(&self, (block, position): Place) -> Waiting {
+        self.0[block].jobs[position]
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Waiting> {
         self.0.iter().flat_map(|block| &block.jobs)
     }
@@ -113,7 +117,12 @@ mod tests {
         for round in 0..12_000 {
             // It grows to many blocks, and then drains.
             for job in (2 * round..2 * round + 2).filter(|_| round < 2000).map(JobId) {
-                plain.push(Waiting { job, cpu_milli: draw(64), estimate: Time(draw(200)) });
+                plain.push(Waiting {
+                    job,
+                    turn: 0,
+                    cpu_milli: draw(64),
+                    estimate: Time(draw(200)),
+                });
                 backlog.push(plain[plain.len() - 1]);
             }
             let (free, extra, time) = (draw(70), draw(8), Time(draw(220)));

@@ -2,8 +2,9 @@
 //! booking only ever moves earlier, unless a node goes down.
 
 use super::profile::Profile;
+use super::{Backlog, Waiting};
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Allocation, Cause, JobId, Span, Time, Via};
+use crate::model::{Allocation, Annex, Cause, JobId, Span, Time, Via};
 use smallvec::SmallVec;
 
 /// What is free over future time.
@@ -27,6 +28,12 @@ pub trait Plan: Clone + 'static {
         booked: (Time, &Self::Place),
         state: &State,
     ) -> Option<(Time, Self::Place)>;
+
+    /// Where a job without a booking may start at once. It must also be found for any narrower and
+    /// shorter job, so a plan that cannot promise that finds none.
+    fn gap_for(&self, _job: &Waiting, _now: Time) -> Option<Self::Place> {
+        None
+    }
 
     fn place_of(allocations: &[Allocation]) -> Self::Place;
 
@@ -61,6 +68,10 @@ impl Plan for Profile {
             .filter(|earliest| earliest.0 < booked)
     }
 
+    fn gap_for(&self, job: &Waiting, now: Time) -> Option<i64> {
+        self.has_room(job.cpu_milli, Span::new(now, now + job.estimate)).then_some(job.cpu_milli)
+    }
+
     fn place_of(allocations: &[Allocation]) -> i64 {
         allocations[0].cpu_milli
     }
@@ -86,6 +97,10 @@ pub struct Conservative<P: Plan> {
     /// In arrival order; the first `booked` have been offered a start.
     bookings: Vec<Booking<P::Place>>,
     booked: usize,
+    /// The most bookings at a time, and the jobs that wait for one, in arrival order.
+    depth: usize,
+    line: Backlog,
+    has_had_line: bool,
     /// Where a paused sweep goes on.
     cursor: usize,
     changes: u64,
@@ -102,17 +117,47 @@ fn planned(job: JobId, start: Time, state: &State) -> Span {
 }
 
 impl<P: Plan> Conservative<P> {
-    pub fn boxed(plan: P) -> Box<dyn Policy> {
+    pub fn boxed(plan: P, depth: usize) -> Box<dyn Policy> {
         Box::new(Conservative {
             plan,
             bookings: Vec::new(),
             booked: 0,
+            depth,
+            line: Backlog::default(),
+            has_had_line: false,
             cursor: 0,
             changes: 0,
             freed: false,
             soonest: Time::NEVER,
             alarm: Time::NEVER,
         })
+    }
+
+    /// False if no job could be taken from the line.
+    fn take_from_line(&mut self, state: &State) -> bool {
+        let before = self.bookings.len();
+        while self.bookings.len() < self.depth && self.line.head().is_some() {
+            let job = self.line.remove((0, 0)).job;
+            let span = planned(job, Time::NEVER, state);
+            self.bookings.push(Booking { job, span, place: P::Place::default(), changed: 0 });
+        }
+        self.has_had_line |= self.line.head().is_some();
+        self.bookings.len() > before
+    }
+
+    /// Starts those of the line that delay no booking.
+    fn fill_gaps(&mut self, state: &mut State) {
+        let (now, mut from) = (state.now(), (0, 0));
+        while self.line.head().is_some()
+            && let Some(found) = self.line.first(from, |job| self.plan.gap_for(job, now).is_some())
+            && let Some(place) = self.plan.gap_for(&self.line.at(found), now)
+        {
+            let job = self.line.remove(found).job;
+            self.plan.add(job, &place, planned(job, now, state), -1, state);
+            state.start(job, &P::allocations(job, &place, state), Via::Backfilled);
+            from = found;
+        }
+        state.spend(self.line.work());
     }
 
     fn move_earlier(&mut self, position: usize, state: &State) {
@@ -159,12 +204,7 @@ impl<P: Plan> Conservative<P> {
 
 impl<P: Plan> Policy for Conservative<P> {
     fn arrived(&mut self, job: JobId, state: &State) {
-        self.bookings.push(Booking {
-            job,
-            span: planned(job, Time::NEVER, state),
-            place: P::Place::default(),
-            changed: 0,
-        });
+        self.line.push(Waiting::new(job, state));
     }
 
     fn adopted(&mut self, attempt: usize, state: &State) {
@@ -185,6 +225,11 @@ impl<P: Plan> Policy for Conservative<P> {
     }
 
     fn why_waiting(&self, job: JobId, state: &State) -> Cause {
+        if let Some((position, first)) =
+            self.line.iter().position(|other| other.job == job).zip(self.bookings.first())
+        {
+            return Cause::Ahead(self.bookings.len() + position, first.job);
+        }
         let booked = self
             .bookings
             .iter()
@@ -199,18 +244,32 @@ impl<P: Plan> Policy for Conservative<P> {
         self.plan.forget_before(state.now());
         let sweeps = trigger == Trigger::Completion || (trigger == Trigger::Instant && self.freed);
         self.cursor = self.cursor.max(if sweeps { 0 } else { self.booked });
-        while self.cursor < self.bookings.len() {
-            self.move_earlier(self.cursor, state);
-            self.cursor += 1;
-            state.spend(self.plan.search_cost());
-            if state.is_out_of_budget() {
-                return Pass::Paused;
+        self.take_from_line(state);
+        loop {
+            while self.cursor < self.bookings.len() {
+                self.move_earlier(self.cursor, state);
+                self.cursor += 1;
+                state.spend(self.plan.search_cost());
+                if state.is_out_of_budget() {
+                    return Pass::Paused;
+                }
             }
+            (self.cursor, self.booked, self.freed) = (0, self.bookings.len(), false);
+            let starts = matches!(trigger, Trigger::Instant | Trigger::Close);
+            if starts {
+                self.start_due_jobs(state);
+            }
+            if !self.take_from_line(state) {
+                if starts {
+                    self.fill_gaps(state);
+                }
+                return Pass::Done;
+            }
+            self.cursor = self.booked;
         }
-        (self.cursor, self.booked, self.freed) = (0, self.bookings.len(), false);
-        if matches!(trigger, Trigger::Instant | Trigger::Close) {
-            self.start_due_jobs(state);
-        }
-        Pass::Done
+    }
+
+    fn conclude(&mut self, _state: &State) -> Annex {
+        if self.has_had_line { Annex::FewBookings(self.depth) } else { Annex::Plain }
     }
 }

@@ -6,6 +6,7 @@ mod conservative;
 mod profile;
 mod queue;
 
+pub use backlog::{Backlog, Place};
 pub use conservative::{Conservative, Plan};
 pub use profile::Profile;
 pub use queue::Backfill;
@@ -23,17 +24,19 @@ pub const TIES: Param = Param {
 
 /// A queued job, with the two numbers that a pass reads, so that passes stay in the cache.
 #[derive(Clone, Copy)]
-struct Waiting {
-    job: JobId,
-    cpu_milli: i64,
-    estimate: Time,
+pub struct Waiting {
+    pub job: JobId,
+    /// Its place in the order of arrival, for a policy with several backlogs.
+    pub turn: u32,
+    pub cpu_milli: i64,
+    pub estimate: Time,
 }
 
 impl Waiting {
     fn new(job: JobId, state: &State) -> Waiting {
         // A job of no length still has to find its processors free.
         let estimate = state.estimate(job).max(Time(1));
-        Waiting { job, cpu_milli: state.demand_of(job).cpu_milli, estimate }
+        Waiting { job, turn: 0, cpu_milli: state.demand_of(job).cpu_milli, estimate }
     }
 
     fn start(self, state: &mut State, via: Via) -> usize {

@@ -19,6 +19,11 @@ impl Profile {
         self.0[self.step_at(time)].1
     }
 
+    pub fn has_room(&self, amount: i64, span: Span) -> bool {
+        let steps = self.0[self.step_at(span.from)..].iter();
+        steps.take_while(|step| step.0 < span.to).all(|step| step.1 >= amount)
+    }
+
     pub fn forget_before(&mut self, now: Time) {
         let current = self.step_at(now);
         self.0.drain(..current);

@@ -23,8 +23,11 @@ pub fn view(store: Store, job: JobId) -> AnyView {
         }
         told.try_set(explanation);
     });
-    let title = store
-        .scene_memo(|scene| if scene.spec.is_some() { "Why" } else { "What the record shows" });
+    let title = store.scene_memo(|scene| match (scene.now, &scene.spec) {
+        (Some(_), _) => "What will happen",
+        (None, Some(_)) => "Why",
+        (None, None) => "What the record shows",
+    });
     let sentences = move || {
         told.get()
             .sentences

@@ -66,5 +66,13 @@ pub fn overlay(store: Store) -> AnyView {
         }
         _ => None,
     };
-    view! { <div class="overlay">{range}<div class="playhead" class:veiled=store.playing style:left=playhead></div></div> }.into_any()
+    let now = store.scene_memo(|scene| scene.now);
+    let future = move || {
+        let left = percent(store, now.get()?);
+        let label = if left < 0.0 { "likely future" } else { "now" };
+        Some(
+            view! { <div class="future" style:left=format!("{}%", left.clamp(-0.3, 101.0))><b>{label}</b></div> },
+        )
+    };
+    view! { <div class="overlay">{future}{range}<div class="playhead" class:veiled=store.playing style:left=playhead></div></div> }.into_any()
 }

@@ -4,7 +4,8 @@ use super::period;
 use crate::model::Note;
 use crate::model::units::counted;
 use crate::protocol::Scene;
-use crate::report::{Change, Figure, Report};
+use crate::report::{Figure, Report};
+use crate::ui::scenario::configuration;
 use crate::ui::shell::store::{Shared, Store};
 use crate::ui::shell::widgets;
 use leptos::prelude::*;
@@ -12,6 +13,9 @@ use leptos::prelude::*;
 const MADE_TO_FIT: &str = "No nodes were given, so the cluster was made large enough for every job \
     to start at once. That is why another policy or more nodes cannot shorten a wait. Drop a list of \
     your nodes, or enter their real number under Cluster.";
+
+const OF_ALL_SEEDS: &str = "From the simulated baseline to this what-if, over the jobs that start in \
+    both. The other figures and the pictures are of one seed.";
 
 pub fn summary(store: Store) -> AnyView {
     let contents = move |scene: Shared<Scene>| {
@@ -45,7 +49,7 @@ fn figures(store: Store, scene: &Scene, baseline: Option<&Scene>) -> AnyView {
     let own = Report { digest: report.baseline_digest.clone(), ..Report::default() };
     let baseline = baseline.map_or(&own, |run| &run.report);
     let headline = report.figures.iter().filter(|figure| figure.headline);
-    let tiles = headline.map(|figure| tile(figure, report.change_of(figure, baseline)));
+    let tiles = headline.map(|figure| tile(figure, &report, baseline));
     let is_made_to_fit = store.overview.get().is_some_and(|overview| overview.cluster_is_assumed)
         && report.findings.iter().any(|note| note.code == "no-contention");
     let is_said = |note: &&Note| is_made_to_fit && note.code == "roomy-assumed-cluster";
@@ -59,15 +63,23 @@ fn figures(store: Store, scene: &Scene, baseline: Option<&Scene>) -> AnyView {
         {is_made_to_fit.then(|| view! { <p class="caveat">{MADE_TO_FIT}</p> })}
         <div class="figures">{tiles.collect_view()}</div>
         <ul class="findings">{refining}{findings.map(|note| finding(store, note)).collect_view()}</ul>
+        {configuration::effect(store, &report)}
     }
     .into_any()
 }
 
-fn tile(figure: &Figure, change: Option<Change>) -> AnyView {
+fn tile(figure: &Figure, report: &Report, baseline: &Report) -> AnyView {
+    let (text, change) = (report.text_of(figure, baseline), report.change_of(figure, baseline));
+    let (label, help) = match report.value("effect.seeds") {
+        Some(seeds) if text != figure.unit.format(figure.value) => {
+            (format!("{} of {}", figure.label, counted(seeds, "seed")), OF_ALL_SEEDS.to_owned())
+        }
+        _ => (figure.label.clone(), figure.help.clone()),
+    };
     view! {
-        <div class="figure" title=figure.help.clone()>
-            <span class="label">{figure.label.clone()}</span>
-            <span><b>{figure.unit.format(figure.value)}</b>" "{change.map(widgets::change)}</span>
+        <div class="figure" title=help>
+            <span class="label">{label}</span>
+            <span><b>{text}</b>" "{change.map(widgets::change)}</span>
         </div>
     }
     .into_any()

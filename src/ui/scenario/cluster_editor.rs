@@ -33,8 +33,9 @@ pub fn editor(store: Store) -> AnyView {
         })
     };
     let adder = move || {
-        has_field(".speed")
-            .then(|| add_vm(store, groups))
+        has_field(".mig")
+            .then(|| add_nodes(store, groups))
+            .or_else(|| has_field(".speed").then(|| add_vm(store, groups)))
             .or_else(|| has_field(".cpus").then(|| add_nodes(store, groups)))
     };
     let is_editable = Memo::new(move |_| !groups.with(Vec::is_empty));

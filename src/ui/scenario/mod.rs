@@ -1,6 +1,7 @@
 //! The side panel: files, cluster, policy and runs.
 
 pub mod cluster_editor;
+pub mod configuration;
 pub mod ensembles;
 pub mod fields;
 pub mod panel;

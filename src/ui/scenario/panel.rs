@@ -1,6 +1,6 @@
 //! The left column: what is open, the policy with its settings, and the runs so far.
 
-use super::{cluster_editor, fields};
+use super::{cluster_editor, configuration, fields};
 use crate::model::units::{capitalised, counted};
 use crate::protocol::{Field, OpenInput, Overview, PolicyForm, Scene};
 use crate::scenario::Input;
@@ -107,6 +107,7 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
     let chosen =
         Signal::derive(move || store.draft.with(|draft| draft.policy.clone().unwrap_or_default()));
     let cluster = if overview.cluster_is_assumed { "Cluster (assumed)" } else { "Cluster" };
+    let editor = overview.has_configuration.then(|| configuration::button(store));
     let forms = overview.clone();
     let choose = move |name: String| match forms.policies.iter().find(|policy| policy.name == name)
     {
@@ -143,10 +144,12 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
     view! {
         <h2>"Policy"</h2>
         <div class="field">{picker}<small>{about}</small></div>
+        {editor}
         {section(Section::Policy)}
         <details open><summary><h2>"Workload"</h2></summary>{section(Section::Workload)}{fields::seed(store)}</details>
         <details open><summary><h2>{cluster}</h2></summary>{cluster_editor::editor(store)}{section(Section::Cluster)}</details>
         {folded("More of the policy", Section::Advanced)}
+        {folded("Maintenance", Section::Maintenance)}
         {folded("Outage", Section::Outage)}
         {folded("Generator", Section::Generator)}
     }

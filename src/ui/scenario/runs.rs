@@ -1,6 +1,5 @@
 //! Making, keeping and showing runs. The controls and `window.schedarium` both come through here.
 
-use crate::model::Settings;
 use crate::protocol::{Reply, Request, Scene, Selection};
 use crate::scenario::RunSpec;
 use crate::ui::shell::actions::{Outcome, failure};
@@ -89,12 +88,8 @@ impl Store {
         let mut spec = self.draft.get_untracked();
         edit(&mut spec);
         // A what-if needs a simulated baseline beside it: the log itself is no fair comparison.
-        let needs_baseline = self.runs.with_untracked(Vec::is_empty) && !spec.set.is_empty();
-        let first = self.run(if needs_baseline {
-            RunSpec { set: Settings::default(), ..spec.clone() }
-        } else {
-            spec.clone()
-        });
+        let needs_baseline = self.runs.with_untracked(Vec::is_empty) && spec.is_what_if();
+        let first = self.run(if needs_baseline { spec.unchanged() } else { spec.clone() });
         // A further change, made while the baseline runs, adds to this one.
         self.draft.set(spec.clone());
         spawn_local(async move {

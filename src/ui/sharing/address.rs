@@ -17,7 +17,7 @@ use web_sys::File;
 const PAUSE: Duration = Duration::from_millis(320);
 
 fn scenario(store: Store) -> Option<Link> {
-    let (overview, runs, shown) = (store.overview.get()?, store.runs.get(), store.shown.get()?);
+    let (overview, runs, shown) = (store.overview.get()?, store.runs.get(), store.shown_run()?);
     let inputs = match &overview.embedded {
         Some(embedded) if store.embeds.get() && !store.anonymous.get() => embedded.clone(),
         _ => overview.inputs.iter().map(|open| open.input.clone()).collect(),
@@ -39,11 +39,15 @@ fn view(store: Store) -> ViewState {
         jobs.filter.clear();
     }
     let mut studies = store.studies.get();
+    // A goal may hold names.
+    studies.advice.take_if(|_| store.anonymous.get());
     studies.noise &= store.repeats.with(Option::is_none) || store.has_noise();
+    // A likely future is drawn anew when the link is opened, after the run that it follows.
+    let is_run = !store.shows_future();
     ViewState {
-        window: store.zoomed.get(),
-        playhead: Some(store.playhead.get()),
-        selection: store.selection.get(),
+        window: store.zoomed.get().filter(|_| is_run),
+        playhead: is_run.then(|| store.playhead.get()),
+        selection: store.selection.get().filter(|_| is_run),
         colouring: store.chosen_colouring.get(),
         rows: store.rows.get(),
         scroll: store.scroll.get().round(),
@@ -51,6 +55,7 @@ fn view(store: Store) -> ViewState {
         // A filter may hold names.
         filter: if store.anonymous.get() { String::new() } else { store.filter.get() },
         usage: store.usage.get(),
+        forecast: store.forecast_in_link(),
         jobs: (jobs != JobOrder::default()).then_some(jobs),
         studies,
     }

@@ -63,7 +63,17 @@ fn request(store: Store, name: String) -> Option<Request> {
         "report" => {
             let title =
                 if anonymous { "Schedarium".into() } else { store.overview.get()?.title.clone() };
-            store.comparison(Wanted::Report { title, noise: store.noise(), anonymous })
+            let studies = Vec::from_iter(store.windows.get().map(|search| search.section()));
+            let advice = store.advice.get();
+            let advice = advice
+                .map(|own| Box::new(if anonymous { &own.anonymous } else { &own.named }.clone()));
+            store.comparison(Wanted::Report {
+                title,
+                noise: store.noise(),
+                studies,
+                anonymous,
+                advice,
+            })
         }
         _ => Some(Request::Ask(
             store.shown.get()?.id,

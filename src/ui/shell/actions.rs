@@ -59,6 +59,7 @@ impl Store {
 
     /// Ends the search in progress with its best so far.
     pub fn settle(self) {
+        self.resources.update_value(|resources| resources.settled = Some(resources.action));
         let client =
             self.resources.with_value(|resources| resources.opening.clone()).or(self.client());
         if let Some(client) = client {

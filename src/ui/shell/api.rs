@@ -41,7 +41,8 @@ async fn run(store: Store, options: JsValue) -> Result<JsValue, JsValue> {
     };
     let set = Settings(set.into_iter().flatten().map(as_typed).collect());
     store.idle().await;
-    let outcome = store.run(RunSpec { policy, set, seed: seed.unwrap_or(0), digest: None }).await;
+    let outcome =
+        store.run(RunSpec { policy, set, seed: seed.unwrap_or(0), ..RunSpec::default() }).await;
     let scene = outcome.map_err(|message| {
         refuse(if message.is_empty() { "the run was cancelled" } else { &message })
     })?;

@@ -6,7 +6,7 @@ use crate::model::units;
 use crate::protocol::Overview;
 use crate::scenario::FileRef;
 use crate::scenario::link::Link;
-use crate::ui::start::{intake, mapper};
+use crate::ui::start::{intake, mapper, proposing};
 use leptos::prelude::*;
 
 pub fn banners(store: Store) -> AnyView {
@@ -26,6 +26,7 @@ pub fn banners(store: Store) -> AnyView {
         {move || store.wanted.get().map(|link| request(store, &link))}
         {move || store.overview.get().map(|overview| cut_off(&overview))}
         {move || store.replaced.get().map(|replaced| undo(store, replaced.message))}
+        {move || store.proposed_files.get().map(|names| proposing::banner(store, names))}
     }
     .into_any()
 }

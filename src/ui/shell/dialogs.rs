@@ -4,6 +4,7 @@ use super::keys;
 use super::store::{Dialog, Store};
 use super::widgets::{self, icon_button};
 use crate::model::Span;
+use crate::ui::scenario::configuration;
 use crate::ui::sharing::{downloads, share};
 use crate::ui::start::{intake, mapper};
 use crate::view::viewport;
@@ -35,6 +36,9 @@ fn modal(store: Store, dialog: Dialog) -> AnyView {
         ),
         Dialog::Mapper(mappable) => {
             (format!("Columns of {}", mappable.file), mapper::form(store, mappable))
+        }
+        Dialog::Configuration => {
+            ("Try a changed configuration".into(), configuration::editor(store))
         }
         Dialog::Export => ("Export".into(), downloads::choices(store)),
         Dialog::Share => ("Share".into(), share::form(store)),

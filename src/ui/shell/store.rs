@@ -10,10 +10,13 @@ use crate::report::{Colouring, Piece, Report, Results};
 use crate::scenario::RunSpec;
 use crate::scenario::link::Link;
 use crate::scenario::sizing::Sizing;
+use crate::scenario::windows::WindowSearch;
+use crate::ui::forecast::asking::Forecasts;
 use crate::ui::run::columns::Columns;
 use crate::ui::start::mapper::Mappable;
 use crate::ui::start::replacing::Replaced;
 use crate::ui::start::source::HeldFile;
+use crate::ui::studies::advice::Advised;
 use crate::view::{RowOptions, Studies, SweepPlan, Tab, viewport};
 use leptos::prelude::*;
 use std::collections::BTreeMap;
@@ -68,8 +71,12 @@ pub struct Resources {
     /// The workers of a sweep in progress, and the runs of the one whose results are on show.
     pub crew: Vec<Rc<Client>>,
     pub swept: Vec<RunSpec>,
+    /// The files that were last dropped as a proposal.
+    pub proposed: Vec<HeldFile>,
     /// Counts actions, so that a replaced one does not clear its successor's progress bar.
     pub action: u32,
+    /// The last action that was told to end with its best so far.
+    pub settled: Option<u32>,
     /// From a worker's death until its successor has drawn the picture.
     pub reviving: bool,
 }
@@ -96,6 +103,7 @@ pub enum Target {
 #[derive(Clone, PartialEq)]
 pub enum Dialog {
     Mapper(Mappable),
+    Configuration,
     Export,
     Help,
     Share,
@@ -126,6 +134,9 @@ pub struct Store {
     /// The formula that jobs must pass, and what the Usage tab is asked.
     pub filter: RwSignal<String>,
     pub usage: RwSignal<UsageQuery>,
+    pub forecasts: Forecasts,
+    /// The names of `Resources::proposed`, while the page offers to open them instead.
+    pub proposed_files: RwSignal<Option<String>>,
     pub job_order: RwSignal<JobOrder>,
     pub repeats: RwSignal<Option<Results>>,
     /// What was asked for `repeats`, `results` and `sizing`.
@@ -133,6 +144,8 @@ pub struct Store {
     pub sweep_form: RwSignal<SweepPlan>,
     pub results: RwSignal<Option<Results>>,
     pub sizing: RwSignal<Option<Sizing>>,
+    pub windows: RwSignal<Option<WindowSearch>>,
+    pub advice: RwSignal<Option<Shared<Advised>>>,
     /// For what leaves the page: whether names are replaced, and whether links hold the files.
     pub anonymous: RwSignal<bool>,
     pub embeds: RwSignal<bool>,
@@ -189,12 +202,16 @@ impl Store {
             chosen_tab: RwSignal::default(),
             filter: RwSignal::default(),
             usage: RwSignal::default(),
+            forecasts: Forecasts::default(),
+            proposed_files: RwSignal::default(),
             job_order: RwSignal::default(),
             studies: RwSignal::default(),
             repeats: RwSignal::default(),
             sweep_form: RwSignal::default(),
             results: RwSignal::default(),
             sizing: RwSignal::default(),
+            windows: RwSignal::default(),
+            advice: RwSignal::default(),
             anonymous: RwSignal::default(),
             embeds: RwSignal::default(),
             draft: RwSignal::default(),
@@ -289,7 +306,8 @@ impl Store {
         let drawn = (scene.span.is_none()
             || self.columns.get().is_some_and(|columns| columns.scene == scene))
             && self.snapshot.get().is_some_and(|snapshot| snapshot.scene == scene)
-            && (self.tab() != Tab::Run
+            && (![Tab::Run, Tab::Forecast].contains(&self.tab())
+                || (self.tab() == Tab::Forecast && scene.now.is_none())
                 || !scene.rows.iter().any(|row| row.used)
                 || self.timeline_drawn.get().as_ref() == Some(&scene));
         if drawn { "ready" } else { "busy" }

@@ -2,6 +2,7 @@
 
 use super::store::Store;
 use crate::view::Tab;
+use crate::what_if::Section;
 use leptos::prelude::*;
 
 impl Store {
@@ -13,8 +14,13 @@ impl Store {
             Tab::Usage => self.shown.with(|scene| {
                 scene.as_ref().is_some_and(|scene| scene.has_jobs && scene.clock.is_time())
             }),
-            Tab::Compare => overview.hint.is_none(),
+            Tab::Forecast => overview.has_forecast,
+            Tab::Compare | Tab::Advice => overview.hint.is_none(),
             Tab::Size => overview.hint.is_none() && !overview.sizes.is_empty(),
+            Tab::Maintenance => {
+                let mut fields = overview.policies.iter().flat_map(|policy| &policy.fields);
+                fields.any(|field| field.0 == Section::Maintenance)
+            }
             Tab::Jobs => {
                 self.shown.with(|scene| scene.as_ref().is_some_and(|scene| scene.has_jobs))
             }

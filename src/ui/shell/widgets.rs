@@ -55,6 +55,20 @@ pub fn change(change: Change) -> AnyView {
     view! { <span class=change.class()>{change.text.clone()}</span> }.into_any()
 }
 
+/// Lines that begin with their sign, as `diff` prints them.
+pub fn patch<'a>(lines: impl Iterator<Item = &'a String>) -> AnyView {
+    let line = |line: &String| {
+        let class = match line.chars().next() {
+            Some('+') => "added",
+            Some('-') => "removed",
+            Some('!') => "ignored",
+            _ => "",
+        };
+        view! { <div class=class>{line.clone()}</div> }
+    };
+    view! { <div class="patch">{lines.map(line).collect_view()}</div> }.into_any()
+}
+
 pub fn table(table: &Table) -> AnyView {
     let cell = |(column, cell): (usize, &Cell)| match column {
         0 => view! { <th scope="row">{cell.text.clone()}</th> }.into_any(),

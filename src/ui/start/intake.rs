@@ -1,6 +1,8 @@
 //! The ways a file gets in: dropped, chosen, pasted or fetched.
 
+use super::proposing;
 use super::source::{HeldFile, Source};
+use crate::scenario::folder_order;
 use crate::scenario::link::Link;
 use crate::ui::sharing::address;
 use crate::ui::shell::store::Store;
@@ -51,10 +53,7 @@ pub fn folder(store: Store, files: &Array) {
     let held =
         |file: JsValue| HeldFile { came_in_folder: true, ..HeldFile::new(file.unchecked_into()) };
     let mut files: Vec<HeldFile> = files.iter().map(held).collect();
-    // Of two that do not go together the earlier is opened: `sacct.txt` before `sacct-old.txt`.
-    files.sort_by_cached_key(|held| {
-        (held.file.name().split('.').next().map(str::len), held.file.name())
-    });
+    files.sort_by_cached_key(|held| folder_order(&held.file.name()));
     if let Some(link) = store.wanted.get_untracked() {
         files.retain(|held| link.scenario.files().any(|wanted| held.may_be(wanted)));
         if files.is_empty() {
@@ -76,18 +75,22 @@ pub fn paste(store: Store, text: &str) {
 }
 
 /// New files join those that are open if they combine with them, and otherwise replace them.
+pub fn open_with_the_others(store: Store, mut files: Vec<HeldFile>) {
+    if store.overview.with_untracked(Option::is_some) {
+        let mut open = store.resources.with_value(|resources| resources.files.clone());
+        // Two dumps would combine, but one of the same name is a newer version.
+        open.retain(|old| files.iter().all(|new| new.file.name() != old.file.name()));
+        files.extend(open);
+    }
+    store.open(Source::Files(files), None);
+}
+
 fn give(store: Store, mut files: Vec<HeldFile>) {
     if files.is_empty() {
         return;
     }
     let Some(link) = store.wanted.get_untracked() else {
-        if store.overview.with_untracked(Option::is_some) {
-            let mut open = store.resources.with_value(|resources| resources.files.clone());
-            // Two dumps would combine, but one of the same name is a newer version.
-            open.retain(|old| files.iter().all(|new| new.file.name() != old.file.name()));
-            files.extend(open);
-        }
-        return store.open(Source::Files(files), None);
+        return proposing::propose_or_open(store, files);
     };
     if let Some(other) =
         files.iter().find(|held| !link.scenario.files().any(|wanted| held.may_be(wanted)))

@@ -3,5 +3,6 @@
 pub mod intake;
 pub mod mapper;
 pub mod opening;
+pub mod proposing;
 pub mod replacing;
 pub mod source;

@@ -192,6 +192,9 @@ impl Store {
     fn restore(self, view: ViewState, scene: &Scene) {
         self.repeats.set(None);
         self.sizing.set(None);
+        self.windows.set(None);
+        self.advice.set(None);
+        self.proposed_files.set(None);
         self.resources.update_value(|resources| resources.swept.clear());
         let fresh = SweepPlan { seeds: 1, ..SweepPlan::default() };
         self.sweep_form.set(view.studies.sweep.clone().unwrap_or(fresh));
@@ -200,6 +203,7 @@ impl Store {
         self.chosen_tab.set(view.tab);
         self.filter.set(view.filter);
         self.usage.set(view.usage);
+        self.forecasts.query.set(view.forecast.unwrap_or_default());
         self.zoomed.set(view.window);
         self.seek(view.playhead.unwrap_or(scene.busiest));
         self.selection.set(view.selection);
@@ -227,6 +231,7 @@ impl Store {
         self.resources
             .update_value(|resources| (resources.open, resources.files) = (None, Vec::new()));
         self.replaced.set(None);
+        self.proposed_files.set(None);
         self.overview.set(None);
         self.shown.set(None);
         self.runs.set(Vec::new());

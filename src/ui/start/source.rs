@@ -79,7 +79,7 @@ impl HeldFile {
     }
 }
 
-fn to_open(held: &HeldFile) -> FileToOpen {
+pub fn to_open(held: &HeldFile) -> FileToOpen {
     FileToOpen {
         name: held.file.name(),
         url: held.url.clone(),

@@ -1,7 +1,10 @@
-//! Several runs together: comparisons, sweeps and sizing.
+//! Several runs together: comparisons, sweeps, sizing and advice.
 
+pub mod advice;
+mod advice_results;
 pub mod compare;
 pub mod figure;
+pub mod maintenance;
 pub mod sizing;
 pub mod sweep;
 pub mod sweep_results;

@@ -22,8 +22,8 @@ const MOST_WORKERS: f64 = 8.0;
 
 pub struct SweepWorkers {
     store: Store,
-    action: u32,
-    clients: Vec<Rc<Client>>,
+    pub action: u32,
+    pub clients: Vec<Rc<Client>>,
 }
 
 impl Store {

@@ -2,7 +2,7 @@
 
 mod controls;
 pub mod filter;
-mod tables;
+pub mod tables;
 
 use crate::draw::stacks;
 use crate::protocol::{Question, Reply, Scene, Wanted};

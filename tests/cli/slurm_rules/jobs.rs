@@ -82,6 +82,8 @@ fn a_requeued_job_loses_its_first_run_again() {
 fn a_job_still_pending_holds_others_up_and_starts_after_the_log() {
     let jobs =
         [(0, 900, 900, 2, ""), (10, 60, 60, 4, "State=PENDING"), (20, 60, 2000, 2, "Start=3000")];
-    assert_eq!(site(&jobs, ONE_NODE).starts(), "0 3060 900");
+    assert_eq!(site(&jobs, ONE_NODE).set("pending_jobs=after-log").starts(), "0 3060 900");
     assert_eq!(site(&jobs, ONE_NODE).set("pending_jobs=when-eligible").starts(), "0 900 960");
+    // Nothing is running where this log ends, so it is no snapshot of a queue.
+    assert_eq!(site(&jobs, ONE_NODE).starts(), "0 900 960");
 }

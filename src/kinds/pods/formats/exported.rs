@@ -2,8 +2,8 @@
 
 use super::pod_list;
 use crate::model::{
-    Allocation, Attempt, Error, Fate, JobId, JobState, MAX_GPUS_PER_NODE, NewJob, Outcome, Result,
-    Shape, Span, Time, TraceBuilder, Unstarted, Via,
+    Allocation, Attempt, Error, Fate, JobId, JobState, Logged, MAX_GPUS_PER_NODE, Measured, NewJob,
+    Outcome, Result, Shape, Span, Time, TraceBuilder, Unstarted, Via,
 };
 use crate::read::json::Document;
 use crate::read::problems::Problems;
@@ -51,6 +51,9 @@ const OUT_OF_ORDER: &str = "its submission, start and end are out of order";
 struct Job {
     id: String,
     user: String,
+    name: String,
+    account: String,
+    partition: String,
     nodes: String,
     outcome: String,
     state: String,
@@ -64,6 +67,24 @@ struct Job {
     cpus: f64,
     gpus: f64,
     memory_mib: f64,
+    cpu_time_s: Option<f64>,
+    peak_memory_mib: Option<f64>,
+    billing: Option<f64>,
+}
+
+impl Job {
+    fn label(&self, id: JobId, logged: &mut Logged) {
+        logged.names.set(id, &self.name);
+        logged.accounts.set(id, &self.account);
+        logged.partitions.set(id, &self.partition);
+        let measured = Measured {
+            cpu_seconds: self.cpu_time_s,
+            peak_mib: self.peak_memory_mib,
+            billing: self.billing,
+            ..Measured::default()
+        };
+        logged.measure(id, measured);
+    }
 }
 
 /// Without the apostrophe that keeps a spreadsheet from taking it for a formula.
@@ -115,6 +136,7 @@ fn add_job(job: &Job, trace: &mut TraceBuilder, line: u64, problems: &mut Proble
         problems.count("never-started-replayed", "job", what, line);
         let id = trace.push(new, shape);
         trace.set_state(id, state);
+        job.label(id, &mut trace.logged);
         let fate =
             if state == Some(JobState::Cancelled) { Fate::Withdrawn } else { Fate::NeverStarted };
         trace.recorded.unstarted.push(Unstarted { job: id, span: Span::new(submit, submit), fate });
@@ -136,6 +158,7 @@ fn add_job(job: &Job, trace: &mut TraceBuilder, line: u64, problems: &mut Proble
         .collect();
     let id = trace.push(NewJob { runtime, ..new }, shape);
     trace.hold_until(id, queued);
+    job.label(id, &mut trace.logged);
     trace.set_state(id, state.or(Some(JobState::of(outcome))));
     trace.recorded.push(Attempt::new(id, queued, span, outcome, Via::Recorded), &parts);
     Ok(())
@@ -151,15 +174,22 @@ fn read_jobs(table: &mut Table) -> Result<Contents> {
     let times = ["start_s", "end_s", "wait_s", "run_s", "limit_s"].map(|name| table.column(name));
     let amounts =
         ["submit_s", "attempts", "cpus", "gpus", "memory_mib"].map(|name| table.column(name));
+    let labels = ["name", "account", "partition"].map(|name| table.column(name));
+    let measured = ["cpu_time_s", "peak_memory_mib", "billing"].map(|name| table.column(name));
     let (mut trace, mut problems, mut count) = (TraceBuilder::default(), Problems::default(), 0);
     table.each(&mut problems, |row, problems| {
         let [id, user, nodes, outcome, state] = texts.map(|column| name(row, column));
         let [start_s, end_s, wait_s, run_s, limit_s] = times.map(|column| row.number(column));
         let [submit_s, attempts, cpus, gpus, memory_mib] =
             amounts.map(|column| row.number(column).map(Option::unwrap_or_default));
+        let [name, account, partition] = labels.map(|column| name(row, column));
+        let [cpu_time_s, peak_memory_mib, billing] = measured.map(|column| row.number(column));
         let job = Job {
             id,
             user,
+            name,
+            account,
+            partition,
             nodes,
             outcome,
             state,
@@ -173,6 +203,9 @@ fn read_jobs(table: &mut Table) -> Result<Contents> {
             cpus: cpus?,
             gpus: gpus?,
             memory_mib: memory_mib?,
+            cpu_time_s: cpu_time_s?,
+            peak_memory_mib: peak_memory_mib?,
+            billing: billing?,
         };
         add_job(&job, &mut trace, row.line, problems).map(|()| count += 1)
     })?;

@@ -4,6 +4,7 @@
 use super::calendar::Access;
 use super::controller::{Controller, Tried};
 use super::hopes::Hopes;
+use super::machines::Due;
 use super::params::*;
 use super::plan::Plan;
 use super::queue::{Place, Turn, Walk};
@@ -18,6 +19,9 @@ use smallvec::SmallVec;
 
 /// Once a cycle has run into its caps, those of the next hour are taken to get no deeper than it did.
 const REACH_HOLDS: Seconds = 3600;
+/// A thorough cycle is followed by a second of short ones for so many bookings times nodes. That
+/// leaves small clusters and short queues alone, and otherwise grows with the queue, as waits do.
+const WORK_PER_SECOND: usize = 250;
 
 #[derive(Clone, Default)]
 pub struct Backfill {
@@ -35,6 +39,9 @@ pub struct Backfill {
     is_new: bool,
     /// How many entries the last cycle that ran into its caps met, and when.
     reach: Option<(usize, Seconds)>,
+    takes_shortcuts: bool,
+    /// When every waiting job is next tried afresh.
+    thorough_due: Option<Seconds>,
     releases: Releases,
     hopes: Hopes,
     // What follows lasts for one cycle, and is kept only to save allocating it.
@@ -42,15 +49,17 @@ pub struct Backfill {
     /// By the position in `most_each`, and the user, association or partition.
     turns: FxHashMap<(usize, usize, usize), usize>,
     usable: NodeSet,
-    ready: NodeSet,
     soon: NodeSet,
+    plan: Plan,
+    /// By request: time limits, each with a time before which no job so long can be booked.
+    frontiers: FxHashMap<usize, SmallVec<[(Seconds, Seconds); 4]>>,
 }
 
 struct Cycle<'a> {
     site: &'a Site,
     now: Seconds,
-    plan: Plan,
     tests: usize,
+    all_bookings: usize,
     via: Via,
     /// By partition.
     bookings: FxHashMap<usize, usize>,
@@ -84,30 +93,49 @@ impl Backfill {
                 .map(|param| most(settings, &param)),
             books_once: settings.text(&BF_ONE_BOOKING) == "on",
             is_new: Version::of(settings) >= Version::NEW_BACKFILL,
+            takes_shortcuts: settings.text(&SHORTCUTS) == "on",
             releases: Releases::new(settings),
             ..Backfill::default()
         })
     }
 
     pub fn cycle(&mut self, books: &mut Controller, state: &mut State) {
-        let (site, now, starts) = (books.site.clone(), seconds(state.now()), books.starts);
+        let (site, now) = (books.site.clone(), seconds(state.now()));
         let [begin, end] =
             [now, now + self.window].map(|time| site.round_down(time, self.resolution));
-        let plan = Plan::new(begin, end.max(now + 1), books.available.clone());
+        self.plan.restart(begin, end.max(now + 1), &books.available);
         state.spend(5 * books.queue.lanes.len());
-        if !self.hopes.find_lanes(&plan, books, state) {
-            return;
+        let is_thorough = self.thorough_due.is_none_or(|due| due <= now);
+        let (bookings, booked) = Default::default();
+        let mut cycle = Cycle {
+            site: &site,
+            now,
+            tests: 0,
+            all_bookings: 0,
+            via: Via::InOrder,
+            bookings,
+            booked,
+        };
+        if self.hopes.find_lanes(is_thorough, &self.plan, books, state) {
+            self.walk_queue(&mut cycle, books, state);
         }
+        if is_thorough && self.takes_shortcuts {
+            let work = cycle.all_bookings * books.available.len();
+            self.thorough_due = Some(now + (work / WORK_PER_SECOND) as Seconds);
+        }
+        self.hopes.remember(&self.plan, state);
+    }
+
+    fn walk_queue(&mut self, cycle: &mut Cycle, books: &mut Controller, state: &mut State) {
+        let (now, starts) = (cycle.now, books.starts);
         let horizon = self.horizon(now, books);
         self.hopes.list_entries(horizon, books);
-        let (bookings, booked) = Default::default();
-        let mut cycle =
-            Cycle { site: &site, now, plan, tests: 0, via: Via::InOrder, bookings, booked };
+        self.frontiers.clear();
         // An array that has had a task neither start nor book, with its partition.
         let (mut refused, mut met) = (None, 0);
         self.restart();
         while let Some(turn) = self.walk.next(&books.queue) {
-            if !self.hopes.remain(turn.place, &cycle.plan, books, state) {
+            if !self.hopes.remain(turn.place, &self.plan, books, state) {
                 return;
             }
             let task =
@@ -116,7 +144,7 @@ impl Backfill {
                 (cycle.tests >= self.most_tests, 0, false);
             while !is_full && (task.is_none() || task != refused) && self.has_turn(turn, books) {
                 met += usize::from(!std::mem::replace(&mut is_met, true));
-                let outcome = self.try_job(turn, &mut cycle, books, state);
+                let outcome = self.try_job(turn, cycle, books, state);
                 if books.starts - starts >= self.most_starts {
                     return;
                 }
@@ -136,7 +164,7 @@ impl Backfill {
                 }
             }
             if is_full {
-                self.reach = Some((met.max(self.most_tests), now));
+                self.reach = self.takes_shortcuts.then_some((met.max(self.most_tests), now));
                 return;
             }
         }
@@ -209,8 +237,8 @@ impl Backfill {
         state: &mut State,
     ) -> Outcome {
         let (site, now, entry) = (cycle.site, cycle.now, books.queue.entry(turn));
-        let (limit, request) =
-            (entry.limit, &site.requests[books.queue.lanes[turn.lane].key.request]);
+        let position = books.queue.lanes[turn.lane].key.request;
+        let (limit, request) = (entry.limit, &site.requests[position]);
         let (pool, fewest) = (&site.partitions[request.partition].nodes, request.fewest_nodes);
         if books.resource_limit(turn.lane, limit).is_some() {
             cycle.tests += 1;
@@ -224,8 +252,11 @@ impl Backfill {
                 .is_none_or(|&count| count < self.most_partition_bookings)
             && !cycle.booked.contains(&entry.slot);
         let preempts = books.preemption.has_victims_for(books.class(turn.lane));
-        // `ready` has the nodes with room by the end of the trial; so many of the soonest are in it.
-        let (mut from, mut is_tested, mut ready_count) = (now, false, None);
+        // The plan only fills, so trials that lacked nodes for a like job, no longer, lack them again.
+        let mut is_lacking = may_book && !preempts && site.calendar.is_clear(now);
+        let known = self.frontiers.get(&position).into_iter().flatten();
+        let known = known.filter(|known| is_lacking && known.0 <= limit).map(|known| known.1).max();
+        let (mut from, mut is_tested, mut has_looked_ahead) = (now, false, false);
         while from <= now + self.window {
             state.spend(50);
             self.usable.clone_from(pool);
@@ -240,29 +271,28 @@ impl Backfill {
                 Access::Closed(_) | Access::Early(_) => break,
                 _ => {}
             }
-            let mut later = cycle.plan.next_release(&self.usable, from, from + limit, self.is_new);
+            let mut later;
+            (from, later) = self.plan.next_release(
+                &self.usable,
+                [from, limit, known.unwrap_or(from)],
+                self.is_new,
+            );
             if let Access::Narrowed(_) = access {
                 let end = site
                     .calendar
                     .next_end(from, now)
                     .map(|end| site.round_down(end + self.resolution - 1, self.resolution) + 1);
-                later = later.into_iter().chain(end.filter(|&end| end < cycle.plan.end)).min();
+                later = later.into_iter().chain(end.filter(|&end| end < self.plan.end)).min();
             }
             let latest = later.unwrap_or(now + self.window);
             self.usable.intersect_with(&request.nodes);
             // Most trials of a long search fail for want of nodes that are both unbooked and ready in time.
-            let is_hopeless = ready_count.as_mut().is_some_and(|count: &mut usize| {
-                let soonest = &books.machines.soonest(request.need)[*count..];
-                let more = soonest
-                    .iter()
-                    .take_while(|ready| ready.0.end() <= latest)
-                    .map(|ready| ready.1 as usize);
-                self.ready.extend(more.inspect(|_| *count += 1));
-                self.soon.clone_from(&self.ready);
+            let is_hopeless = has_looked_ahead && {
+                books.machines.ready_by(request.need, Due::by(latest), &mut self.soon);
                 self.soon.intersect_with(&self.usable);
-                !cycle.plan.restrict(&mut self.soon, from, from + limit, fewest)
-            });
-            if !is_hopeless && cycle.plan.restrict(&mut self.usable, from, from + limit, fewest) {
+                !self.plan.restrict(&mut self.soon, from, from + limit, fewest)
+            };
+            if !is_hopeless && self.plan.restrict(&mut self.usable, from, from + limit, fewest) {
                 cycle.tests += usize::from(!std::mem::replace(&mut is_tested, true));
                 if from == now {
                     match books.start_or_preempt(turn, &self.usable, cycle.via, state) {
@@ -278,17 +308,22 @@ impl Backfill {
                     }
                 }
                 books.machines.look_ahead(request.need, &site.needs[request.need], state);
-                if !preempts && ready_count.is_none() {
-                    self.ready.clear();
-                    self.ready.grow(pool.len());
-                    ready_count = Some(0);
+                has_looked_ahead = !preempts;
+                books.machines.ready_by(request.need, Due::by(latest), &mut self.soon);
+                if has_looked_ahead && self.soon.intersection_count(&self.usable) < fewest {
+                    let Some(later) = later else { break };
+                    from = later;
+                    continue;
+                }
+                if std::mem::take(&mut is_lacking) {
+                    self.note_frontier(position, limit, from);
                 }
                 let trial = Trial { lane: turn.lane, usable: &self.usable, from, latest };
                 if let Some((start, taken)) = self.releases.first_fit(&trial, books, state) {
                     let nodes: SmallVec<[NodeIx; 4]> =
                         taken.iter().map(|offer| offer.node).collect();
                     let (begin, end) = self.booked_span(start, limit, site);
-                    if cycle.plan.is_free(&nodes, begin, end) {
+                    if self.plan.is_free(&nodes, begin, end) {
                         return self.book(turn, &nodes, start, cycle, books);
                     }
                     if start > from {
@@ -300,7 +335,16 @@ impl Backfill {
             let Some(later) = later.filter(|_| may_book) else { break };
             from = later;
         }
+        if is_lacking {
+            self.note_frontier(position, limit, from);
+        }
         Outcome::Neither
+    }
+
+    fn note_frontier(&mut self, request: usize, limit: Seconds, time: Seconds) {
+        let known = self.frontiers.entry(request).or_default();
+        known.retain(|known| known.0 < limit || known.1 > time);
+        known.push((limit, time));
     }
 
     fn booked_span(&self, start: Seconds, limit: Seconds, site: &Site) -> (Seconds, Seconds) {
@@ -309,7 +353,7 @@ impl Backfill {
     }
 
     fn book(
-        &self,
+        &mut self,
         turn: Turn,
         nodes: &[NodeIx],
         start: Seconds,
@@ -320,11 +364,12 @@ impl Backfill {
         if books.node_limit(turn.lane, entry.limit, nodes).is_some() {
             return Outcome::Neither;
         }
-        if cycle.plan.made >= self.most_slices {
+        if self.plan.made() >= self.most_slices {
             return Outcome::Full;
         }
         let (begin, end) = self.booked_span(start, entry.limit, cycle.site);
-        cycle.plan.book(nodes, begin, end.max(begin + self.resolution));
+        self.plan.book(nodes, begin, end.max(begin + self.resolution));
+        cycle.all_bookings += 1;
         if self.most_partition_bookings < usize::MAX {
             *cycle.bookings.entry(books.request(turn.lane).partition).or_default() += 1;
         }

@@ -93,6 +93,11 @@ impl Calendar {
         open.iter().filter(move |one| one.to > from && one.known_from <= now)
     }
 
+    /// Whether no reservation that is known has yet to end.
+    pub fn is_clear(&self, now: Seconds) -> bool {
+        self.after(now, now).next().is_none()
+    }
+
     /// Takes out of `nodes` those that the job may not use if it starts at `from`. A job whose own
     /// reservation is over is treated as any other, since it did run.
     pub fn restrict(

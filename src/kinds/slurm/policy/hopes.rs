@@ -1,9 +1,12 @@
 //! The entries that a backfill cycle might start. Bookings matter only to those, and room only
 //! shrinks within a cycle, so it can end as soon as none of them is left.
+//!
+//! Between thorough cycles, a job that has had its try is no hope on a node that earlier cycles
+//! booked and that has not changed since. It is still tried if the cycle gets as far.
 
 use super::controller::{Controller, common};
 use super::plan::Plan;
-use super::queue::Place;
+use super::queue::{Lane, Place};
 use super::{Seconds, seconds};
 use crate::kernel::State;
 use crate::parts::nodes::NodeSet;
@@ -14,6 +17,7 @@ struct Hope {
     place: Place,
     lane: usize,
     limit: Seconds,
+    is_tried: bool,
 }
 
 #[derive(Clone, Default)]
@@ -21,9 +25,14 @@ pub struct Hopes {
     /// In the queue's order.
     entries: Vec<Hope>,
     lanes: Vec<usize>,
-    /// By request, without and with preemption: the time by which a job must end to start now,
-    /// and the `moment` at which that was so.
-    deadlines: Vec<[(u64, Seconds); 2]>,
+    /// By request, preemption, and whether the job has had its try: the time by which it must end to
+    /// start now, and the `moment` at which that was so.
+    deadlines: Vec<[[(u64, Seconds); 2]; 2]>,
+    /// By node: the first booking that earlier cycles made, as of this version of the ledger.
+    remembered: Vec<Seconds>,
+    version: u64,
+    /// When the last cycle was; `None` in a thorough one.
+    tried_until: Option<Seconds>,
     moment: u64,
     /// Kept only to save allocating them.
     roomy: NodeSet,
@@ -36,16 +45,46 @@ impl Hopes {
         self.moment += 1;
     }
 
+    /// Once a cycle is over.
+    pub fn remember(&mut self, plan: &Plan, state: &State) {
+        for (known, &booked) in self.remembered.iter_mut().zip(&plan.first_booked) {
+            *known = booked.min(*known);
+        }
+        (self.version, self.tried_until) = (state.ledger().version(), Some(seconds(state.now())));
+    }
+
+    fn forget(&mut self, all: bool, state: &State) {
+        let now = seconds(state.now());
+        self.remembered.resize(state.nodes().len(), Seconds::MAX);
+        for known in &mut self.remembered {
+            *known = if all || *known <= now { Seconds::MAX } else { *known };
+        }
+        state.ledger().for_each_changed(self.version, |node| self.remembered[node] = Seconds::MAX);
+        self.tried_until.take_if(|_| all);
+    }
+
+    fn is_tried(&self, eligible: Seconds) -> bool {
+        self.tried_until.is_some_and(|until| eligible < until)
+    }
+
     /// Finds the lanes whose jobs have room now and are within their limits; false if there are none.
-    pub fn find_lanes(&mut self, plan: &Plan, books: &mut Controller, state: &State) -> bool {
+    pub fn find_lanes(
+        &mut self,
+        is_thorough: bool,
+        plan: &Plan,
+        books: &mut Controller,
+        state: &State,
+    ) -> bool {
         self.note_change();
+        self.forget(is_thorough, state);
         self.deadlines.resize(books.site.requests.len(), Default::default());
         let mut lanes = std::mem::take(&mut self.lanes);
         lanes.clear();
         lanes.extend(books.queue.lanes_in_use().map(|head| head.1));
         lanes.retain(|&lane| {
-            let shortest = books.queue.lanes[lane].shortest;
-            self.deadline(lane, plan, books, state) > Seconds::MIN && !books.is_held(lane, shortest)
+            let Lane { shortest, latest_arrival, .. } = books.queue.lanes[lane];
+            let deadline = self.deadline(lane, self.is_tried(latest_arrival), plan, books, state);
+            seconds(state.now()) + shortest < deadline && !books.is_held(lane, shortest)
         });
         self.lanes = lanes;
         !self.lanes.is_empty()
@@ -76,6 +115,7 @@ impl Hopes {
                         place: queue.place(lane, entry),
                         lane: position,
                         limit,
+                        is_tried: self.is_tried(queue.slots[entry.slot as usize].eligible),
                     });
                     shortest = limit;
                 }
@@ -96,7 +136,8 @@ impl Hopes {
         state: &State,
     ) -> bool {
         while let Some(&last) = self.entries.last().filter(|last| last.place >= place) {
-            if seconds(state.now()) + last.limit < self.deadline(last.lane, plan, books, state)
+            if seconds(state.now()) + last.limit
+                < self.deadline(last.lane, last.is_tried, plan, books, state)
                 && !books.is_held(last.lane, last.limit)
             {
                 return true;
@@ -110,6 +151,7 @@ impl Hopes {
     fn deadline(
         &mut self,
         lane: usize,
+        is_tried: bool,
         plan: &Plan,
         books: &mut Controller,
         state: &State,
@@ -118,7 +160,7 @@ impl Hopes {
             books.queue.lanes[lane].key.request,
             books.preemption.has_victims_for(books.class(lane)),
         );
-        let known = &mut self.deadlines[position][usize::from(preempts)];
+        let known = &mut self.deadlines[position][usize::from(preempts)][usize::from(is_tried)];
         if known.0 == self.moment {
             return known.1;
         }
@@ -131,13 +173,17 @@ impl Hopes {
         self.roomy.intersect_with(&books.available);
         let (nodes, total) =
             (common(&self.roomy, &request.nodes), request.spread.filter(|_| !preempts));
+        let booked = |node: usize| match is_tried {
+            true => plan.first_booked[node].min(self.remembered[node]),
+            false => plan.first_booked[node],
+        };
         let deadline = if request.fewest_nodes == 1 && total.is_none() {
-            nodes.map(|node| plan.first_booked(node)).max()
+            nodes.map(booked).max()
         } else {
             self.offers.clear();
-            self.offers.extend(nodes.map(|node| {
-                (Reverse(plan.first_booked(node)), state.nodes()[node].free_cpu_milli)
-            }));
+            self.offers.extend(
+                nodes.map(|node| (Reverse(booked(node)), state.nodes()[node].free_cpu_milli)),
+            );
             self.offers.sort_unstable();
             let mut wanted = total.map_or(0, |all| all.cpu_milli);
             let enough = self.offers.iter().enumerate().find(|(count, offer)| {

@@ -10,6 +10,8 @@ use crate::parts::nodes::NodeSet;
 /// The most (need, node) answers kept, at 24 bytes each. Beyond that all are forgotten.
 const KEPT_ANSWERS: usize = 1 << 21;
 
+const STRIDE: usize = 32;
+
 /// When a running attempt is expected to end, and which it is: its place in the order of release.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Due(i64);
@@ -71,6 +73,9 @@ struct Answers {
     /// The nodes that will ever have room, soonest first.
     order: Vec<(Due, u32)>,
     ready_version: u64,
+    /// The first `STRIDE` nodes of that order, the first twice as many, and so on as far as asked for.
+    prefixes: Vec<NodeSet>,
+    known_prefixes: usize,
 }
 
 #[derive(Clone)]
@@ -164,14 +169,18 @@ impl Machines {
         &answers.fits
     }
 
-    /// Brings `soonest` up to date for this need.
+    /// Brings `ready_by` up to date for this need.
     pub fn look_ahead(&mut self, position: usize, need: &Need, state: &State) {
         /// Up to so many changes are put in their places one by one; more, by sorting.
         const FEW: usize = 24;
         self.make_room(position);
-        let Answers { ready, order, ready_version, .. } =
+        let Answers { ready, order, ready_version, known_prefixes, .. } =
             &mut **self.answers[position].get_or_insert_default();
         let since = std::mem::replace(ready_version, state.ledger().version());
+        if since == *ready_version {
+            return;
+        }
+        *known_prefixes = 0;
         ready.resize(self.tenants.len(), Due::NEVER);
         self.changed.clear();
         state.ledger().for_each_changed(since, |node| self.changed.push(node));
@@ -202,9 +211,37 @@ impl Machines {
         }
     }
 
-    /// After `look_ahead`: the nodes that will have room, each with the release that makes it.
-    pub fn soonest(&self, need: usize) -> &[(Due, u32)] {
-        self.answers[need].as_ref().map_or(&[], |answers| &answers.order)
+    /// After `look_ahead`: makes `nodes` those that have room once this release has come.
+    pub fn ready_by(&mut self, need: usize, released: Due, nodes: &mut NodeSet) {
+        nodes.clear();
+        nodes.grow(self.tenants.len());
+        let Some(answers) = &mut self.answers[need] else { return };
+        let Answers { order, prefixes, known_prefixes, .. } = &mut **answers;
+        let count = order.partition_point(|ready| ready.0 <= released);
+        let mut strides = (*known_prefixes).min(count / STRIDE);
+        if strides > 0 {
+            nodes.clone_from(&prefixes[strides - 1]);
+        }
+        for stride in order[strides * STRIDE..count].chunks(STRIDE) {
+            for ready in stride {
+                nodes.insert(ready.1 as usize);
+            }
+            if stride.len() == STRIDE {
+                prefixes.resize_with(prefixes.len().max(strides + 1), NodeSet::new);
+                prefixes[strides].clone_from(nodes);
+                strides += 1;
+                *known_prefixes = strides;
+            }
+        }
+    }
+
+    /// The node's free millicores and MiB once this release has come.
+    pub fn free_by(&self, node: NodeIx, released: Due, state: &State) -> [i64; 2] {
+        let now = &state.nodes()[node];
+        let gone = self.tenants[node].iter().take_while(|tenant| tenant.due <= released);
+        gone.fold([now.free_cpu_milli, now.free_memory_mib], |[cpu, memory], tenant| {
+            [cpu + tenant.holds.cpu_milli, memory + i64::from(tenant.holds.memory_mib)]
+        })
     }
 }
 

@@ -54,7 +54,7 @@ mod table {
     pub const SELECT: Param = choice("select", "SelectType", &["cons_tres", "linear", "by-version"], "Linear gives every job whole nodes. It is Slurm's default before 23.11.");
     pub const VERSION: Param = Param { key: "slurm_version", label: "Slurm version", help: "Backfill changed in 24.11 and in 25.05.1.", kind: ParamKind::Checked { accepts: |text| Version::parse(text).is_some(), wanted: "a version such as 23.11 or 25.05.1" }, default: "24.05" };
     pub const CALENDAR: Param = choice("calendar", "Reservations and down nodes", ON, "Off leaves out the reservations, and the nodes that were down or drained.");
-    pub const PENDING: Param = choice("pending_jobs", "Jobs still pending", &["after-log", "when-eligible"], "They may start once the log has ended, as they really had not before; or from when they became eligible.");
+    pub const PENDING: Param = choice("pending_jobs", "Jobs still pending", &["by-log", "after-log", "when-eligible"], "They may start once the log has ended, as they really had not before; or from when they became eligible. By the log, it is the first, unless the log ends on an idle cluster.");
     pub const PAST_USAGE: Param = choice("past_usage", "Usage before the log", ON, "Fair share starts from what sshare shows; off starts everyone at zero.");
     pub const USAGE_RESET: Param = choice("usage_reset", "PriorityUsageResetPeriod", RESETS, "How often all usage is set to zero.");
     pub const WEIGHT_PARTITION: Param = count("weight_partition", "Partition weight", "0", 0, "Of each partition's PriorityJobFactor.");
@@ -89,6 +89,7 @@ mod table {
     pub const BF_PARTITION_BOOKINGS: Param = count("bf_job_part_count_reserve", "bf_job_part_count_reserve", "0", 0, "Jobs that are booked in one partition; 0 means no limit.");
     pub const BF_NODE_SPACE: Param = count("bf_node_space_size", "bf_node_space_size", "", 2, "The most slices of time in the plan; as bf_max_job_test unless set.");
     pub const BF_ONE_BOOKING: Param = choice("bf_one_resv_per_job", "bf_one_resv_per_job", OFF, "A job that names several partitions is booked in one only.");
+    pub const SHORTCUTS: Param = choice("shortcuts", "Shortcuts on deep queues", ON, "Off makes every backfill cycle as thorough as Slurm's, which can take ten times as long.");
     pub const BF_MAX_START: Param = count("bf_max_job_start", "bf_max_job_start", "0", 0, "Jobs started in a cycle; 0 means no limit.");
     pub const BF_MIN_AGE: Param = count("bf_min_age_reserve", "bf_min_age_reserve", "0", 0, "A job that has waited fewer seconds reserves nothing.");
     pub const BF_MIN_PRIORITY: Param = count("bf_min_prio_reserve", "bf_min_prio_reserve", "0", 0, "A job of lower priority reserves nothing.");
@@ -156,6 +157,7 @@ pub const ALL: &[Param] = &[
     BF_PARTITION_BOOKINGS,
     BF_NODE_SPACE,
     BF_ONE_BOOKING,
+    SHORTCUTS,
     BF_MAX_START,
     BF_MIN_AGE,
     BF_MIN_PRIORITY,

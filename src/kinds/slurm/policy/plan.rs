@@ -4,85 +4,116 @@
 use super::Seconds;
 use crate::model::NodeIx;
 use crate::parts::nodes::NodeSet;
+use smallvec::SmallVec;
 
+const WORD: usize = usize::BITS as usize;
+
+#[derive(Clone, Copy)]
 struct Slice {
     from: Seconds,
-    free: NodeSet,
+    /// Its row of `Plan::free` and of `Plan::released`.
+    row: usize,
 }
 
+#[derive(Clone, Default)]
 pub struct Plan {
     slices: Vec<Slice>,
+    /// A row has so many words, with a bit for each unbooked node.
+    words: usize,
+    free: Vec<usize>,
+    /// By row: the nodes whose bookings end where it begins.
+    released: Vec<SmallVec<[u32; 4]>>,
     /// There are no slices from here on, and bookings are cut off.
     pub end: Seconds,
-    /// Slurm's count of slices, which merging does not lower.
-    pub made: usize,
-    /// By node: when its first booking begins. Empty until there is one.
-    first_booked: Vec<Seconds>,
+    /// By node: when its first booking begins; `Seconds::MAX` if it has none.
+    pub first_booked: Vec<Seconds>,
 }
 
 impl Plan {
-    pub fn new(from: Seconds, end: Seconds, free: NodeSet) -> Plan {
-        Plan { slices: vec![Slice { from, free }], end, made: 1, first_booked: Vec::new() }
+    pub fn restart(&mut self, from: Seconds, end: Seconds, free: &NodeSet) {
+        (self.end, self.words) = (end, free.as_slice().len());
+        self.slices.clear();
+        self.slices.push(Slice { from, row: 0 });
+        self.free.clear();
+        self.free.extend_from_slice(free.as_slice());
+        self.released.clear();
+        self.released.push(SmallVec::new());
+        self.first_booked.clear();
+        self.first_booked.resize(free.len(), Seconds::MAX);
+    }
+
+    /// Slurm's count of slices, which merging does not lower.
+    pub fn made(&self) -> usize {
+        self.released.len()
     }
 
     fn slice_at(&self, time: Seconds) -> usize {
         self.slices.partition_point(|slice| slice.from <= time).max(1) - 1
     }
 
-    /// When the node's first booking begins; `Seconds::MAX` if it has none.
-    pub fn first_booked(&self, node: NodeIx) -> Seconds {
-        self.first_booked.get(node).copied().unwrap_or(Seconds::MAX)
+    fn free_in(&self, slice: Slice) -> &[usize] {
+        &self.free[slice.row * self.words..][..self.words]
+    }
+
+    fn has(&self, slice: Slice, node: NodeIx) -> bool {
+        self.free[slice.row * self.words + node / WORD] >> (node % WORD) & 1 == 1
     }
 
     /// Takes out of `nodes` those that are booked at any time from `from` to `to`, both included.
-    /// It may stop early, with false, once fewer than `fewest` are left.
+    /// False if fewer than `fewest` are left.
     pub fn restrict(&self, nodes: &mut NodeSet, from: Seconds, to: Seconds, fewest: usize) -> bool {
-        /// Counting costs more than intersecting, so it is done after so many slices.
-        const STRIDE: usize = 4;
-        let has_enough = |nodes: &NodeSet| {
-            if fewest == 1 { !nodes.is_clear() } else { nodes.count_ones(..) >= fewest }
-        };
-        if from >= self.end {
-            return has_enough(nodes);
-        }
-        self.slices[self.slice_at(from)..=self.slice_at(to)].chunks(STRIDE).all(|slices| {
-            for slice in slices {
-                nodes.intersect_with(&slice.free);
+        if from < self.end {
+            let slices = &self.slices[self.slice_at(from)..];
+            for (word, bits) in nodes.as_mut_slice().iter_mut().enumerate() {
+                let mut left = *bits;
+                for slice in slices.iter().take_while(|slice| slice.from <= to) {
+                    if left == 0 {
+                        break;
+                    }
+                    left &= self.free[slice.row * self.words + word];
+                }
+                *bits = left;
             }
-            has_enough(nodes)
-        })
+        }
+        has_at_least(nodes, fewest)
     }
 
-    /// When a booking on one of these nodes next ends. Only the slices from `from` to `to`, and one
-    /// more, are examined; if those show none, a search that `goes_on` skips two slices further.
+    /// The first time from `from` on at which a search finds no booking on these nodes to end by
+    /// `until`, with the next end that it finds.
+    ///
+    /// Each step examines only the slices within `limit`, and one more; if those show no end, a
+    /// search that `goes_on` skips two slices further.
     pub fn next_release(
         &self,
         nodes: &NodeSet,
-        from: Seconds,
-        to: Seconds,
+        [mut from, limit, until]: [Seconds; 3],
         goes_on: bool,
-    ) -> Option<Seconds> {
-        for position in self.slice_at(from)..self.slices.len() - 1 {
-            let (before, after) = (&self.slices[position], &self.slices[position + 1]);
-            let words =
-                before.free.as_slice().iter().zip(after.free.as_slice()).zip(nodes.as_slice());
-            if words.fold(0, |freed, ((before, after), wanted)| freed | (!before & after & wanted))
-                != 0
-            {
-                return Some(after.from);
-            }
-            if before.from > to {
-                return self.slices.get(position + 2).filter(|_| goes_on).map(|slice| slice.from);
+    ) -> (Seconds, Option<Seconds>) {
+        let mut position = self.slice_at(from);
+        while let Some(after) = self.slices.get(position + 1) {
+            position += if self.released[after.row].iter().any(|&node| nodes[node as usize]) {
+                1
+            } else if self.slices[position].from <= from + limit {
+                position += 1;
+                continue;
+            } else if goes_on && position + 2 < self.slices.len() {
+                2
+            } else {
+                break;
+            };
+            match self.slices[position].from {
+                later if later > until => return (from, Some(later)),
+                later => from = later,
             }
         }
-        None
+        (from, None)
     }
 
     /// From `from` until just before `to`.
     pub fn is_free(&self, nodes: &[NodeIx], from: Seconds, to: Seconds) -> bool {
         let slices = self.slices[self.slice_at(from)..].iter().take_while(|slice| slice.from < to);
         from >= self.end
-            || slices.into_iter().all(|slice| nodes.iter().all(|&node| slice.free[node]))
+            || slices.into_iter().all(|&slice| nodes.iter().all(|&node| self.has(slice, node)))
     }
 
     pub fn book(&mut self, nodes: &[NodeIx], from: Seconds, to: Seconds) {
@@ -91,18 +122,28 @@ impl Plan {
         }
         let (first, after) =
             (self.cut(from), if to < self.end { self.cut(to) } else { self.slices.len() });
-        self.first_booked.resize(self.slices[0].free.len(), Seconds::MAX);
         for &node in nodes {
             self.first_booked[node] = self.first_booked[node].min(from);
-        }
-        for slice in &mut self.slices[first..after] {
-            for &node in nodes {
-                slice.free.remove(node);
+            let (word, bit) = (node / WORD, 1 << (node % WORD));
+            let mut was_free = first == 0 || self.has(self.slices[first - 1], node);
+            for slice in &self.slices[first..after] {
+                let bits = &mut self.free[slice.row * self.words + word];
+                if !was_free {
+                    self.released[slice.row].retain(|other| *other as usize != node);
+                }
+                (was_free, *bits) = (*bits & bit != 0, *bits & !bit);
+            }
+            if let Some(&next) = self.slices.get(after)
+                && was_free
+                && first < after
+                && self.has(next, node)
+            {
+                self.released[next.row].push(node as u32);
             }
         }
         let is_needless = |&edge: &usize| {
             (1..self.slices.len()).contains(&edge)
-                && self.slices[edge - 1].free == self.slices[edge].free
+                && self.free_in(self.slices[edge - 1]) == self.free_in(self.slices[edge])
         };
         if let Some(edge) = [first, after].into_iter().find(is_needless) {
             self.slices.remove(edge);
@@ -111,12 +152,21 @@ impl Plan {
 
     fn cut(&mut self, time: Seconds) -> usize {
         let position = self.slice_at(time);
-        if self.slices[position].from >= time {
+        let Slice { from, row } = self.slices[position];
+        if from >= time {
             return position;
         }
-        self.made += 1;
-        self.slices
-            .insert(position + 1, Slice { from: time, free: self.slices[position].free.clone() });
+        self.slices.insert(position + 1, Slice { from: time, row: self.made() });
+        self.free.extend_from_within(row * self.words..(row + 1) * self.words);
+        self.released.push(SmallVec::new());
         position + 1
     }
+}
+
+pub fn has_at_least(nodes: &NodeSet, count: usize) -> bool {
+    let mut found = 0;
+    nodes.as_slice().iter().filter(|&&bits| bits != 0).any(|bits| {
+        found += bits.count_ones() as usize;
+        found >= count
+    })
 }

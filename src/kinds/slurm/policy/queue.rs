@@ -69,6 +69,8 @@ pub struct Lane {
     pub entries: VecDeque<Entry>,
     /// No entry has a shorter limit.
     pub shortest: Seconds,
+    /// No entry became eligible later.
+    pub latest_arrival: Seconds,
     /// The place of its first entry.
     head: Place,
 }
@@ -154,7 +156,7 @@ impl Queue {
             let position = self.spare_lanes.pop().unwrap_or(self.lanes.len());
             self.lanes.resize_with(self.lanes.len().max(position + 1), Lane::default);
             let lane = &mut self.lanes[position];
-            (lane.key, lane.shortest) = (key, Seconds::MAX);
+            (lane.key, lane.shortest, lane.latest_arrival) = (key, Seconds::MAX, Seconds::MIN);
             describe(lane, &self.formula);
             self.gates += usize::from(self.lanes_by_gate[lane.gate] == 0);
             self.lanes_by_gate[lane.gate] += 1;
@@ -179,7 +181,8 @@ impl Queue {
         let entry = self.entry_of(position);
         for index in 0..self.slots[position].lanes.len() {
             let lane = self.slots[position].lanes[index];
-            let Lane { entries, shortest, .. } = &mut self.lanes[lane];
+            let Lane { entries, shortest, latest_arrival, .. } = &mut self.lanes[lane];
+            *latest_arrival = self.slots[position].eligible.max(*latest_arrival);
             let goes_before =
                 |other: &Entry| (other.accrued, other.order) <= (entry.accrued, entry.order);
             let at = if entries.back().is_none_or(goes_before) {

@@ -2,8 +2,9 @@
 //! end, but releases them in batches of ever wider windows, so bookings land late.
 
 use super::controller::{Controller, common};
-use super::machines::{Due, End, Tenant};
+use super::machines::{Due, End, Machines, Tenant};
 use super::params::*;
+use super::plan::has_at_least;
 use super::request::Offer;
 use super::select::{Taken, choose};
 use super::{Seconds, seconds};
@@ -55,68 +56,56 @@ impl Releases {
     pub fn first_fit(
         &mut self,
         trial: &Trial,
-        books: &Controller,
+        books: &mut Controller,
         state: &State,
     ) -> Option<(Seconds, Taken)> {
-        let (site, now) = (&*books.site, seconds(state.now()));
-        let (class, request) = (books.class(trial.lane), books.request(trial.lane));
-        let (need, preempts) = (&site.needs[request.need], books.preemption.has_victims_for(class));
+        let Controller { site, queue, machines, preemption, .. } = books;
+        let (now, key) = (seconds(state.now()), queue.lanes[trial.lane].key);
+        let (class, request) = (&site.classes[key.class], &site.requests[key.request]);
+        let (need, preempts) = (&site.needs[request.need], preemption.has_victims_for(class));
         let is_victim = |victim: u32, due: Due| {
-            preempts
-                && books.preemption.may_take(class, victim as usize, due.attempt(), site, state)
+            preempts && preemption.may_take(class, victim as usize, due.attempt(), site, state)
         };
-        let mut to_come = books.machines.soonest(request.need);
-        // No earlier release leaves enough nodes with room.
-        let needed = match preempts {
-            true => Due::ALREADY,
-            false => {
-                to_come
-                    .iter()
-                    .filter(|ready| trial.usable[ready.1 as usize])
-                    .nth(request.fewest_nodes - 1)?
-                    .0
-            }
-        };
-        if needed.end() > trial.latest {
-            return None;
-        }
         let Releases { roomy, offers, .. } = self;
-        roomy.clear();
-        roomy.grow(trial.usable.len());
-        let mut test = |released: Due, with_victims: bool| {
-            if released < needed {
+        let mut test = |machines: &mut Machines, released: Due, with_victims: bool| {
+            if with_victims {
+                roomy.clone_from(trial.usable);
+            } else {
+                machines.ready_by(request.need, released, roomy);
+                roomy.intersect_with(trial.usable);
+            }
+            if !has_at_least(roomy, request.fewest_nodes) {
                 return None;
             }
-            let (come, rest) =
-                to_come.split_at(to_come.partition_point(|ready| ready.0 <= released));
-            to_come = rest;
-            roomy.extend(come.iter().map(|ready| ready.1 as usize));
-            let is_gone = |tenant: &Tenant| {
-                tenant.due <= released || (with_victims && is_victim(tenant.class, tenant.due))
-            };
             offers.clear();
-            for node in common(if with_victims { trial.usable } else { roomy }, trial.usable) {
-                let free = books.machines.without(node, state, is_gone);
-                if !with_victims || need.fits(&free) {
-                    offers.push(request.offer(node, &free, need));
+            for node in common(roomy, roomy) {
+                if with_victims || request.counts_gpus() {
+                    let free = machines.without(node, state, |tenant: &Tenant| {
+                        tenant.due <= released
+                            || (with_victims && is_victim(tenant.class, tenant.due))
+                    });
+                    offers.extend(need.fits(&free).then(|| request.offer(node, &free, need)));
+                } else {
+                    let cpu_milli = request.usable_cpu(machines.free_by(node, released, state));
+                    offers.push(Offer { node, cpu_milli, gpus: 0 });
                 }
             }
             choose(request, offers, site)
         };
         let skips_ahead = self.trials_skip_ahead && trial.from > now;
         let gone = if skips_ahead { Due::by(trial.from) } else { Due::ALREADY };
-        let at_once = if skips_ahead || !preempts { None } else { test(gone, false) };
-        if let Some(taken) = at_once.or_else(|| test(gone, preempts)) {
+        let at_once = if skips_ahead || !preempts { None } else { test(machines, gone, false) };
+        if let Some(taken) = at_once.or_else(|| test(machines, gone, preempts)) {
             return Some((trial.from, taken));
         }
-        let ends =
-            &books.machines.ends[books.machines.ends.partition_point(|end| end.due <= gone)..];
+        let (ends, first) = (&machines.ends, machines.ends.partition_point(|end| end.due <= gone));
         let stays = |end: &End| !is_victim(end.class, end.due);
         let matters = |end: &End| end.touches(trial.usable, state) && stays(end);
-        let mut next = ends.iter().position(matters)?;
+        let mut next = first + ends[first..].iter().position(matters)?;
         let base = site.round_down(ends[next].due.end(), FIRST_WINDOW) + FIRST_WINDOW;
         let mut window = FIRST_WINDOW;
         loop {
+            let ends = &machines.ends;
             // The batch ends with a job on the usable nodes whose successor, on any node, is outside the window.
             let inside = next + ends[next..].partition_point(|end| end.due.end() <= base + window);
             let edge = (next..inside).rfind(|&position| stays(&ends[position])).unwrap_or(next);
@@ -126,8 +115,8 @@ impl Releases {
             if !self.lands_on_time && released.end() > trial.latest {
                 return None;
             }
-            if let Some(taken) = test(released, preempts) {
-                let on_chosen = taken.iter().flat_map(|offer| books.machines.tenants(offer.node));
+            if let Some(taken) = test(machines, released, preempts) {
+                let on_chosen = taken.iter().flat_map(|offer| machines.tenants(offer.node));
                 let waited_for = on_chosen.filter(|tenant| {
                     tenant.due <= released && !is_victim(tenant.class, tenant.due)
                 });
@@ -138,6 +127,7 @@ impl Releases {
                 let start = if end <= now { (end + self.overrun).max(now + 1) } else { end };
                 return (start <= trial.latest).then_some((start.max(trial.from), taken));
             }
+            let ends = &machines.ends;
             next = (last + 1..ends.len()).find(|&position| stays(&ends[position]))?;
             if released.end() > trial.latest {
                 return None;

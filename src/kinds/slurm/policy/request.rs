@@ -90,9 +90,24 @@ impl Request {
     /// `free` must fit its need.
     #[inline]
     pub fn offer(&self, node: NodeIx, free: &NodeState, need: &Need) -> Offer {
-        let mut cpu_milli = free.free_cpu_milli;
+        let gpus = if self.counts_gpus() { need.free_devices(free).count() as u32 } else { 0 };
+        Offer {
+            node,
+            cpu_milli: self.usable_cpu([free.free_cpu_milli, free.free_memory_mib]),
+            gpus,
+        }
+    }
+
+    /// Whether it wants a total of GPUs.
+    pub fn counts_gpus(&self) -> bool {
+        self.spread.is_some_and(|spread| spread.gpus > 0)
+    }
+
+    /// Of so many free millicores, beside so many free MiB.
+    #[inline]
+    pub fn usable_cpu(&self, [mut cpu_milli, memory_mib]: [i64; 2]) -> i64 {
         if let Some((mib, milli)) = self.memory_rate {
-            let affordable = i128::from(free.free_memory_mib) * i128::from(milli);
+            let affordable = i128::from(memory_mib) * i128::from(milli);
             if affordable < i128::from(cpu_milli) * i128::from(mib) {
                 cpu_milli = ((affordable / i128::from(mib)) as i64).max(self.task_cpu_milli);
             }
@@ -100,12 +115,7 @@ impl Request {
         if self.memory_rate.is_some() || self.spread.is_some() {
             cpu_milli -= cpu_milli % self.task_cpu_milli;
         }
-        let wants_total = self.spread.is_some_and(|spread| spread.gpus > 0);
-        Offer {
-            node,
-            cpu_milli,
-            gpus: if wants_total { need.free_devices(free).count() as u32 } else { 0 },
-        }
+        cpu_milli
     }
 
     /// What the job holds, once its nodes are chosen.

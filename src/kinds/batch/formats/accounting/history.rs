@@ -68,7 +68,7 @@ impl<'a> History<'a> {
                 problems.count(
                     "gpus-left-out",
                     "job",
-                    "with GPUs, which a pool of processors leaves out",
+                    "with GPUs, which count in usage, but which a pool of processors does not simulate",
                     line,
                 );
             }

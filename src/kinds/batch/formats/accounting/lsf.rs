@@ -53,9 +53,9 @@ fn state(status: &str, exit_info: &str) -> JobState {
         "1" => JobState::Preempted,
         "5" => JobState::Timeout,
         "6" => JobState::Deadline,
-        "8" | "9" | "14" | "15" => JobState::Cancelled,
+        "8" | "9" | "14" | "15" | "23" => JobState::Cancelled,
         "10" | "11" => JobState::Requeued,
-        "16" => JobState::OutOfMemory,
+        "16" | "20" => JobState::OutOfMemory,
         _ => JobState::Failed,
     }
 }
@@ -97,10 +97,14 @@ fn parse<'a>(line: &'a str, number: u64, problems: &mut Problems) -> Result<Opti
     let given = slots().filter_map(|slot| positive(slot.0)).reduce(|a, b| a + b);
     let cpus = given.or(positive(fields[PROCESSORS])).unwrap_or(1.0);
     let hosts: indexmap::IndexSet<&str> = slots().map(|slot| slot.1).collect();
-    let in_effect = (EXTENSIONS..rest.len()).find(|&field| rest[field].starts_with("select["));
+    let in_effect = (EXTENSIONS..rest.len()).find(|&field| rest[field].contains("select["));
     let request = in_effect.map_or(fields[REQUEST], |field| rest[field]);
     let reserved = |key| reserved(request, key, hosts.len().max(1) as f64, cpus);
     let (gpus, given_mib) = (reserved("ngpus_physical").unwrap_or(0.0), reserved("mem"));
+    if given_mib.is_some() {
+        let what = "with rusage[mem], read as MiB for each host. The log does not say if LSF_UNIT_FOR_LIMITS or RESOURCE_RESERVE_PER_TASK made it otherwise, in which case their unused memory is wrong";
+        problems.count("assumed-memory-unit", "job", what, number);
+    }
     if !fields[DEPENDENCY].is_empty() {
         let what = "with a dependency, which the log does not date: the time until it was met counts as waiting";
         problems.count("undated-dependency", "job", what, number);
@@ -111,10 +115,10 @@ fn parse<'a>(line: &'a str, number: u64, problems: &mut Problems) -> Result<Opti
             Some(index) => format!("{}[{index}]", fields[NUMBER]),
             None => fields[NUMBER].to_owned(),
         },
-        name: rest[NAME],
-        user: fields[USER],
-        account: rest[PROJECT],
-        queue: fields[QUEUE],
+        name: rest[NAME].into(),
+        user: fields[USER].into(),
+        account: rest[PROJECT].into(),
+        queue: fields[QUEUE].into(),
         hosts,
         cpus,
         gpus,

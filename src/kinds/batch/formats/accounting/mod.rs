@@ -2,6 +2,7 @@
 //! many files, which `history` joins.
 
 pub mod grid_engine;
+pub mod grid_engine_json;
 mod history;
 pub mod lsf;
 pub mod pbs;
@@ -15,6 +16,7 @@ use crate::read::lines::Lines;
 use crate::read::problems::Problems;
 use crate::read::{Contents, Part, cut_off};
 use indexmap::IndexSet;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 const MAX_CPUS: f64 = 1e8;
@@ -23,10 +25,10 @@ const MAX_CPUS: f64 = 1e8;
 #[derive(Default)]
 struct Job<'a> {
     id: String,
-    name: &'a str,
-    user: &'a str,
-    account: &'a str,
-    queue: &'a str,
+    name: Cow<'a, str>,
+    user: Cow<'a, str>,
+    account: Cow<'a, str>,
+    queue: Cow<'a, str>,
     /// Empty unless the log names them all.
     hosts: IndexSet<&'a str>,
     cpus: f64,
@@ -57,7 +59,7 @@ impl Job<'_> {
             return Err(Error::input("it has more CPUs or GPUs than any machine"));
         }
         let (cpus, nodes) = (self.cpus.max(1.0), self.hosts.len().max(1) as f64);
-        let partitions = Vec::from_iter((!self.queue.is_empty()).then(|| self.queue.to_owned()));
+        let partitions = Vec::from_iter((!self.queue.is_empty()).then(|| self.queue.to_string()));
         let shape = Shape {
             nodes: nodes as u32,
             restriction: Some(Box::new(Restriction { partitions, ..Restriction::default() })),
@@ -69,11 +71,11 @@ impl Job<'_> {
         let uneven = |total: f64| (total % nodes != 0.0).then_some(total);
         let record = Record {
             name: &self.id,
-            title: self.name,
+            title: &self.name,
             options: "",
             cluster: "",
-            user: self.user,
-            account: self.account,
+            user: &self.user,
+            account: &self.account,
             qos: "",
             gpu_model: "",
             shape: &shape.with_gpu_milli(gpus_each as i64 * 1000)?,
@@ -90,6 +92,7 @@ impl Job<'_> {
             measured: Measured {
                 uneven_cpus: uneven(cpus),
                 uneven_gpus: uneven(self.gpus),
+                given_gpus: (self.gpus > 0.0).then_some(self.gpus),
                 ..self.measured
             },
             line,
@@ -132,15 +135,20 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(is_gap).filter(|word| !word.is_empty())
 }
 
-/// Unix time, in seconds or milliseconds. 0 and less mean never.
 fn moment(text: &str) -> Result<Option<Time>> {
-    let refuse = || Error::input(format!("\"{text}\" is not a Unix time"));
-    match text.parse::<f64>().map_err(|_| refuse())? {
-        ..=0.0 => Ok(None),
-        count => Time::checked(if count > 1e11 { count / 1000.0 } else { count })
-            .map(Some)
-            .ok_or_else(refuse),
-    }
+    unix_time(text.parse().map_err(|_| Error::input(format!("\"{text}\" is not a Unix time")))?)
+}
+
+/// From seconds, milliseconds or microseconds. 0 and less mean never.
+fn unix_time(count: f64) -> Result<Option<Time>> {
+    let per_second = match count {
+        ..=0.0 => return Ok(None),
+        1e14.. => 1e6,
+        1e11.. => 1e3,
+        _ => 1.0,
+    };
+    let time = Time::checked(count / per_second);
+    time.map(Some).ok_or_else(|| Error::input(format!("{count} is not a Unix time")))
 }
 
 /// Schedulers write 0 or -1 for what they did not measure.

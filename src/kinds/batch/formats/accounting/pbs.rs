@@ -50,13 +50,22 @@ fn in_node_request(request: &str, keys: &[&str]) -> Option<f64> {
     request.split('+').filter_map(of_part).reduce(|a, b| a + b)
 }
 
-fn state(job: &Job, exit_status: &str) -> JobState {
+/// A total from PBS's `exec_vnode=(n1[0]:ncpus=24:ngpus=2+n1[1]:ncpus=24)+(n2:ncpus=8)`.
+fn in_vnodes(vnodes: &str, key: &str) -> Option<f64> {
+    let pairs = vnodes.split([':', '+', '(', ')']).filter_map(|item| item.split_once('='));
+    pairs.filter(|pair| pair.0 == key).filter_map(|pair| positive(pair.1)).reduce(|a, b| a + b)
+}
+
+fn state(job: &Job, exit_status: &str, is_torque: bool) -> JobState {
     match exit_status {
         _ if job.start.is_none() => JobState::Cancelled,
         "0" | "" => JobState::Completed,
         // PBS's own codes for its limits of wall time, memory and virtual memory.
         "-29" => JobState::Timeout,
         "-27" | "-26" => JobState::OutOfMemory,
+        // Torque's for wall time and memory, which mean other things in PBS.
+        "-11" if is_torque => JobState::Timeout,
+        "-10" if is_torque => JobState::OutOfMemory,
         _ if job.has_run_out() => JobState::Timeout,
         // 256 and the signal that `qdel` sends: first TERM, then KILL.
         "271" | "265" => JobState::Cancelled,
@@ -89,25 +98,32 @@ fn parse<'a>(line: &'a str, _: u64, _: &mut Problems) -> Result<Option<Job<'a>>>
         .reduce(|a, b| a + b);
     let request = text("Resource_List.nodes");
     let asked = || in_node_request(request, &["ppn"]).or(positive(text("Resource_List.ncpus")));
-    let cpus = given.or_else(asked).unwrap_or(1.0);
+    // Where a host has several vnodes, `exec_host` may give it no CPUs at all.
+    let vnodes = text("exec_vnode");
+    let cpus = in_vnodes(vnodes, "ncpus").or(given.filter(|&cpus| cpus > 0.0));
+    let cpus = cpus.or_else(asked).unwrap_or(1.0);
     let gpus = ["Resource_List.ngpus", "Resource_List.gpus", "Resource_List.gpu"]
         .map(text)
         .into_iter()
-        .find_map(positive);
+        .find_map(positive)
+        .or_else(|| in_vnodes(vnodes, "ngpus"))
+        .or_else(|| in_node_request(request, &["gpus", "gpu"]));
+    let listed_gpus = text("exec_gpus").split('+').filter(|part| !part.is_empty());
     let mib = |key| measured_mebibytes(text(key)).filter(|&mib| mib > 0.0);
     let accounts = ["account", "project", "group"].map(text);
     let mut job = Job {
         id: id.split('.').next().unwrap_or(id).to_owned(),
-        name: text("jobname"),
-        user: text("user"),
+        name: text("jobname").into(),
+        user: text("user").into(),
         account: accounts
             .into_iter()
             .find(|name| !["", "_pbs_project_default"].contains(name))
-            .unwrap_or_default(),
-        queue: text("queue"),
+            .unwrap_or_default()
+            .into(),
+        queue: text("queue").into(),
         hosts: parts().filter_map(|part| part.split('/').next()).collect(),
         cpus,
-        gpus: gpus.or_else(|| in_node_request(request, &["gpus", "gpu"])).unwrap_or(0.0),
+        gpus: gpus.unwrap_or_else(|| listed_gpus.count() as f64),
         submit: time("ctime")?.or(time("qtime")?),
         eligible: time("etime")?,
         start,
@@ -125,7 +141,7 @@ fn parse<'a>(line: &'a str, _: u64, _: &mut Problems) -> Result<Option<Job<'a>>>
     job.state = Some(match kind {
         "S" => JobState::Running,
         "R" => JobState::Requeued,
-        _ => state(&job, text("Exit_status")),
+        _ => state(&job, text("Exit_status"), vnodes.is_empty()),
     });
     Ok(Some(job))
 }

@@ -13,7 +13,7 @@ pub const CONF: Format = Format {
     name: "slurm-conf",
     about: "A slurm.conf",
     role: Role::One("conf"),
-    readers: &[Reader::Lines { matches: is_conf_line, read }],
+    readers: &[Reader::Lines { matches: is_conf_line, read: read_conf }],
 };
 
 pub const NODES: Format = Format {
@@ -175,9 +175,25 @@ impl Text {
     }
 }
 
-fn read(lines: &mut Lines) -> Result<Contents> {
+/// Of what scontrol prints, only the settings are kept as text.
+pub fn read(lines: &mut Lines) -> Result<Contents> {
+    read_and_visit(lines, |_, _| ())
+}
+
+/// A `slurm.conf` is kept whole, so that it can be edited.
+fn read_conf(lines: &mut Lines) -> Result<Contents> {
+    let (mut whole, mut last) = (String::new(), 0);
+    let contents = read_and_visit(lines, |line, number| {
+        whole += &"\n".repeat((number - std::mem::replace(&mut last, number) - 1) as usize);
+        whole.extend([line, "\n"]);
+    })?;
+    Ok(contents.with_text(whole))
+}
+
+fn read_and_visit(lines: &mut Lines, mut visit: impl FnMut(&str, u64)) -> Result<Contents> {
     let (mut text, mut problems) = (Text::default(), Problems::default());
     lines.each_raw(&mut problems, |line, number, problems| {
+        visit(line, number);
         text.add(line, number, problems);
         Ok(())
     })?;
@@ -189,5 +205,7 @@ fn read(lines: &mut Lines) -> Result<Contents> {
     let defaults = settings::read(&text.settings, &mut config, &mut unusable);
     let mut problems = problems.finish(found_any, "nodes, partitions or settings")?;
     problems.extend(unusable.note());
-    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems).with_defaults(defaults))
+    let settings = text.settings.iter().map(|(key, value)| format!("{key}={value}\n")).collect();
+    let contents = Contents::new(Part::SlurmConfig(Box::new(config)), problems);
+    Ok(contents.with_defaults(defaults).with_text(settings))
 }

@@ -2,9 +2,10 @@
 
 pub mod calendar;
 pub mod conf;
+pub mod json;
 mod records;
 pub mod sacctmgr;
-mod settings;
+pub mod settings;
 pub mod sinfo;
 pub mod sshare;
 pub mod syntax;

@@ -241,6 +241,7 @@ impl Records {
             default_limit: default_limit.or(longest),
             limits: limits.into_iter().filter_map(limit).collect(),
             qos: text(record, &["qos"]).to_owned(),
+            is_default: lower(&["default"]) == "yes",
             exclusive: sharing.contains("exclusive"),
             least_loaded: lower(&["lln"]) == "yes",
             is_down: ["down", "inactive"].contains(&&*lower(&["state"])),

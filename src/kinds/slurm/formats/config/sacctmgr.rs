@@ -77,6 +77,12 @@ fn read(
     let unmodelled = UNMODELLED.map(|name| (name, table.column(&name.to_lowercase())));
     let columns = LIMITS.map(|(names, ..)| table.either(names));
     let (mut config, mut problems) = (SlurmConfig::default(), Problems::default());
+    let named: Vec<&str> =
+        table.header().iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
+    let all: Vec<Column> = named.iter().map(|name| table.column(name)).collect();
+    let line = |cells: Vec<String>| cells.join("|") + "\n";
+    let plain = |cell: &str| cell.replace(['|', '\n', '"'], " ");
+    let mut text = line(named.into_iter().map(plain).collect());
     table.each(&mut problems, |row, _| {
         let set = unmodelled.iter().filter(|(_, column)| !row.text(*column).is_empty());
         config.unmodelled.extend(set.map(|(name, _)| name.to_string()));
@@ -99,10 +105,12 @@ fn read(
                 }
             }
         }
-        add(row, limits, &mut config)
+        add(row, limits, &mut config)?;
+        text += &line(all.iter().map(|&column| plain(&row.text(column))).collect());
+        Ok(())
     })?;
     let problems = problems.finish(config.accounting != Default::default(), "rows")?;
-    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems))
+    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems).with_text(text))
 }
 
 fn duration(row: &Row, column: Column) -> Result<Option<Time>> {
@@ -114,7 +122,7 @@ fn duration(row: &Row, column: Column) -> Result<Option<Time>> {
     }
 }
 
-fn read_associations(table: &mut Table) -> Result<Contents> {
+pub fn read_associations(table: &mut Table) -> Result<Contents> {
     let (shares, parent) =
         (table.either(&["share", "fairshare"]), table.either(&["par name", "parentname"]));
     let [cluster, account, user, partition, priority, threshold] =
@@ -141,7 +149,7 @@ fn read_associations(table: &mut Table) -> Result<Contents> {
     })
 }
 
-fn read_qos(table: &mut Table) -> Result<Contents> {
+pub fn read_qos(table: &mut Table) -> Result<Contents> {
     let [
         name,
         priority,

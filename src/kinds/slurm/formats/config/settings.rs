@@ -93,6 +93,50 @@ const UNMODELLED: [(&str, &[&str]); 6] = [
     ("JobSubmitPlugins", &[]),
 ];
 
+/// The other settings that are read, and whether a change to one is simulated: the log's jobs keep their memory.
+const OTHERS: [(&str, bool); 9] = [
+    ("SchedulerParameters", true),
+    ("SelectTypeParameters", true),
+    ("PriorityFlags", true),
+    ("PriorityWeightTRES", true),
+    ("PreemptMode", true),
+    ("PreemptParameters", true),
+    ("AccountingStorageEnforce", true),
+    ("Licenses", true),
+    ("DefMemPerCPU", false),
+];
+
+fn all_keys() -> impl Iterator<Item = (&'static str, bool)> {
+    let ours = CHOICES.iter().map(|choice| choice.0);
+    let ours = ours.chain(NUMBERS.iter().chain(&DURATIONS).map(|number| number.0));
+    ours.map(|key| (key, true)).chain(OTHERS).chain(UNMODELLED.map(|(key, _)| (key, false)))
+}
+
+/// All that bear on scheduling, as Slurm spells them.
+pub fn keys() -> impl Iterator<Item = &'static str> {
+    all_keys().map(|key| key.0)
+}
+
+pub fn is_read(key: &str) -> bool {
+    keys().any(|own| own.eq_ignore_ascii_case(key))
+}
+
+pub fn is_simulated(key: &str) -> bool {
+    all_keys().any(|(own, is_simulated)| is_simulated && own.eq_ignore_ascii_case(key))
+}
+
+/// The lines that say what the model does where no file sets it up, with the weights of `settings`.
+pub fn written(settings: &Settings) -> Vec<String> {
+    let usual = [
+        "SchedulerType=sched/backfill",
+        "PriorityType=priority/multifactor",
+        "SelectType=select/cons_tres",
+        "AccountingStorageEnforce=associations,limits,qos",
+    ];
+    let weights = NUMBERS.iter().map(|(key, param)| format!("{key}={}", settings.text(param)));
+    usual.map(String::from).into_iter().chain(weights).collect()
+}
+
 /// The weights in `CPU=1,Mem=0.25G,GRES/gpu=8`, by name in lower case. That of memory is for a MiB.
 pub fn tres_weights(text: &str) -> Option<Vec<(String, f64)>> {
     let per_mib =

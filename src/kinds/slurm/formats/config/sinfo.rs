@@ -100,6 +100,7 @@ fn read(lines: &mut Lines) -> Result<Contents> {
             job_factor: number(&["prio_job_factor"]).unwrap_or(1.0) as u32,
             default_limit: values::clock_duration(cell(&["defaulttime"]))
                 .or(values::clock_duration(cell(&["timelimit"]))),
+            is_default: cell(&["partition"]).ends_with('*'),
             exclusive: cell(&["oversubscribe"]).eq_ignore_ascii_case("exclusive"),
             preempt_mode: PreemptMode::parse(cell(&["preempt_mode"])),
             ..Partition::default()

@@ -1,6 +1,6 @@
 //! Makes one log of all the dumps that are open, and of one cluster.
 
-use super::history;
+use super::{history, queue_join};
 use crate::kinds::assembly::Assembly;
 use crate::model::slurm::Accounting;
 use crate::model::{Note, Result};
@@ -41,8 +41,15 @@ pub fn join(files: &mut Assembly, accounting: &Accounting, named: Option<&str>) 
         _ => {}
     }
     let mut problems = Problems::default();
-    let entries = job_log::merge(&logs, chosen.copied(), &mut problems);
-    let jobs = history::build(&logs, &entries, accounting, obstacle, &mut problems)?;
+    let whole: Vec<&JobLog> =
+        logs.iter().copied().filter(|log| !queue_join::only_adds(log)).collect();
+    let mut entries = job_log::merge(&whole, chosen.copied(), &mut problems);
+    let queue = queue_join::join(&logs, &entries, accounting)?;
+    entries.extend(job_log::merge(&[&queue.added], None, &mut problems));
+    let obstacle = obstacle.or(queue.obstacle.clone());
+    let mut jobs = history::build(&logs, &entries, accounting, obstacle, &mut problems)?;
+    queue.attach(&mut jobs);
+    files.problems.extend(queue.note.clone());
     files.note_of_logs(&dumps, problems)?;
     files.parts.insert(0, (dumps[0].0.clone(), jobs));
     Ok(())

@@ -47,6 +47,10 @@ impl<'de> Visitor<'de> for Jobs {
         while let Some(job) = items.next_element::<Value>()? {
             let record =
                 if job["job_state"].is_null() { record(&job) } else { controller::record(&job) };
+            if !job["job_state"].is_null() {
+                let queue = self.log.dump.queue.get_or_insert_default();
+                queue.add(&record.id, super::squeue::listed_in_json(&job));
+            }
             if let Err(error) = self.log.add(record, 0, &mut self.problems) {
                 self.problems.unreadable(
                     Error::input(format!("job {}: {}", job["job_id"], error.cause())),

@@ -17,6 +17,7 @@ pub const UNLIMITED: Time = Time::seconds(365 * 86_400);
 const SLACK: Time = Time::seconds(60);
 const CLOCK_CHANGE: Time = Time::seconds(3600);
 
+#[derive(Default)]
 pub struct Record<'a> {
     pub id: Cow<'a, str>,
     pub cluster: &'a str,

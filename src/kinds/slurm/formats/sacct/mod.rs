@@ -4,19 +4,23 @@ mod columns;
 pub mod controller;
 mod dumps;
 mod history;
-mod json;
+pub(super) mod json;
 mod layout;
 mod log;
 mod mapped;
 mod measured;
+mod queue_join;
 mod realign;
 mod requests;
 mod row;
+mod sbatch;
+pub mod squeue;
 mod submit_line;
 
 pub use columns::MAPPED_FIELDS;
 pub use dumps::join;
 pub use row::Dump;
+pub use sbatch::Options;
 
 use crate::read::{Format, Reader, Role};
 

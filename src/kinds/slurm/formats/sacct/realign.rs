@@ -30,9 +30,8 @@ pub fn is_valid(column: &str, cell: &str) -> Option<bool> {
         }
         "jobid" | "jobidraw" | "nnodes" | "ncpus" | "reqcpus" | "alloccpus" | "reqnodes"
         | "reqmem" | "ntasks" | "elapsed" | "elapsedraw" | "uid" | "gid" | "priority"
-        | "exitcode" | "suspended" | "cputime" | "totalcpu" | "usercpu" | "systemcpu" => {
-            starts_with_digit
-        }
+        | "exitcode" | "suspended" | "cputime" | "totalcpu" | "usercpu" | "systemcpu"
+        | "consumedenergyraw" => starts_with_digit,
         "timelimit" | "timelimitraw" => starts_with_digit || cell.to_lowercase().contains("limit"),
         "state" => cell.starts_with(char::is_alphabetic) && !cell.contains('='),
         "nodelist" => !cell.contains('=') && cell.matches('[').count() == cell.matches(']').count(),

@@ -10,6 +10,7 @@ use crate::model::{Error, Note, Result, Time};
 use crate::read::Contents;
 use crate::read::problems::Problems;
 use crate::read::values;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// Old versions mark memory for each CPU by adding this to the number.
@@ -26,6 +27,24 @@ pub struct Dump {
     elapsed_unit: Option<f64>,
     log: Log,
     used: UseColumns,
+    known_tres: KnownTres,
+}
+
+/// A log repeats a few lists of TRES many times.
+#[derive(Default)]
+struct KnownTres(FxHashMap<String, Tres>);
+
+impl KnownTres {
+    fn parse(&mut self, text: &str) -> Result<Tres> {
+        const MOST: usize = 10_000;
+        if let Some(known) = self.0.get(text) {
+            return Ok(known.clone());
+        }
+        if self.0.len() >= MOST {
+            self.0.clear();
+        }
+        Tres::parse(text).inspect(|tres| _ = self.0.insert(text.to_owned(), tres.clone()))
+    }
 }
 
 struct Cells<'a> {
@@ -45,6 +64,7 @@ impl Dump {
             elapsed_unit: None,
             log: Log::default(),
             used: UseColumns::new(names),
+            known_tres: KnownTres::default(),
         }
     }
 
@@ -91,7 +111,7 @@ impl Dump {
             *cell = if is_usable { cell.trim_end_matches('+') } else { "" };
         }
         let (name, measured) = (self.used.name(cells), self.used.read(cells));
-        let mut record = Record { name, measured, ..row.record(line)? };
+        let mut record = Record { name, measured, ..row.record(line, &mut self.known_tres)? };
         if let Some(count) = row.first(&[Elapsed]).parse().ok().filter(|count| *count >= 0.0) {
             record.elapsed =
                 Time::checked(count * self.elapsed_unit(count, &record, line, problems));
@@ -277,9 +297,9 @@ impl<'a> Cells<'a> {
         })
     }
 
-    fn record(&self, line: u64) -> Result<Record<'a>> {
+    fn record(&self, line: u64, tres: &mut KnownTres) -> Result<Record<'a>> {
         let text = |column: Column| self.cells[column as usize];
-        let (mut asked, mut given) = (Tres::parse(text(ReqTres))?, Tres::parse(text(AllocTres))?);
+        let (mut asked, mut given) = (tres.parse(text(ReqTres))?, tres.parse(text(AllocTres))?);
         given.nodes = given.nodes.or(self.count(&[NNodes, AllocNodes, ReqNodes])?);
         given.cpus = given.cpus.or(self.count(&[NCpus, AllocCpus])?);
         asked.cpus = asked.cpus.or(self.count(&[ReqCpus])?);

@@ -31,7 +31,15 @@ const SWITCHES: [&str; 26] = [
     "ignore-pbs",
 ];
 const SHORT_SWITCHES: &str = "EHIKOQVWXZhklsuv";
-const SHORT_NAMES: [(char, &str); 10] = [
+const SHORT_NAMES: [(char, &str); 18] = [
+    ('A', "account"),
+    ('C', "constraint"),
+    ('D', "chdir"),
+    ('e', "error"),
+    ('J', "job-name"),
+    ('o', "output"),
+    ('q', "qos"),
+    ('t', "time"),
     ('a', "array"),
     ('c', "cpus-per-task"),
     ('d', "dependency"),
@@ -98,6 +106,10 @@ impl<'a> SubmitLine<'a> {
     /// The last one counts.
     pub fn get(&self, name: &str) -> Option<&'a str> {
         self.options.iter().rfind(|option| option.0 == name).map(|option| option.1)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.options.iter().copied()
     }
 
     pub fn has(&self, name: &str) -> bool {
