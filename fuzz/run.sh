@@ -22,6 +22,7 @@ done <<'PAIRS'
 sacct slurm-conf
 openb-pods openb-nodes
 kubectl-pods kubectl-nodes
+kubernetes-objects kueue-queues
 wf-gpu-dag vm-results
 pool-tasks pool-workers
 site-profiles site-waits

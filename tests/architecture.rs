@@ -84,7 +84,9 @@ fn only_the_registry_names_a_kind_and_kinds_do_not_import_one_another() {
 }
 
 /// Each way to reach a kind's own data, and the folders that may use it. `model` declares them all.
-const OWN_DATA: [(&str, &[&str]); 13] = [
+const OWN_DATA: [(&str, &[&str]); 15] = [
+    (".kubernetes()", &["kinds/pods"]),
+    (".node_pool()", &["kinds/pods"]),
     (".slurm()", &["kinds/slurm"]),
     (".accounting()", &["kinds/slurm"]),
     (".edge()", &["kinds/pods"]),

@@ -4,8 +4,12 @@
 use crate::model::units::{counted, number, share};
 use crate::model::{Attempt, Explanation, JobId, RunData, Series, Span, Time};
 
-pub fn evidence(data: &RunData, job: JobId) -> Explanation {
+/// `pending` is why it still waits, where a snapshot does say that.
+pub fn evidence(data: &RunData, job: JobId, pending: Option<String>) -> Explanation {
     let mut told = first_wait(data, job);
+    if let Some(reason) = pending {
+        told.sentences = vec!["It is pending.".into(), reason];
+    }
     told.sentences.extend(later_attempts(data, job));
     told
 }

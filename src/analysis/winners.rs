@@ -7,7 +7,7 @@ use crate::report::{Breakdown, GroupEffect, margin};
 use std::collections::BTreeMap;
 
 /// The job columns that it is told by, where the input has them.
-const COLUMNS: [&str; 3] = ["account", "partition", "user"];
+const COLUMNS: [&str; 4] = ["account", "queue", "partition", "user"];
 
 /// `data` is the what-if's own run. Each pair is one seed's baseline and what-if.
 pub fn breakdowns(data: &RunData, pairs: &[[&Member; 2]]) -> Vec<Breakdown> {

@@ -123,7 +123,7 @@ pub fn advise(opened: &Opened, args: &AdviseArgs, json: bool) -> Result<String> 
     let adviser = Adviser::new(&opened.session, &brief(opened, args)?)?;
     if args.patch.is_some() && (adviser.file.is_none() || opened.is_anonymous) {
         return Err(Error::usage(
-            "--patch needs a slurm.conf among the inputs, and no --anonymise",
+            "--patch needs a slurm.conf or Kueue's queues among the inputs, and no --anonymise",
         ));
     }
     if args.svg.is_some() && !adviser.space.is_purchase {
@@ -262,7 +262,7 @@ fn write_files(
         let mut text = String::new();
         for command in commands {
             eprintln!(
-                "warning: slurm.conf cannot hold all of option 1. Also: {}",
+                "warning: the file cannot hold all of option 1. Also: {}",
                 print::plain(command)
             );
             text += &format!("# Also: {}\n", print::plain(command));

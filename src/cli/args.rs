@@ -68,9 +68,13 @@ pub enum Command {
         #[command(flatten)]
         filter: Filter,
     },
-    /// Print a script that exports a Slurm site into a folder, which opens as one input
-    Collect,
-    /// Print the input's slurm.conf, QOS or association table, to edit and give as --proposed
+    /// Print a script that exports a Slurm site or a Kubernetes cluster, as one input
+    Collect {
+        /// slurm or kubernetes
+        #[arg(default_value = "slurm")]
+        system: String,
+    },
+    /// Print the input's slurm.conf, QOS or association table, or Kueue's queues, to edit and give as --proposed
     Config(super::proposed::ConfigArgs),
     /// Print the JSON Schema of scenario files
     Schema,
@@ -112,7 +116,7 @@ pub struct Inputs {
     /// Count only up to this date; a date alone means its first moment
     #[arg(long, value_name = "DATE")]
     pub until: Option<String>,
-    /// A changed slurm.conf, QOS or association table to try against the input's own; may be repeated
+    /// A changed slurm.conf, QOS or association table, or file of Kueue's queues, to try; may be repeated
     #[arg(long, value_name = "FILE")]
     pub proposed: Vec<PathBuf>,
     /// Replace the names of users, accounts and jobs with numbers in all output

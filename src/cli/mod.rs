@@ -19,7 +19,8 @@ mod single;
 mod sweep;
 mod usage;
 
-use crate::model::{Error, Result};
+use crate::kinds::registry::COLLECT_SCRIPTS;
+use crate::model::{Error, Result, unknown_name};
 use crate::scenario::file::ScenarioFile;
 use args::{Args, Command};
 use clap::{CommandFactory, Parser};
@@ -59,11 +60,7 @@ fn save(path: &Path, bytes: &[u8]) -> Result<()> {
 /// For the commands whose output has no place for what was skipped or assumed while reading.
 fn open_and_warn(inputs: &args::Inputs) -> Result<inputs::Opened> {
     let opened = open(inputs)?;
-    let problems = match opened.is_anonymous {
-        true => opened.inspect().problems,
-        false => opened.session.dataset.problems.clone(),
-    };
-    for problem in problems {
+    for problem in opened.problems() {
         eprintln!("warning: {}", print::plain(&problem.to_string()));
     }
     Ok(opened)
@@ -102,7 +99,13 @@ fn execute(Args { command, json }: &Args) -> Result<()> {
             return emit(&usage::export(&open_and_warn(&run.inputs)?, run, to, filter)?);
         }
         Command::Config(args) => proposed::config(&open(&args.inputs)?, args, json)?,
-        Command::Collect => crate::kinds::registry::COLLECT_SCRIPT.to_owned(),
+        Command::Collect { system } => {
+            let found = COLLECT_SCRIPTS.iter().find(|own| own.0.eq_ignore_ascii_case(system));
+            found
+                .ok_or_else(|| unknown_name("system", system, COLLECT_SCRIPTS.map(|own| own.0)))?
+                .1
+                .into()
+        }
         Command::Schema => format!("{:#}", json!(schemars::schema_for!(ScenarioFile))),
         Command::List { what } => list::list(*what, json),
         Command::Completions { shell } => {

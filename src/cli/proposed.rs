@@ -10,9 +10,9 @@ use std::path::PathBuf;
 pub struct ConfigArgs {
     #[command(flatten)]
     pub inputs: Inputs,
-    /// slurm.conf, qos or associations. A link's run, or --proposed, gives it with those changes
-    #[arg(long, value_name = "NAME", default_value = "slurm.conf")]
-    file: String,
+    /// For Slurm: slurm.conf (the default), qos or associations. A link's run, or --proposed, gives it with those changes
+    #[arg(long, value_name = "NAME")]
+    file: Option<String>,
 }
 
 pub fn read(session: &Session, paths: &[PathBuf]) -> Result<Proposal> {
@@ -37,7 +37,8 @@ pub fn config(opened: &Opened, args: &ConfigArgs, json: bool) -> Result<String> 
     let proposal = opened.saved_run().map(|run| run.proposed.clone()).unwrap_or_default();
     let files = opened.session.config_files(&proposal)?;
     let names = files.iter().map(|file| file.name.as_str());
-    let file = files.iter().find(|file| file.name == args.file);
-    let file = file.ok_or_else(|| unknown_name("file", &args.file, names))?;
+    let file = files.iter().find(|file| args.file.as_ref().is_none_or(|name| file.name == *name));
+    let file =
+        file.ok_or_else(|| unknown_name("file", args.file.as_deref().unwrap_or_default(), names))?;
     Ok(if json { format!("{:#}", serde_json::json!(file)) } else { file.text.clone() })
 }

@@ -64,7 +64,8 @@ pub fn explain(
         (true, None) => return Err(Error::input("the input records no history")),
         (true, Some(replay)) => {
             let job = replay.workload.find(name)?;
-            analysis::evidence(&if opened.is_anonymous { replay.anonymised() } else { replay }, job)
+            let replay = if opened.is_anonymous { replay.anonymised() } else { replay };
+            analysis::evidence(&replay, job, opened.session.dataset.kind.why_pending(&replay, job))
         }
         (false, _) => {
             let finished = simulate(opened, &args.spec(opened.saved_run())?, true)?;

@@ -19,7 +19,11 @@ impl RunView {
             return Ok(told);
         }
         if self.report.policy.is_none() && job.index() < self.replay.workload.jobs.len() {
-            return Ok(analysis::evidence(&self.replay, job));
+            return Ok(analysis::evidence(
+                &self.replay,
+                job,
+                self.kind.why_pending(&self.replay, job),
+            ));
         }
         let begun = self.explaining.take().filter(|explaining| explaining.job == job);
         let explaining = self.explaining.insert(

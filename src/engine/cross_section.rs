@@ -15,8 +15,8 @@ impl RunView {
             .filter(|part| part.node() != Allocation::UNKNOWN_NODE)
             .for_each(|part| _ = nodes[part.node()].take(part));
         cluster.for_each_closure(|node, span, closure| {
-            nodes[node].up &=
-                !(span.contains(time) && matches!(closure, Closure::Down | Closure::Drained));
+            nodes[node].up &= !(span.contains(time)
+                && matches!(closure, Closure::Down | Closure::Drained | Closure::Cordoned));
         });
         if !run.lives().is_empty() {
             nodes.iter_mut().for_each(|node| node.up = false);
@@ -36,9 +36,12 @@ impl RunView {
             .tracks()
             .flat_map(|track| self.timeline.bars(track, Span::new(time, time)));
         let running = bars.filter(|(_, span, _)| span.contains(time));
-        let jobs: Vec<Piece> = running
+        let mut jobs: Vec<Piece> = running
             .map(|(attempt, _, band)| Piece { band, colour: painter.colour(attempt) })
             .collect();
+        if self.panels.merges_slivers {
+            merge_slivers(&mut jobs);
+        }
         if self.timeline.rows.iter().any(|row| row.counted_units > 0) {
             return jobs;
         }
@@ -79,4 +82,23 @@ impl RunView {
         pieces.extend(jobs);
         pieces
     }
+}
+
+/// Neighbours that are each narrower than a twentieth of their track become one grey block.
+fn merge_slivers(pieces: &mut Vec<Piece>) {
+    const SLIVER: f32 = 0.05;
+    pieces.sort_by(|a, b| {
+        (a.band.track.cmp(&b.band.track)).then(a.band.offset.total_cmp(&b.band.offset))
+    });
+    for piece in pieces.iter_mut().filter(|piece| piece.band.size < SLIVER) {
+        piece.colour = palette::GREY;
+    }
+    pieces.dedup_by(|next, last| {
+        let gap = next.band.offset - last.band.offset - last.band.size;
+        let joins = [next.colour, last.colour] == [palette::GREY; 2]
+            && next.band.track == last.band.track
+            && gap < 1e-3;
+        last.band.size += if joins { (gap + next.band.size).max(0.0) } else { 0.0 };
+        joins
+    });
 }

@@ -231,7 +231,14 @@ fn node_card(view: &RunView, node: usize, time: Time) -> Option<Card> {
     let facts = [
         ("Hardware", cluster.hardware(node).describe()),
         ("At", if run.attempts.is_empty() { String::new() } else { workload.clock.instant(time) }),
-        ("Free", if free.up { room.join(", ") } else { "nothing: it is away".into() }),
+        (
+            "Free",
+            if free.up {
+                room.join(", ")
+            } else {
+                "nothing: it is away, or takes no new jobs".into()
+            },
+        ),
         ("Waited", waited.map(|wait| workload.clock.length(wait)).unwrap_or_default()),
         (
             "Connected",

@@ -62,8 +62,13 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
         has_period: dataset
             .trace()
             .is_some_and(|trace| trace.workload.has_waits() && trace.workload.has_times()),
-        has_forecast: dataset.kind.about().is_twin && input.is_some() && session.example.is_none(),
-        has_configuration: dataset.configuration().is_ok(),
+        has_forecast: dataset.kind.about().looks_ahead
+            && input.is_some()
+            && session.example.is_none(),
+        configuration: session
+            .config_files(&Default::default())
+            .ok()
+            .and_then(|files| Some(files.first()?.name.clone())),
         period: session.period.clone(),
         left_out: Vec::new(),
     }

@@ -85,7 +85,13 @@ impl RunView {
         let replay = self.replay.anonymised();
         let report = anonymous_report(self.kind, &self.report, &self.replay);
         let mut view = RunView::new(self.kind, replay, self.label.clone(), report);
-        view.panels.charts = self.panels.charts.clone();
+        // Those that the run itself gives may name its people; the others come from a record.
+        let own = std::mem::replace(&mut view.panels.charts, self.panels.charts.clone());
+        for chart in own.into_iter().filter(|chart| chart.id != charts::QUEUE) {
+            if let Some(named) = view.panels.charts.iter_mut().find(|named| named.id == chart.id) {
+                *named = chart;
+            }
+        }
         view.forecast =
             self.forecast.as_ref().map(|own| Arc::new(own.anonymised(&view.replay.workload)));
         RunView { colourings: self.colourings.clone(), record: self.record.clone(), ..view }
@@ -180,6 +186,9 @@ impl RunView {
     /// Where the first chart's last line is highest: GPUs if there are any.
     fn busiest(&self, span: Span) -> Time {
         const COLUMNS: usize = 200;
+        if let Some(time) = self.panels.opens_at {
+            return time.clamp(span.from, span.to);
+        }
         if !self.replay.workload.clock.is_time()
             || self.record.as_ref().is_some_and(|record| record.opens_at_end())
         {

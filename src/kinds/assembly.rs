@@ -1,7 +1,7 @@
 //! Puts several files together: jobs from one, nodes from another. This is where the kind is decided.
 
 use super::registry::{self, FORMATS};
-use super::{Dataset, Simulable, Source, Subject};
+use super::{Dataset, Kind, Simulable, Source, Subject};
 use crate::model::units::counted;
 use crate::model::{Allocation, Cluster, Error, Note, Result, Settings, Trace};
 use crate::read::job_log::JobLog;
@@ -21,6 +21,8 @@ pub struct Assembly {
     pub defaults: Settings,
     pub problems: Vec<Note>,
     pub tallies: Vec<Tally>,
+    /// Where the files together make another kind than that of their formats.
+    pub kind: Option<&'static dyn Kind>,
 }
 
 pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
@@ -53,6 +55,7 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
         all.parts.push((file, contents.part));
     }
     let subject = kind.assemble(&mut all)?;
+    let kind = all.kind.unwrap_or(kind);
     let Assembly { defaults, problems, tallies, sources, .. } = all;
     Ok(Dataset { defaults, problems, tallies, mappings, sources, ..Dataset::new(kind, subject) }
         .with_coverage())
@@ -116,11 +119,7 @@ impl Assembly {
 
 fn assume_cluster(trace: &Trace, problems: &mut Vec<Note>) -> Cluster {
     let cluster = assumed::cluster(&trace.workload);
-    problems.push(Note::new("assumed-cluster", format!(
-        "no nodes were given: assumed {} with {}, sized to the jobs' peak demand. Edit them, or add a node list",
-        counted(cluster.nodes.len() as f64, "node"),
-        counted(cluster.gpus() as f64, "GPU"),
-    )));
+    problems.push(assumed::note(&cluster));
     cluster
 }
 

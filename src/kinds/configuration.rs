@@ -46,7 +46,7 @@ impl Dataset {
     pub fn configuration(&self) -> Result<&'static dyn Configuration> {
         let configuration = self.kind.about().configuration;
         let configuration = configuration.ok_or_else(|| {
-            Error::usage("a configuration can be proposed only for a Slurm input")
+            Error::usage("a configuration can be proposed only for a Slurm input, or for Kubernetes with Kueue")
         })?;
         self.simulable().map(|_| configuration)
     }

@@ -8,7 +8,7 @@ use crate::analysis::{backtest, figures, findings, panels, waste};
 use crate::export::{self, Export};
 use crate::generate::{self, Example};
 use crate::kernel::Policy;
-use crate::model::{Error, JobColumn, NodeGroup, Param, Result, RunData, Settings};
+use crate::model::{Error, JobColumn, JobId, NodeGroup, Param, Result, RunData, Settings};
 use crate::parts::{Entry, Setup};
 use crate::report::{Panels, Report};
 use crate::what_if::changes::{Knob, Present};
@@ -33,6 +33,8 @@ pub struct About {
     /// Its policy models the system that wrote the log. So the log is shown first, and a what-if is
     /// stated against a simulation that changes nothing.
     pub is_twin: bool,
+    /// It has an `outlook`, and a calendar for maintenance.
+    pub looks_ahead: bool,
     /// Whether a run of this policy with these settings depends on its seed by itself.
     pub is_random: fn(&str, &Settings) -> bool,
     /// Its jobs make a picture before anything has run them.
@@ -55,6 +57,7 @@ impl About {
         exports: export::OF_QUEUES,
         groups: &SERVERS,
         is_twin: false,
+        looks_ahead: false,
         is_random: |_, _| false,
         draws_jobs: false,
         after_search: &[],
@@ -128,6 +131,11 @@ pub trait Kind: Sync {
 
     fn panels(&self, data: &RunData) -> Panels {
         panels::of_queue(data)
+    }
+
+    /// For a job that a snapshot shows pending: why it is, in whole sentences.
+    fn why_pending(&self, _data: &RunData, _job: JobId) -> Option<String> {
+        None
     }
 
     /// What a job's card says of one attempt, beyond the usual.

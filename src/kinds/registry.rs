@@ -1,5 +1,6 @@
 //! The one place that names the kinds, and finds their formats, policies, examples and exports.
 
+use super::pods::kubernetes;
 use super::{Kind, batch, pods, pool, results, sites, slurm, workflow};
 use crate::export::{self, Export};
 use crate::generate::Example;
@@ -10,10 +11,19 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 #[cfg(not(target_arch = "wasm32"))]
-pub use slurm::COLLECT_SCRIPT;
+pub const COLLECT_SCRIPTS: [(&str, &str); 2] =
+    [("slurm", slurm::COLLECT_SCRIPT), ("kubernetes", kubernetes::COLLECT_SCRIPT)];
 
-pub const KINDS: &[&dyn Kind] =
-    &[batch::KIND, slurm::KIND, pods::KIND, workflow::KIND, pool::KIND, sites::KIND, results::KIND];
+pub const KINDS: &[&dyn Kind] = &[
+    batch::KIND,
+    slurm::KIND,
+    pods::KIND,
+    workflow::KIND,
+    pool::KIND,
+    sites::KIND,
+    kubernetes::KIND,
+    results::KIND,
+];
 
 /// In the order they are tried. Where two could match, the more particular comes first, whatever
 /// their kinds; that is why the kinds do not list their own.
@@ -37,8 +47,11 @@ const KINDS_BY_FORMAT: &[(&dyn Kind, &Format)] = &[
     (workflow::KIND, &workflow::formats::wfformat::FORMAT),
     (workflow::KIND, &workflow::formats::costs::FORMAT),
     (workflow::KIND, &workflow::formats::dax::FORMAT),
-    (pods::KIND, &pods::formats::kubectl::NODES),
-    (pods::KIND, &pods::formats::kubectl::PODS),
+    (pods::KIND, &kubernetes::formats::CLUSTER),
+    (pods::KIND, &kubernetes::formats::NODES),
+    (pods::KIND, &kubernetes::formats::PODS),
+    (pods::KIND, &kubernetes::formats::QUEUES),
+    (pods::KIND, &kubernetes::formats::OTHERS),
     (slurm::KIND, &slurm::formats::sacct::controller::JOBS),
     (slurm::KIND, &slurm::formats::sacct::JSON),
     (slurm::KIND, &slurm::formats::sacct::controller::NODES),
@@ -105,7 +118,8 @@ pub fn go_together(one: &Format, other: &Format) -> bool {
 }
 
 pub fn can_be_proposed(format: &Format) -> bool {
-    kind_of(format).about().configuration.is_some_and(|files| files.name_of(format).is_some())
+    let mut all = KINDS.iter().filter_map(|kind| kind.about().configuration);
+    all.any(|files| files.name_of(format).is_some())
 }
 
 pub fn policies() -> impl Iterator<Item = &'static Entry> {

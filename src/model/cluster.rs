@@ -88,6 +88,7 @@ impl NodeGroup {
             Machine::Vm(vm) => vm.describe(),
             Machine::Pilot(site) => site.describe(),
             Machine::Server => self.describe_server(),
+            Machine::Kubernetes(pool) => self.describe_server() + &pool.describe(),
         }
     }
 

@@ -61,6 +61,8 @@ pub struct Decision {
     /// The best first, with their scores and terms.
     pub scores: Vec<(NodeIx, f64, Vec<Term>)>,
     pub priority: Vec<Term>,
+    /// In place of `refusals`, from a policy with filters of its own: a sentence, and nodes by reason.
+    pub own_words: Option<(String, Vec<Term>)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

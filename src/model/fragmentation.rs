@@ -19,6 +19,8 @@ pub struct TypicalPods {
     /// With their counts. Kinds that ask the same of one GPU are neighbours.
     kinds: Vec<(Demand, i64)>,
     total: i64,
+    /// A GPU is not stranded for want of pods that may use its node at all.
+    counts_only_admitted: bool,
 }
 
 impl TypicalPods {
@@ -41,7 +43,12 @@ impl TypicalPods {
             }
         }
         kinds.sort_by_key(|(demand, _)| (demand.gpu_milli, demand.mig));
-        TypicalPods { kinds, total: total.max(1) as i64 }
+        TypicalPods { kinds, total: total.max(1) as i64, counts_only_admitted: false }
+    }
+
+    /// For a real cluster, where a few pods that ask for other models say little of a free GPU.
+    pub fn among_those_admitted(self) -> TypicalPods {
+        TypicalPods { counts_only_admitted: true, ..self }
     }
 
     /// Visits each kind's unusable thousandths, times its count, with their cause.
@@ -102,6 +109,9 @@ impl TypicalPods {
             ("the node is out of memory", 0),
         ];
         for (pod, count) in self.kinds.iter().filter(|(pod, _)| pod.gpus > 0) {
+            if self.counts_only_admitted && !(pod.may_use(node) && pod.wants_model_of(node)) {
+                continue;
+            }
             all += count;
             match node.refusal(pod) {
                 Some(Refusal::Model | Refusal::Partition | Refusal::Feature) => {

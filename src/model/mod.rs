@@ -10,6 +10,7 @@ pub mod enough;
 mod explanation;
 mod fragmentation;
 mod job_state;
+pub mod kubernetes;
 mod logged;
 mod mapping;
 mod message;

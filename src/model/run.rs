@@ -274,6 +274,12 @@ impl Run {
         let unstarted = self.unstarted.iter_mut().flat_map(|u| [&mut u.span.from, &mut u.span.to]);
         let lives = match &mut self.annex {
             Annex::Pool(pool) | Annex::Pilots(pool, _) => &mut pool.lives[..],
+            Annex::Kubernetes(own) => {
+                for span in own.admissions.iter_mut().map(|admission| &mut admission.span) {
+                    *span = Span::new(span.from + by, span.to + by);
+                }
+                &mut own.nodes.lives[..]
+            }
             _ => &mut [],
         };
         let lives =

@@ -1,6 +1,7 @@
 //! What only one kind of scheduling knows of its jobs, nodes, cluster and runs. Only that kind asks
 //! for it; shared code asks the kind.
 
+use super::kubernetes::{KubernetesRun, NodePool, Snapshot};
 use super::pool::{Life, PoolRun, PoolTasks, Worker};
 use super::sites::{Site, Study};
 use super::slurm::{Accounting, SlurmJobs};
@@ -17,6 +18,7 @@ pub enum JobData {
     Slurm(Arc<SlurmJobs>),
     Workflow(Workflow),
     Pool(Arc<PoolTasks>),
+    Kubernetes(Arc<Snapshot>),
 }
 
 /// What a node is.
@@ -27,6 +29,7 @@ pub enum Machine {
     Vm(Vm),
     /// A pilot at this site.
     Pilot(Site),
+    Kubernetes(Arc<NodePool>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,6 +50,7 @@ pub enum Annex {
     Pilots(PoolRun, Arc<Study>),
     /// Conservative backfilling had more jobs waiting than this many bookings.
     FewBookings(usize),
+    Kubernetes(KubernetesRun),
 }
 
 impl Workload {
@@ -56,6 +60,10 @@ impl Workload {
 
     pub fn slurm(&self) -> Option<&Arc<SlurmJobs>> {
         if let JobData::Slurm(jobs) = &self.data { Some(jobs) } else { None }
+    }
+
+    pub fn kubernetes(&self) -> Option<&Arc<Snapshot>> {
+        if let JobData::Kubernetes(snapshot) = &self.data { Some(snapshot) } else { None }
     }
 
     pub fn workflow(&self) -> Option<&Workflow> {
@@ -68,6 +76,12 @@ impl Workload {
 }
 
 impl NodeGroup {
+    /// Empty for a group that is not Kubernetes's.
+    pub fn node_pool(&self) -> &NodePool {
+        static NONE: LazyLock<NodePool> = LazyLock::new(NodePool::default);
+        if let Machine::Kubernetes(pool) = &self.machine { pool } else { &NONE }
+    }
+
     pub fn vm(&self) -> Option<&Vm> {
         if let Machine::Vm(vm) = &self.machine { Some(vm) } else { None }
     }
@@ -109,10 +123,20 @@ impl Cluster {
 }
 
 impl Annex {
-    /// Empty for a run that is not a pool's.
+    /// Empty for a run whose nodes do not come and go.
     pub fn pool(&self) -> &PoolRun {
         static NONE: LazyLock<PoolRun> = LazyLock::new(PoolRun::default);
-        if let Annex::Pool(pool) | Annex::Pilots(pool, _) = self { pool } else { &NONE }
+        match self {
+            Annex::Pool(pool) | Annex::Pilots(pool, _) => pool,
+            Annex::Kubernetes(own) => &own.nodes,
+            _ => &NONE,
+        }
+    }
+
+    /// Empty for a run that is not Kubernetes's.
+    pub fn kubernetes(&self) -> &KubernetesRun {
+        static NONE: LazyLock<KubernetesRun> = LazyLock::new(KubernetesRun::default);
+        if let Annex::Kubernetes(own) = self { own } else { &NONE }
     }
 
     /// Empty for a run that is not a workflow's.
@@ -130,6 +154,11 @@ impl Run {
     /// When nodes were there, in order for each node. Empty if all were there throughout.
     pub fn lives(&self) -> &[Life] {
         &self.annex.pool().lives
+    }
+
+    /// Whether those lives are an autoscaler's doing, and not workers that connect.
+    pub fn is_autoscaled(&self) -> bool {
+        !self.annex.kubernetes().nodes.lives.is_empty()
     }
 
     /// When files moved to or from a node, if a log says.

@@ -238,8 +238,8 @@ pub struct Overview {
     /// Whether one can be chosen.
     pub has_period: bool,
     pub has_forecast: bool,
-    /// Whether a changed configuration can be proposed.
-    pub has_configuration: bool,
+    /// The name of the main file that can be edited and proposed, if there is one.
+    pub configuration: Option<String>,
     /// The settings that size the cluster, with their values.
     pub sizes: Vec<(String, u64)>,
     /// When jobs arrive.

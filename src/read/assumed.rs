@@ -1,8 +1,9 @@
 //! A cluster for jobs that come without one, sized to their peak demand.
 
+use crate::model::units::counted;
 use crate::model::{
-    Allocation, Attempt, Cluster, MAX_NODES, NodeGroup, Outcome, Provenance, Run, Shape, Span,
-    Time, Via, Workload,
+    Allocation, Attempt, Cluster, MAX_NODES, NodeGroup, Note, Outcome, Provenance, Run, Shape,
+    Span, Time, Via, Workload,
 };
 use indexmap::IndexMap;
 
@@ -53,6 +54,17 @@ pub fn cluster(workload: &Workload) -> Cluster {
         (count.min(MAX_NODES / MAX_GROUPS), NodeGroup { mig_gb, ..hardware })
     });
     Cluster { provenance: Provenance::Assumed, ..Cluster::of_groups(groups) }
+}
+
+pub fn note(cluster: &Cluster) -> Note {
+    Note::new(
+        "assumed-cluster",
+        format!(
+            "no nodes were given: assumed {} with {}, sized to the jobs' peak demand. Edit them, or add a node list",
+            counted(cluster.nodes.len() as f64, "node"),
+            counted(cluster.gpus() as f64, "GPU"),
+        ),
+    )
 }
 
 impl Class {

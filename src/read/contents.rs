@@ -1,6 +1,8 @@
 //! What one file holds. Its kind of scheduling puts it together with the others.
 
+use super::Format;
 use super::job_log::JobLog;
+use crate::model::kubernetes::Objects;
 use crate::model::slurm::SlurmConfig;
 use crate::model::workflow::Locations;
 use crate::model::{Cluster, Mapping, Note, PoolRecord, Settings, SiteProfile, Trace};
@@ -25,6 +27,7 @@ pub enum Part {
     JobLog(Arc<JobLog>),
     Nodes(Cluster),
     SlurmConfig(Box<SlurmConfig>),
+    Kubernetes(Arc<Objects>),
     /// A workflow's tasks on their VMs, or only where its files are.
     Schedule(Option<(Trace, Arc<Cluster>)>, Locations),
     /// A pool's system, and the workers that its factory may start.
@@ -52,11 +55,24 @@ pub struct Contents {
     pub mapping: Option<Mapping>,
     /// Of a configuration: what a proposed one is compared with.
     pub text: Option<Arc<str>>,
+    /// Where the whole file says more of its format than its beginning did.
+    pub format: Option<&'static Format>,
 }
 
 impl Contents {
     pub fn new(part: Part, problems: Vec<Note>) -> Contents {
-        Contents { part, defaults: Settings::default(), problems, mapping: None, text: None }
+        Contents {
+            part,
+            defaults: Settings::default(),
+            problems,
+            mapping: None,
+            text: None,
+            format: None,
+        }
+    }
+
+    pub fn as_format(self, format: &'static Format) -> Contents {
+        Contents { format: Some(format), ..self }
     }
 
     pub fn with_defaults(self, defaults: Settings) -> Contents {

@@ -20,7 +20,25 @@ impl<'a> Document<'a> {
         parsed.map_err(|error| explain(&error, self.lines_above))
     }
 
-    /// The same, but several times faster, for a value that borrows from the whole text in `buffer`.
+    /// Reads the values that follow one another, and the items of those that are arrays.
+    pub fn parse_all<T: DeserializeOwned>(self) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        loop {
+            let rest = self.text.fill_buf()?;
+            let blanks = rest.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            let next =
+                rest.trim_ascii_start().iter().copied().filter(|it| !it.is_ascii_whitespace());
+            let one = |text| Document::new(text, self.lines_above);
+            match next.take(2).collect::<Vec<u8>>()[..] {
+                [] if blanks > 0 => self.text.consume(blanks),
+                [b'{', ..] => all.push(one(&mut *self.text).parse()?),
+                [b'[', b'{'] => all.extend(one(&mut *self.text).parse::<Vec<T>>()?),
+                _ => return Ok(all),
+            }
+        }
+    }
+
+    /// The same as `parse`, but several times faster, for a value that borrows from the whole text in `buffer`.
     pub fn parse_in<'b, T: Deserialize<'b>>(self, buffer: &'b mut Vec<u8>) -> Result<T> {
         self.text.read_to_end(buffer)?;
         // Checking the encoding once is quicker than for each string. Other text may follow the value.

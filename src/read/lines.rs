@@ -11,7 +11,7 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 
 pub struct Lines<'a> {
     text: &'a mut dyn BufRead,
-    lines_above: u64,
+    pub(super) lines_above: u64,
     /// Of the file, from 0 to 1.
     pub share_read: &'a Cell<f64>,
     /// Once all is read: the last line's number, if it has no line break.

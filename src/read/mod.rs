@@ -17,6 +17,7 @@ pub mod sizes;
 pub mod table;
 pub mod unpack;
 pub mod values;
+pub mod yaml;
 
 pub use contents::{Contents, Part};
 pub use recognise::{read, table_with};

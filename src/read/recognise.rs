@@ -106,7 +106,11 @@ fn read_unnamed(
         contents.problems.push(Note::new("second-document", cause));
     }
     io::copy(&mut text, &mut io::sink())?;
-    Ok((format, contents, Beginning { text: head.text.into(), is_whole_file }))
+    Ok((
+        contents.format.unwrap_or(format),
+        contents,
+        Beginning { text: head.text.into(), is_whole_file },
+    ))
 }
 
 /// The beginning of a file.

@@ -257,7 +257,8 @@ impl Forecast {
             let object = json!({ "options": choice.change, "condition": choice.condition, "sooner_pct": sooner });
             with_range(with_range(object, "", choice.starts), "end_", choice.ends)
         };
-        let notes = |notes: &[Note]| notes.iter().map(super::figures::note_to_json).collect::<Value>();
+        let notes =
+            |notes: &[Note]| notes.iter().map(super::figures::note_to_json).collect::<Value>();
         let mut document = json!({
             "now": self.clock.exact(self.now), "futures": self.futures, "running": self.running,
             "waiting": self.waiting, "jobs": self.jobs.iter().map(job).collect::<Value>(),

@@ -19,6 +19,10 @@ pub struct Panels {
     pub shows_partitions: bool,
     /// The record counts a job's GPUs, and the nodes' own are inferred.
     pub infers_gpus: bool,
+    /// Where the playhead begins, if not at the busiest moment.
+    pub opens_at: Option<Time>,
+    /// Jobs too small to see on the map are drawn as one block.
+    pub merges_slivers: bool,
 }
 
 pub struct GraphLayout {

@@ -21,6 +21,7 @@ pub enum Family {
     Workflow,
     Pool,
     Sites,
+    Kubernetes,
 }
 
 impl Family {
@@ -34,6 +35,7 @@ impl Family {
             Family::Workflow,
             Family::Pool,
             Family::Sites,
+            Family::Kubernetes,
         ][registry::KINDS.iter().position(lists).unwrap()]
     }
 
@@ -58,6 +60,7 @@ pub fn dataset(family: Family, seed: u64, rich: bool) -> Dataset {
     match family {
         Family::Workflow => return workflow(rng),
         Family::Pool => return pool(rng),
+        Family::Kubernetes => return super::kubernetes::dataset(rng),
         Family::Sites => {
             let (kind, example) = registry::example("sites").unwrap();
             return Dataset {
@@ -261,6 +264,25 @@ pub fn variations(family: Family) -> Vec<Settings> {
             return [("predictor", "replay"), ("group.campus.count", "3"), ("pilot_hours", "0.5")]
                 .map(|pair| small.overlaid(&Settings::of(&[pair])))
                 .into();
+        }
+        Family::Kubernetes => {
+            let scales = Settings::of(&[
+                ("group.cpu-8c-16g.max", "3"),
+                ("group.cpu-8c-16g.startup_s", "4"),
+                ("group.cpu-8c-16g.idle_s", "2"),
+            ]);
+            let others = [
+                ("fair_sharing", "off"),
+                ("fair_sharing", "on"),
+                ("unplaced", "drop"),
+                ("outage_nodes", "2"),
+            ];
+            let outage = Settings::of(&[("outage_start_h", "0.01"), ("outage_hours", "0.005")]);
+            return others
+                .map(|pair| outage.overlaid(&Settings::of(&[pair])))
+                .into_iter()
+                .chain([scales])
+                .collect();
         }
         Family::Workflow => &[("model", "classic"), ("model", "wf-gpu"), ("noise", "0.3")],
         Family::Placement => &[("unplaced", "queue"), ("unplaced", "drop"), ("tick_ms", "500")],

@@ -4,6 +4,7 @@ mod audit;
 mod breaches;
 mod cases;
 mod explanations;
+mod kubernetes;
 mod mutations;
 mod naive_batch;
 mod naive_placement;

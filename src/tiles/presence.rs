@@ -13,11 +13,13 @@ pub const TRANSFER: (&str, Rgb) = ("transfer", GREEN);
 pub const LOST: (&str, Rgb) = ("worker lost", RED);
 const DOWN: (&str, Rgb) = ("node down", RED);
 const DRAINED: (&str, Rgb) = ("node drained", palette::DOWN);
+const CORDONED: (&str, Rgb) = ("node cordoned", palette::DOWN);
+const NODE_UP: (&str, Rgb) = ("node up", GREY);
 const RESERVED: (&str, Rgb) = ("reserved", PINK);
 const MAINTENANCE: (&str, Rgb) = ("maintenance", YELLOW);
 /// In the order of the legend.
-pub const LOOKS: [(&str, Rgb); 8] =
-    [WAITING, CONNECTED, TRANSFER, LOST, RESERVED, MAINTENANCE, DRAINED, DOWN];
+pub const LOOKS: [(&str, Rgb); 10] =
+    [WAITING, CONNECTED, NODE_UP, TRANSFER, LOST, RESERVED, MAINTENANCE, DRAINED, CORDONED, DOWN];
 
 /// A stretch of a row. One of no length is drawn as a line.
 #[derive(Clone, Copy)]
@@ -34,22 +36,24 @@ pub fn stretches(run: &Run, cluster: &Cluster) -> Vec<Vec<Stretch>> {
         rows[node].push(Stretch { span, look });
     };
     if run.is_placed() {
-        let mut end = None;
+        let mut whole = None;
         cluster.for_each_closure(|node, span, closure| {
             let look = match closure {
                 Closure::Down => DOWN,
                 Closure::Drained => DRAINED,
+                Closure::Cordoned => CORDONED,
                 Closure::Reserved => RESERVED,
                 Closure::Maintenance => MAINTENANCE,
             };
-            let end = *end.get_or_insert_with(|| run.span().to);
+            let Span { from, to: end } = *whole.get_or_insert_with(|| run.span());
             if span.from < end {
-                add(node, Span::new(span.from, span.to.min(end)), look);
+                add(node, Span::new(span.from.max(from.min(span.to)), span.to.min(end)), look);
             }
         });
     }
+    let there = if run.is_autoscaled() { NODE_UP } else { CONNECTED };
     for life in run.lives() {
-        let stretches = [(Span::new(life.queued, life.span.from), WAITING), (life.span, CONNECTED)];
+        let stretches = [(Span::new(life.queued, life.span.from), WAITING), (life.span, there)];
         stretches
             .into_iter()
             .filter(|(span, _)| span.to > span.from)

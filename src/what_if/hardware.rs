@@ -68,7 +68,7 @@ pub const MODEL: Param = param(
     ParamKind::Text,
     "",
 );
-const MIG: Param = param(
+pub const MIG: Param = param(
     "mig",
     "MIG",
     "Cuts the GPUs into instances on demand, as a 40 GB or an 80 GB A100 or H100.",
@@ -89,7 +89,7 @@ pub const SPEED: Param = param(
     ParamKind::Number { min: 0.01, max: 100.0 },
     "",
 );
-const PRESET: Param = param(
+pub const PRESET: Param = param(
     "preset",
     "Preset",
     "A common server to start from.",

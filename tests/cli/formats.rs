@@ -81,6 +81,9 @@ fn samples_give_the_figures_worked_out_by_hand() {
             "alibaba-2020-tasks" => json!({"jobs": 4}),
             "alibaba-2020-machines" => json!({"nodes": 2, "cpus": 192, "gpus": 2}),
             "alibaba-2025" => json!({"jobs": 3, "finished": 2, "sum_wait_s": 10}),
+            "kubernetes" => json!({"jobs": 1, "nodes": 1, "sum_wait_s": 4, "pending_pods": 0}),
+            "kubernetes-objects" => json!({"jobs": 3}),
+            "kueue-queues" => json!({"jobs": null}),
             "kubectl-nodes" => json!({"nodes": 2, "cpus": 79.5, "gpus": 3}),
             "kubectl-pods" => json!({"jobs": 4, "started": 3, "finished": 1, "sum_wait_s": 35}),
             "exported-jobs" => {

@@ -11,6 +11,8 @@ mod forecast;
 mod formats;
 mod goals;
 #[cfg(unix)]
+mod kubernetes;
+mod kueue;
 mod limits;
 mod links;
 #[cfg(unix)]

@@ -8,7 +8,8 @@ use std::process::Command;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The files that the manual speaks of, and the samples that stand for them.
-const FILES: [(&str, &str); 13] = [
+const FILES: [(&str, &str); 14] = [
+    ("cluster.yaml", "../../docs/demo/cluster.yaml"),
     ("offers.csv", "../../docs/demo/offers.csv"),
     ("steps.psv", "../../docs/demo/steps.psv"),
     ("trace.txt", "nextflow-trace.txt"),

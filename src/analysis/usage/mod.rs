@@ -104,7 +104,9 @@ impl Key {
 
     fn usual(data: &RunData) -> Key {
         let columns = data.workload.named_columns();
-        let found = ["account", "process", USER.key].iter().find_map(|key| columns.find(key).ok());
+        let found = ["account", "process", "namespace", USER.key]
+            .iter()
+            .find_map(|key| columns.find(key).ok());
         Key::Column(found.unwrap_or(USER))
     }
 

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 /// halves would set a busy week against a quiet one.
 const STRETCHES: usize = 6;
 /// The columns whose values a goal may name before "jobs".
-const SORTS: [&str; 4] = ["partition", "account", "qos", "user"];
+const SORTS: [&str; 5] = ["partition", "queue", "account", "qos", "user"];
 
 /// Rows of the source.
 type Rows = Vec<usize>;
@@ -61,7 +61,7 @@ impl Judge {
             }
         };
         let mut guarded: Vec<Gauge> = terms.guards.iter().map(of_guard).collect::<Result<_>>()?;
-        let owner = columns.find("account").unwrap_or(USER);
+        let owner = columns.find("account").or_else(|_| columns.find("queue")).unwrap_or(USER);
         guarded.push(groups(owner));
         let (goal, figure) = gauge(&terms.goal, data, &waits, report)?;
         let (parts, unseen_periods) = match &goal {

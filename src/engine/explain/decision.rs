@@ -46,8 +46,11 @@ pub fn tell(
             format!("It never started: {}.", left.map_or("", |left| left.fate.describe()))
         }
     });
+    if let Some((sentence, refusals)) = &reasons.own_words {
+        told.refusals = refusals.clone();
+        told.sentences.push(format!("At that moment: {sentence}."));
     // Workers and VMs refuse by rules of their own, which the policy's testimony gives.
-    if !cluster.count_only && run.stagings.is_empty() && !reasons.refusals.is_empty() {
+    } else if !cluster.count_only && run.stagings.is_empty() && !reasons.refusals.is_empty() {
         told.refusals = tally(reasons.refusals.iter().copied().flatten());
         let fitting = reasons.refusals.iter().filter(|refusal| refusal.is_none()).count();
         let refused = if told.refusals.is_empty() {

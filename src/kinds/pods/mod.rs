@@ -4,10 +4,12 @@ mod edge;
 mod edge_log;
 mod examples;
 pub mod formats;
+pub mod kubernetes;
 pub mod packing;
 mod policy;
 
-use super::{About, Kind, Simulable};
+use super::assembly::Assembly;
+use super::{About, Kind, Simulable, Subject};
 use crate::analysis::audit::{self, Fault};
 use crate::analysis::{backtest, findings};
 use crate::model::columns::LOGGED_ACCOUNT;
@@ -50,6 +52,10 @@ impl Kind for Pods {
         &ABOUT
     }
 
+    fn assemble(&self, files: &mut Assembly) -> Result<Subject> {
+        kubernetes::assemble(files)
+    }
+
     fn settings(&self, input: &Simulable) -> Offer {
         let offer = Offer::of_load(&input.trace.workload);
         let offer = match input.trace.workload.edge() {
@@ -63,7 +69,8 @@ impl Kind for Pods {
 
     fn prepare(&self, run: &mut Draft) -> Result<Option<&'static dyn Kind>> {
         if let Some(fill) = run.settings.optional(&packing::FILL) {
-            return packing::prepare(run, fill).map(Some);
+            run.edit_cluster(ABOUT.groups)?;
+            return packing::fill_up(run, fill).map(Some);
         }
         run.edit(ABOUT.groups)?;
         edge::prepare(run);

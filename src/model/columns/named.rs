@@ -12,15 +12,16 @@ const NODE_COUNT: JobColumn =
 pub struct NamedColumns(pub Vec<JobColumn>);
 
 impl Workload {
-    /// Every input has a `state`, and `process` is what a workflow has for a user.
+    /// Every input has a `state`, and `process` or `namespace` is what some have for a user.
     pub fn named_columns(&self) -> NamedColumns {
         let mut columns = self.columns();
         columns.retain(|column| !matches!(column.values, Summary { .. }));
         if columns.iter().all(|column| column.key != STATE.key) {
             columns.push(STATE);
         }
-        if self.user_label.eq_ignore_ascii_case("process") {
-            columns.insert(0, JobColumn { key: "process", label: self.user_label, ..USER });
+        let is_label = |key: &&str| self.user_label.eq_ignore_ascii_case(key);
+        if let Some(key) = ["process", "namespace"].into_iter().find(is_label) {
+            columns.insert(0, JobColumn { key, label: self.user_label, ..USER });
         }
         columns.push(NODE_COUNT);
         NamedColumns(columns)

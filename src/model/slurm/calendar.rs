@@ -45,15 +45,21 @@ pub struct Downtime {
 pub enum Closure {
     Down,
     Drained,
+    Cordoned,
     Reserved,
     Maintenance,
 }
 
 impl Cluster {
-    /// Its outages, and all that its calendar has. A span may last for ever, or be visited twice.
+    /// Its outages and cordons, and all that its calendar has. A span may last for ever, or be visited twice.
     pub fn for_each_closure(&self, mut visit: impl FnMut(NodeIx, Span, Closure)) {
         for outage in &self.outages {
             visit(outage.node, outage.span, Closure::Down);
+        }
+        for node in 0..self.nodes.len() {
+            if let Some(from) = self.hardware(node).node_pool().cordoned_from {
+                visit(node, Span::new(from, Time::NEVER), Closure::Cordoned);
+            }
         }
         let Calendar { reservations, downtimes } = &self.accounting().calendar;
         if reservations.is_empty() && downtimes.is_empty() {

@@ -17,10 +17,15 @@ const GIVEN: &str = "Edit it as you would on the cluster. Your own file stays as
 const WRITTEN: &str =
     "The input has no such file, so this one is written from what is known of the site.";
 
-pub fn button(store: Store) -> AnyView {
+pub fn button(store: Store, name: &str) -> AnyView {
+    let label = if name.ends_with(".conf") {
+        format!("Edit {name} and limits")
+    } else {
+        format!("Edit {name}")
+    };
     view! {
         <div class="field">
-            <button on:click=move |_| store.dialog.set(Some(Dialog::Configuration))>"Edit slurm.conf and limits"</button>
+            <button on:click=move |_| store.dialog.set(Some(Dialog::Configuration))>{label}</button>
             <small>"Or drop a changed copy of one of your files."</small>
         </div>
     }

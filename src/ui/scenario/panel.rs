@@ -107,7 +107,7 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
     let chosen =
         Signal::derive(move || store.draft.with(|draft| draft.policy.clone().unwrap_or_default()));
     let cluster = if overview.cluster_is_assumed { "Cluster (assumed)" } else { "Cluster" };
-    let editor = overview.has_configuration.then(|| configuration::button(store));
+    let editor = overview.configuration.as_ref().map(|name| configuration::button(store, name));
     let forms = overview.clone();
     let choose = move |name: String| match forms.policies.iter().find(|policy| policy.name == name)
     {

@@ -16,7 +16,8 @@ const LARGEST_PROPOSED_BYTES: f64 = 8e6;
 pub fn propose_or_open(store: Store, files: Vec<HeldFile>) {
     let may_be_proposed =
         |held: &HeldFile| !held.came_in_folder && held.file.size() <= LARGEST_PROPOSED_BYTES;
-    let has_configuration = store.overview.get_untracked().is_some_and(|own| own.has_configuration);
+    let has_configuration =
+        store.overview.get_untracked().is_some_and(|own| own.configuration.is_some());
     let (Some(client), true) =
         (store.client(), has_configuration && files.iter().all(may_be_proposed))
     else {

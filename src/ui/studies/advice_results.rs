@@ -33,8 +33,10 @@ pub fn view(store: Store, answer: Shared<Advised>) -> AnyView {
 fn option(store: Store, option: &AdvisedOption, place: usize) -> AnyView {
     let lines = [&option.patch[..], &option.commands].concat();
     let save = option.file.clone().filter(|_| !option.patch.is_empty()).map(|file| {
-        let save = move |_| downloads::save(store, &format!("option-{place}-slurm.conf"), file.as_bytes());
-        view! { <button aria-label=format!("Save slurm.conf of option {place}") on:click=save>"Save slurm.conf"</button> }
+        let name = store.overview.get_untracked().and_then(|own| own.configuration.clone()).unwrap_or_default();
+        let (label, saved_as) = (format!("Save {name}"), format!("option-{place}-{name}"));
+        let save = move |_| downloads::save(store, &saved_as, file.as_bytes());
+        view! { <button aria-label=format!("{label} of option {place}") on:click=save>{label.clone()}</button> }
     });
     let (run, price) = (
         option.run.clone(),

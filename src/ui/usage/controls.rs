@@ -51,7 +51,7 @@ pub fn controls(store: Store, page: RwSignal<UsagePage>) -> AnyView {
         view! { <button on:click=pose>{label}</button> }.into_any()
     };
     let by_month = move || {
-        let who = first_of(&["account", "process", "user"])?;
+        let who = first_of(&["account", "process", "namespace", "user"])?;
         let (hours, sort) =
             if has_gpus.get() { ("GPU", "gpu_hours") } else { ("Core", "core_hours") };
         Some(ask(format!("{hours}-hours by {who} by month"), vec![who, "month".into()], sort))

@@ -6,7 +6,6 @@ pub mod edge_log;
 pub mod edge_tables;
 pub mod exported;
 pub mod job_table;
-pub mod kubectl;
 pub mod node_table;
 pub mod openb;
 pub mod pod_list;

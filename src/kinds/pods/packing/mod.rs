@@ -92,8 +92,7 @@ pub fn workload_of(source: &Workload, order: &[JobId], gpu_milli: i64) -> Worklo
 }
 
 /// Turns a run of pods into a packing test, which is a kind of its own from here on.
-pub fn prepare(run: &mut Draft, fill: f64) -> Result<&'static dyn Kind> {
-    run.edit_cluster(super::ABOUT.groups)?;
+pub fn fill_up(run: &mut Draft, fill: f64) -> Result<&'static dyn Kind> {
     let (mut rng, gpu_milli) = (Rng::new(run.seed, "packing"), run.cluster.capacity()[2]);
     let order = draw_order(&run.workload, gpu_milli, fill, &mut rng)?;
     run.node_order = (0..run.cluster.nodes.len()).collect();

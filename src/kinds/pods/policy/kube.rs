@@ -3,7 +3,7 @@
 use super::ranking::{self, Candidate, Scorer};
 use super::{Placer, Slot, online};
 use crate::kernel::{Policy, State};
-use crate::model::{Demand, NodeIx, Param, ParamKind, Rng, ShapeId, Term};
+use crate::model::{Demand, NodeIx, Param, ParamKind, Rng, Settings, ShapeId, Term};
 use crate::parts::{Entry, Setup};
 
 const fn weight(
@@ -15,7 +15,7 @@ const fn weight(
     Param { key, label, help, kind: ParamKind::Integer { min: 0, max: 100 }, default }
 }
 
-const STRATEGY: Param = Param {
+pub const STRATEGY: Param = Param {
     key: "strategy",
     label: "Scoring strategy",
     help: "Spread pods, pack them, follow the curve below, or only balance each node's resources.",
@@ -27,7 +27,7 @@ const STRATEGY: Param = Param {
     ]),
     default: "least-allocated",
 };
-const WEIGHTS: [Param; 3] = [
+pub const WEIGHTS: [Param; 3] = [
     weight("cpu_weight", "CPU weight", "How much CPU counts in the strategy's score.", "1"),
     weight("memory_weight", "Memory weight", "How much memory counts.", "1"),
     weight(
@@ -37,20 +37,20 @@ const WEIGHTS: [Param; 3] = [
         "0",
     ),
 ];
-const BALANCE_WEIGHT: Param = weight(
+pub const BALANCE_WEIGHT: Param = weight(
     "balance_weight",
     "Balance weight",
     "BalancedAllocation is added to the strategy's score with this weight.",
     "1",
 );
-const BALANCE: Param = Param {
+pub const BALANCE: Param = Param {
     key: "balance",
     label: "Balance score",
     help: "The node's balance with the pod, or the change that the pod makes, as the newest releases score it.",
     kind: ParamKind::Choice(&["classic", "change"]),
     default: "classic",
 };
-const CURVE: Param = Param {
+pub const CURVE: Param = Param {
     key: "curve",
     label: "Curve",
     help: "For requested-to-capacity: points of utilization (0 to 100) and score (0 to 10).",
@@ -60,7 +60,7 @@ const CURVE: Param = Param {
     },
     default: "0:0 100:10",
 };
-const SEARCH: Param = Param {
+pub const SEARCH: Param = Param {
     key: "search",
     label: "Nodes scored",
     help: "All, with ties in node order; or a rotating sample with random ties, as on a real cluster.",
@@ -70,7 +70,7 @@ const SEARCH: Param = Param {
 
 pub const ENTRY: Entry = Entry {
     name: "kube",
-    about: "The Kubernetes scheduler's resource scores. The defaults are its default profile.",
+    about: "The Kubernetes scheduler: all its filters, scores and preemption on Kubernetes's own pods, and its resource scores on others.",
     params: &[STRATEGY, WEIGHTS[0], WEIGHTS[1], WEIGHTS[2], BALANCE_WEIGHT, BALANCE, CURVE, SEARCH],
     shared_params: super::PARAMS,
     build,
@@ -91,7 +91,7 @@ fn curve(text: &str) -> Option<Vec<(i64, i64)>> {
 }
 
 #[derive(Clone)]
-enum Strategy {
+pub enum Strategy {
     Least,
     Most,
     Curve(Vec<(i64, i64)>),
@@ -110,16 +110,8 @@ struct Kube {
 
 fn build(setup: &Setup) -> Box<dyn Policy> {
     let settings = setup.settings;
-    let strategy = match settings.text(&STRATEGY) {
-        "most-allocated" => Strategy::Most,
-        "requested-to-capacity" => {
-            Strategy::Curve(curve(settings.text(&CURVE)).unwrap_or_default())
-        }
-        "balanced" => Strategy::BalanceOnly,
-        _ => Strategy::Least,
-    };
     let kube = Kube {
-        strategy,
+        strategy: Strategy::of(settings),
         weights: WEIGHTS.map(|weight| settings.number(&weight) as i64),
         balance_weight: settings.number(&BALANCE_WEIGHT) as i64,
         scores_change: settings.text(&BALANCE) == "change",
@@ -135,31 +127,40 @@ fn build(setup: &Setup) -> Box<dyn Policy> {
 
 /// One resource of a node, as the scores see it.
 #[derive(Clone, Copy)]
-struct Resource {
-    weight: i64,
-    allocatable: i64,
-    held: i64,
-    asked: i64,
-    /// The default requests of the pods that state none, this one included.
-    assumed: i64,
+pub struct Resource {
+    pub weight: i64,
+    pub allocatable: i64,
+    /// With the pod, and with the default requests of those that state none.
+    pub requested: i64,
 }
 
-impl Kube {
-    fn fit(&self, resources: impl Iterator<Item = Resource>) -> i64 {
+impl Strategy {
+    pub fn of(settings: &Settings) -> Strategy {
+        match settings.text(&STRATEGY) {
+            "most-allocated" => Strategy::Most,
+            "requested-to-capacity" => {
+                Strategy::Curve(curve(settings.text(&CURVE)).unwrap_or_default())
+            }
+            "balanced" => Strategy::BalanceOnly,
+            _ => Strategy::Least,
+        }
+    }
+
+    pub fn fit(&self, resources: impl Iterator<Item = Resource>) -> i64 {
         let (mut sum, mut weights) = (0, 0);
-        for Resource { weight, allocatable, held, asked, assumed } in resources {
-            let requested = (held + asked + assumed).min(allocatable);
-            let score = match &self.strategy {
+        for Resource { weight, allocatable, requested } in resources {
+            let requested = requested.min(allocatable);
+            let score = match self {
                 Strategy::Least => 100 * (allocatable - requested) / allocatable,
                 Strategy::Most => 100 * requested / allocatable,
                 Strategy::Curve(points) => interpolate(points, 100 * requested / allocatable),
                 Strategy::BalanceOnly => 0,
             };
-            if score > 0 || !matches!(self.strategy, Strategy::Curve(_)) {
+            if score > 0 || !matches!(self, Strategy::Curve(_)) {
                 (sum, weights) = (sum + weight * score, weights + weight);
             }
         }
-        let rounding = if matches!(self.strategy, Strategy::Curve(_)) { weights } else { 0 };
+        let rounding = if matches!(self, Strategy::Curve(_)) { weights } else { 0 };
         (2 * sum + rounding).checked_div(2 * weights).unwrap_or(0)
     }
 }
@@ -175,7 +176,7 @@ fn interpolate(points: &[(i64, i64)], utilization: i64) -> i64 {
     }
 }
 
-fn balance(fractions: impl Iterator<Item = f64> + Clone) -> i64 {
+pub fn balance(fractions: impl Iterator<Item = f64> + Clone) -> i64 {
     let count = fractions.clone().count().max(1) as f64;
     let mean = fractions.clone().sum::<f64>() / count;
     let deviation = match fractions.clone().next().zip(fractions.clone().last()) {
@@ -191,30 +192,27 @@ impl Kube {
         let allocatable = hardware.amounts();
         let left = [free.free_cpu_milli, free.free_memory_mib, free.free_gpu_milli()];
         let asked = [job.cpu_milli, job.memory_mib, job.gpu_total()];
-        let counts =
-            |&r: &usize| self.weights[r] > 0 && allocatable[r] > 0 && (r < 2 || asked[r] > 0);
-        let resources = (0..3).filter(counts).map(|r| {
+        let present = (0..3).filter(|&r| allocatable[r] > 0 && (r < 2 || asked[r] > 0));
+        let resources = present.clone().filter(|&r| self.weights[r] > 0).map(|r| {
             let assumed = DEFAULT_REQUESTS.get(r).map_or(0, |each| {
                 each * (self.without_request[*index][r] + i64::from(asked[r] == 0))
             });
-            Resource {
-                weight: self.weights[r],
-                allocatable: allocatable[r],
-                held: allocatable[r] - left[r],
-                asked: asked[r],
-                assumed,
-            }
+            let requested = allocatable[r] - left[r] + asked[r] + assumed;
+            Resource { weight: self.weights[r], allocatable: allocatable[r], requested }
         });
+        // The balance has its own list of resources, unless it is the only score.
+        let is_balanced = |&r: &usize| match self.strategy {
+            Strategy::BalanceOnly => self.weights[r] > 0,
+            _ => r < 2,
+        };
         let balance = |pods: i64| {
-            balance(
-                resources
-                    .clone()
-                    .map(move |r| super::fraction(r.held + pods * r.asked, r.allocatable).min(1.0)),
-            )
+            let held = move |r: usize| allocatable[r] - left[r] + pods * asked[r];
+            let fraction = move |r: usize| super::fraction(held(r), allocatable[r]).min(1.0);
+            balance(present.clone().filter(is_balanced).map(fraction))
         };
         let balanced =
             if self.scores_change { 50 + (50 + balance(1) - balance(0)) / 2 } else { balance(1) };
-        [self.fit(resources.clone()), self.balance_weight * balanced].map(|score| score as f64)
+        [self.strategy.fit(resources), self.balance_weight * balanced].map(|score| score as f64)
     }
 }
 

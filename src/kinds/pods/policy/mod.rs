@@ -23,6 +23,8 @@ mod ranking;
 use crate::kernel::State;
 use crate::model::{Cluster, Demand, NodeIx, NodeState, Param, ShapeId, Term};
 
+pub use online::{TICK, UNPLACED};
+
 pub const PARAMS: &[Param] = &[online::UNPLACED, online::TICK];
 /// The settings of the packing test, where there is no time to wait in.
 pub const DECIDE_AT_ONCE: &[(&str, &str)] =
