@@ -6,6 +6,7 @@ override SCHEDARIUM_DATA := $(abspath $(SCHEDARIUM_DATA))
 export SCHEDARIUM_DATA
 endif
 
+PYTHON_BIN := $(SCHEDARIUM_TOOLS)/python/bin
 PORT ?= 8080
 FUZZ_SECONDS ?= 300
 SITE_ARCHIVE := target/schedarium-site.tar.gz
@@ -15,7 +16,7 @@ WASM := --target wasm32-unknown-unknown --features web --bin app --bin worker
 TOOLS := $(addprefix tools-,wasm web node browser firefox fuzzer clippy python)
 
 .PHONY: start dist cli quick pins fuzz bench screenshot $(TOOLS)
-.PHONY: test test-build test-engine test-browser test-firefox test-slurm test-install
+.PHONY: test test-build test-engine test-python test-browser test-firefox test-slurm test-install
 .PHONY: lint lint-native lint-release lint-web lint-scripts
 
 start: tools-web
@@ -38,7 +39,7 @@ quick: lint-native
 pins:
 	SCHEDARIUM_WRITE_PINS=1 cargo test --locked --lib pins
 
-test: test-engine test-browser
+test: test-engine test-python test-browser
 
 # This also builds the command that the browser tests compare the page with.
 test-build:
@@ -46,6 +47,13 @@ test-build:
 
 test-engine: test-build
 	cargo test --locked
+	cargo run --locked --example fair_turns
+
+# In the tests' profile, so that the engine is not compiled again. It is installed outside the sources.
+test-python: test-build tools-python
+	PATH=$(PYTHON_BIN):$$PATH MATURIN_PEP517_ARGS="--profile dev --locked" \
+		pip install --quiet --no-build-isolation --no-deps --upgrade --target target/python ./python
+	PYTHONPATH=target/python $(PYTHON_BIN)/pytest -q -rs -p no:cacheprovider python/tests
 
 test-browser: dist test-build tools-browser
 	npx playwright test
@@ -65,8 +73,8 @@ fuzz: tools-fuzzer
 lint: lint-native lint-scripts lint-release lint-web
 
 lint-native: tools-clippy
-	cargo fmt --check
-	cargo clippy --locked --all-targets --all-features -- -D warnings
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 
 # The command as users build it: in the release profile, and without the tests' dependencies.
 lint-release:
@@ -80,6 +88,7 @@ lint-scripts: tools-node tools-python
 	npx eslint .
 	ruff check .
 	mypy --check-untyped-defs --ignore-missing-imports benches
+	mypy --strict python/schedarium examples tests/oracle
 
 bench: dist cli tools-browser
 	node benches/run.js $(ONLY)

@@ -11,6 +11,11 @@ export default function batch() {
   report("easy on them, peak memory", turns[0].megabytes, "MB");
   report("easy / gawk", median(turns.map((turn) => turn.seconds / turn.gawk)), "×", { most: 2 });
 
+  const formula = runCost([repeatedLog(35), "--policy", "custom"], 5);
+  const builtIn = easyOnAMillion(5);
+  assert.equal(formula.figures.digest, builtIn.figures.digest);
+  report("custom in arrival order / easy", formula.seconds / builtIn.seconds, "×", { most: 2 });
+
   const kth = repeatedLog(1);
   const conservative = runCost([kth, "--policy", "conservative"], 41);
   const reference = cost(["python3", process.env.REFERENCE_BATCH ?? data("../tools/ref_batch.py"), kth, "cons"], 5);

@@ -5,8 +5,7 @@ set -euo pipefail
 
 TRUNK_VERSION=0.21.14
 BINARYEN_VERSION=121
-RUFF_VERSION=0.17.8
-MYPY_VERSION=2.5.0
+PYTHON_PACKAGES=(ruff==0.17.8 mypy==2.5.0 maturin==1.17.1 pytest==9.2.0 numpy==2.4.6 pandas==3.1.2 gymnasium==1.4.0)
 WASM_BINDGEN_VERSION=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
 tools=${SCHEDARIUM_TOOLS:?run this through make}
 mkdir -p "$tools/bin"
@@ -74,9 +73,9 @@ install_clippy() {
 }
 
 install_python() {
-  has_version ruff "$RUFF_VERSION" && has_version mypy "$MYPY_VERSION" && return
-  python3 -m venv "$tools/python" || { apt_install python3-venv && python3 -m venv "$tools/python"; }
-  "$tools/python/bin/pip" install --quiet "ruff==$RUFF_VERSION" "mypy==$MYPY_VERSION"
+  [ -x "$tools/python/bin/pip" ] || python3 -m venv "$tools/python" ||
+    { apt_install python3-venv && python3 -m venv "$tools/python"; }
+  "$tools/python/bin/pip" install --quiet --disable-pip-version-check "${PYTHON_PACKAGES[@]}"
   ln -sf "$tools"/python/bin/{ruff,mypy} "$tools/bin/"
 }
 

@@ -1,7 +1,16 @@
 //! Schedarium simulates cluster schedulers on real traces, in the browser and on the command line.
 //!
-//! The library holds the code of the three binaries and exports only their entry points. Programs
-//! use the `schedarium` command and its JSON, or `window.schedarium` in the page.
+//! Open files as an `Input`, run a `Scenario` on them, and read the `Run`. To try a scheduler of your
+//! own, implement `Policy`; `examples/fair_turns.rs` is a whole one.
+//!
+//! ```
+//! use schedarium::{Input, Scenario};
+//!
+//! let input = Input::open(["example:backfill"])?;
+//! let [easy, busier] = [1.0, 1.2].map(|load| input.run(&Scenario::default().policy("easy").set("load", load)));
+//! assert!(busier?.figure("mean_wait_s") > easy?.figure("mean_wait_s"));
+//! # Ok::<(), schedarium::Error>(())
+//! ```
 
 mod analysis;
 mod draw;
@@ -37,8 +46,12 @@ mod wire;
 mod worker;
 
 #[cfg(not(any(target_arch = "wasm32", fuzzing)))]
+mod api;
+#[cfg(not(any(target_arch = "wasm32", fuzzing)))]
 mod cli;
 
+#[cfg(not(any(target_arch = "wasm32", fuzzing)))]
+pub use api::{Column, Error, Input, Job, Policy, Run, Scenario, Simulation};
 #[cfg(not(any(target_arch = "wasm32", fuzzing)))]
 pub use cli::main as cli_main;
 #[cfg(target_arch = "wasm32")]

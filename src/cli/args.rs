@@ -1,5 +1,6 @@
 //! Commands and options.
 
+use super::drawing::Drawing;
 use super::maintenance::MaintenanceArgs;
 use super::usage::{Filter, UsageArgs};
 use crate::model::{Error, Settings};
@@ -42,7 +43,7 @@ pub enum Command {
     },
     /// Say when the waiting jobs, or one not yet submitted, will start
     Forecast(super::forecast::ForecastArgs),
-    /// Simulate a grid of settings and seeds, on all cores
+    /// Simulate a grid of settings and seeds, on all cores, and on each trace if there are several
     Sweep(SweepArgs),
     /// Join the results of a sweep's shards
     #[command(mut_arg("proposed", |arg| arg.hide(true)))]
@@ -102,7 +103,7 @@ pub enum Listing {
     Exports,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct Inputs {
     /// Files (recognised by content, in any order), example:NAME, a scenario file, or a link
     #[arg(required = true, value_name = "INPUT")]
@@ -184,19 +185,6 @@ pub struct SweepArgs {
     pub slurm: Option<Option<usize>>,
     #[command(flatten)]
     pub drawing: Drawing,
-}
-
-#[derive(clap::Args)]
-pub struct Drawing {
-    /// Draw the results to this file
-    #[arg(long, value_name = "OUT.svg")]
-    pub svg: Option<PathBuf>,
-    /// The figure to draw, by its JSON key
-    #[arg(long, value_name = "KEY", requires = "svg")]
-    pub metric: Option<String>,
-    /// Draw a heat map of two varied keys, and not lines
-    #[arg(long, requires = "svg")]
-    pub heat_map: bool,
 }
 
 #[derive(clap::Args)]

@@ -25,7 +25,7 @@ fn specs(opened: &Opened, args: &RunArgs, all: bool) -> Result<Vec<RunSpec>> {
     fitting.sort_by_key(|&name| name != usual);
     // The other policies do not read a configuration.
     let all = all && args.inputs.proposed.is_empty();
-    fitting.retain(|&name| all || name == usual);
+    fitting.retain(|&name| all && name != scenario::CUSTOM || name == usual);
     let names = if args.policy.is_empty() {
         fitting
     } else {

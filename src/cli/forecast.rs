@@ -60,6 +60,7 @@ fn make(opened: &Opened, args: &RunArgs, query: &ForecastQuery) -> Result<Foreca
     let forecasting = begin(opened, args, query)?;
     let (bar, done) = (Bar::new("simulating futures"), AtomicUsize::new(0));
     let one = |task| {
+        opened.may_go_on()?;
         let sample = forecasting.begin(task)?.finish();
         bar.show((done.fetch_add(1, Relaxed) + 1) as f64 / forecasting.tasks() as f64);
         sample

@@ -9,17 +9,39 @@ use crate::scenario::link::Link;
 use crate::scenario::{self, FileRef, RunSpec};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+#[derive(Clone)]
 pub struct Opened {
-    pub session: Session,
+    pub session: Arc<Session>,
     /// From a link or a scenario file.
     pub link: Option<Link>,
     pub is_anonymous: bool,
     /// What `--proposed` asks for. The runs of a link have it already.
     proposed_run: Option<RunSpec>,
+    /// Set from another thread, to end the simulations early.
+    stop: Arc<AtomicBool>,
 }
 
 impl Opened {
+    pub fn stopping_on(&self, stop: &Arc<AtomicBool>) -> Opened {
+        Opened { stop: stop.clone(), ..self.clone() }
+    }
+
+    /// An error once it has been told to stop.
+    pub fn may_go_on(&self) -> Result<()> {
+        if self.stop.load(Relaxed) { Err(super::stopped()) } else { Ok(()) }
+    }
+
+    pub fn simulate(&self, spec: &RunSpec) -> Result<engine::Finished> {
+        let mut running = self.may_go_on().and_then(|()| self.session.start(spec))?;
+        while !running.advance() {
+            self.may_go_on()?;
+        }
+        running.finish()
+    }
+
     pub fn inspect(&self) -> Report {
         let report = self.session.inspect();
         if !self.is_anonymous {
@@ -141,7 +163,8 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
             (saved.proposed, saved.digest) = (saved.proposed.overlaid(&run.proposed), None);
         }
     }
-    Ok(Opened { session, link, is_anonymous: arguments.anonymise, proposed_run })
+    let (session, is_anonymous) = (Arc::new(session), arguments.anonymise);
+    Ok(Opened { session, link, is_anonymous, proposed_run, stop: Arc::default() })
 }
 
 /// A file that a link holds, or that lies where a scenario file says.

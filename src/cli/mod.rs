@@ -3,6 +3,7 @@
 mod advise;
 mod args;
 mod compare;
+mod drawing;
 mod folder;
 mod forecast;
 mod inputs;
@@ -24,6 +25,7 @@ use crate::model::{Error, Result, unknown_name};
 use crate::scenario::file::ScenarioFile;
 use args::{Args, Command};
 use clap::{CommandFactory, Parser};
+pub use inputs::Opened;
 use inputs::open;
 use serde_json::json;
 use std::io::{self, IsTerminal, Write};
@@ -66,6 +68,33 @@ fn open_and_warn(inputs: &args::Inputs) -> Result<inputs::Opened> {
     Ok(opened)
 }
 
+pub fn open_paths(inputs: Vec<std::path::PathBuf>) -> Result<Opened> {
+    open(&args::Inputs { inputs, ..Default::default() })
+}
+
+pub fn stopped() -> Error {
+    Error::usage("it was stopped")
+}
+
+/// The JSON of a command, given as its name and options, on an input that is open already.
+pub fn answer(opened: &Opened, command: &[String]) -> Result<String> {
+    let words = command.iter().map(String::as_str);
+    let parsed =
+        Args::try_parse_from(["schedarium"].into_iter().chain(words).chain(["--", "open"]));
+    let first_line = |error: clap::Error| {
+        error.to_string().lines().next().unwrap_or_default().replace("error: ", "")
+    };
+    match &parsed.map_err(|error| Error::usage(first_line(error)))?.command {
+        Command::Inspect(_) => Ok(print::report(&opened.inspect(), true)),
+        Command::Run(args) => single::run(opened, args, true),
+        Command::Compare(args) => compare::compare(opened, args, true),
+        Command::Sweep(args) => sweep::sweep(std::slice::from_ref(opened), args, true),
+        Command::Usage(args) => usage::usage(opened, args, true),
+        Command::Forecast(args) => forecast::forecast(opened, args, true),
+        _ => Err(Error::usage("only the command line has that")),
+    }
+}
+
 fn execute(Args { command, json }: &Args) -> Result<()> {
     let json = *json;
     let text = match command {
@@ -81,7 +110,7 @@ fn execute(Args { command, json }: &Args) -> Result<()> {
         }
         Command::Usage(args) => usage::usage(&open(&args.run.inputs)?, args, json)?,
         Command::Forecast(args) => forecast::forecast(&open(&args.run.inputs)?, args, json)?,
-        Command::Sweep(args) => sweep::sweep(&open_and_warn(&args.run.inputs)?, args, json)?,
+        Command::Sweep(args) => sweep::sweep(&sweep::open_traces(&args.run.inputs)?, args, json)?,
         Command::Merge { inputs, drawing } => sweep::merge(&open(inputs)?, drawing, json)?,
         Command::Plan(args) => plan::plan(&open_and_warn(&args.run.inputs)?, args, json)?,
         Command::Maintenance(args) => {

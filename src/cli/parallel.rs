@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub fn measure(opened: &Opened, specs: &[RunSpec]) -> Vec<Result<Report>> {
     let (bar, done) = (Bar::new("simulating"), AtomicUsize::new(0));
     let one = |spec: &RunSpec| {
-        let mut finished = opened.session.start(spec)?.finish()?;
+        let mut finished = opened.simulate(spec)?;
         // Each run of a sweep has a seed of its own, so a what-if is stated against that seed's baseline alone.
         if opened.session.dataset.kind.about().is_twin {
             finished = with_ensemble(opened, finished, Some(1))?;
@@ -50,7 +50,7 @@ pub fn with_ensemble(opened: &Opened, finished: Finished, seeds: Option<u16>) ->
         ensemble.missing().map(|(position, spec)| (position, spec.clone())).collect();
     let (bar, done) = (Bar::new("other seeds"), AtomicUsize::new(0));
     let one = |(position, spec): &(usize, RunSpec)| {
-        let run = session.start(spec)?.finish()?;
+        let run = opened.simulate(spec)?;
         bar.show((done.fetch_add(1, Relaxed) + 1) as f64 / missing.len() as f64);
         Ok((*position, Member::of(&run.replay, &run.report)))
     };

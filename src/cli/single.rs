@@ -15,6 +15,7 @@ pub fn simulate(opened: &Opened, spec: &RunSpec, explains: bool) -> Result<Finis
     let mut running = opened.session.start(spec)?.keeping_checkpoints(explains);
     let bar = progress::Bar::new("simulating");
     while !running.advance() {
+        opened.may_go_on()?;
         bar.follow(running.progress()).then(|| running.take_best());
     }
     running.finish()

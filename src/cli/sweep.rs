@@ -1,10 +1,10 @@
 //! `schedarium sweep` and `merge`, with shards and the job script that runs them on Slurm.
 
-use super::args::{Drawing, SweepArgs};
+use super::args::{Inputs, SweepArgs};
+use super::drawing::{Cell, Drawing};
 use super::inputs::Opened;
 use super::{parallel, print, save};
-use crate::draw::{self, standalone};
-use crate::model::{Error, Result, unknown_name};
+use crate::model::{Error, Result};
 use crate::report::Results;
 use crate::scenario::sweep::{self, Sweep};
 use std::ffi::OsString;
@@ -13,24 +13,57 @@ use std::path::PathBuf;
 /// Well under Slurm's default `MaxArraySize`, 1001.
 pub const USUAL_SHARDS: usize = 100;
 
-pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
+/// Inputs that do not combine, but can each be simulated alone, are several traces.
+pub fn open_traces(inputs: &Inputs) -> Result<Vec<Opened>> {
+    super::open_and_warn(inputs).map(|opened| vec![opened]).or_else(|error| {
+        let alone = |path: &PathBuf| {
+            let opened =
+                super::open_and_warn(&Inputs { inputs: vec![path.clone()], ..inputs.clone() })
+                    .ok()?;
+            opened.session.dataset.simulable().is_ok().then_some(opened)
+        };
+        let several = inputs.inputs.len() > 1;
+        several.then(|| inputs.inputs.iter().map(alone).collect()).flatten().ok_or(error)
+    })
+}
+
+pub fn sweep(traces: &[Opened], args: &SweepArgs, json: bool) -> Result<String> {
+    let opened = &traces[0];
     let vary =
         args.vary.iter().map(|(key, values)| Ok((key.trim().to_owned(), sweep::values(values)?)));
     let base = args.run.spec(opened.saved_run())?;
-    let sweep = Sweep::new(
+    let mut sweep = Sweep::new(
         &opened.session.inputs,
         &base,
         vary.collect::<Result<_>>()?,
         args.seeds,
         |spec, policy| Some(spec.under(policy)),
     )?;
+    let each = sweep.runs.len();
+    let input_of = |run: usize| &traces[run / each];
+    if traces.len() > 1 {
+        if args.run.jobs.is_some() {
+            return Err(Error::usage("--jobs takes one trace at a time"));
+        }
+        let name = |(opened, number): (&Opened, usize)| match opened.session.example {
+            _ if opened.is_anonymous => format!("trace{number}"),
+            Some(example) => example.name.into(),
+            None => opened.title(),
+        };
+        let inputs: Vec<_> = traces.iter().flat_map(|it| it.session.inputs.clone()).collect();
+        sweep = sweep.on_each(traces.iter().zip(1..).map(name).collect(), &inputs)?;
+    }
     if let Some(shards) = args.slurm {
         if args.run.jobs.is_some() {
             return Err(Error::usage(
                 "the shards of a job array would all write to the one --jobs file; leave it out",
             ));
         }
-        sweep.runs.iter().try_for_each(|spec| opened.session.check(spec))?;
+        sweep
+            .runs
+            .iter()
+            .enumerate()
+            .try_for_each(|(run, spec)| input_of(run).session.check(spec))?;
         return job_script(
             shards.unwrap_or(USUAL_SHARDS).clamp(1, sweep.runs.len()),
             args.out.is_none().then(|| format!("sweep-{}", &sweep.grid.id[..8])),
@@ -52,7 +85,10 @@ pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
             finished
         }
         None => {
-            let results = parallel::sweep(opened, &sweep, &positions)?;
+            let mut results = Results::new(sweep.grid.clone());
+            for own in positions.chunk_by(|a, b| a / each == b / each) {
+                results = results.merge(parallel::sweep(input_of(own[0]), &sweep, own)?)?;
+            }
             path.into_iter().try_for_each(|path| keep(&results, path))?;
             results
         }
@@ -62,7 +98,11 @@ pub fn sweep(opened: &Opened, args: &SweepArgs, json: bool) -> Result<String> {
             positions.iter().map(|&position| sweep.runs[position].clone()).collect();
         super::jobs_file::write(opened, &specs, path)?;
     }
-    show(&results, &args.drawing, json)
+    let cell = |cell: usize| {
+        let (run, values) = (cell * sweep.grid.seeds, sweep.grid.values(cell).map(|value| value.1));
+        (values.collect::<Vec<_>>().join(", "), input_of(run), &sweep.runs[run])
+    };
+    show(&results, &Vec::from_iter((0..sweep.grid.cells()).map(cell)), &args.drawing, json)
 }
 
 /// Under another name first, so that a shard that was killed never looks finished.
@@ -83,29 +123,11 @@ pub fn merge(opened: &Opened, drawing: &Drawing, json: bool) -> Result<String> {
         .findings
         .iter()
         .for_each(|note| eprintln!("warning: {}", note.message));
-    show(results, drawing, json)
+    show(results, &[], drawing, json)
 }
 
-fn show(results: &Results, drawing: &Drawing, json: bool) -> Result<String> {
-    if let Some(path) = &drawing.svg {
-        let key = drawing
-            .metric
-            .as_deref()
-            .or(results.main_metrics().next().map(|figure| figure.key.as_str()))
-            .unwrap_or_default();
-        let known = || results.metrics.iter();
-        let figure = known().find(|figure| figure.key == key).ok_or_else(|| {
-            unknown_name("figure", key, known().map(|figure| figure.key.as_str()))
-        })?;
-        let svg = match drawing.heat_map {
-            true => draw::results::heat_map(results, figure, 900.0)
-                .ok_or_else(|| Error::usage("a heat map needs two --vary options")),
-            false => draw::results::lines(results, figure)
-                .map(|lines| lines.0.svg_with_legend([900.0, 420.0]))
-                .ok_or_else(|| Error::usage("a picture needs --vary")),
-        };
-        save(path, standalone(&svg?).as_bytes())?;
-    }
+fn show(results: &Results, cells: &[Cell], drawing: &Drawing, json: bool) -> Result<String> {
+    drawing.write(results, cells)?;
     if json && let Some(note) = results.same_seeds_note() {
         eprintln!("warning: {note}");
     }

@@ -11,3 +11,5 @@ pub mod stacks;
 mod svg;
 
 pub use svg::standalone;
+#[cfg(not(target_arch = "wasm32"))]
+pub use svg::with_caption;

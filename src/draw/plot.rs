@@ -8,6 +8,8 @@ use crate::report::Rgb;
 use serde::{Deserialize, Serialize};
 
 const FAINT: f64 = 0.7;
+/// A curve of more points is only a line.
+const MOST_DOTS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plot {
@@ -25,6 +27,8 @@ pub struct Axis {
     pub names: Vec<String>,
     /// Named values, drawn as dashed lines.
     pub rules: Vec<(String, f64)>,
+    /// Values of zero or less are then drawn at its low end.
+    pub is_log: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,16 +43,30 @@ pub struct Point {
     pub at: [f64; 2],
     /// The interval around its height.
     pub spread: Option<[f64; 2]>,
+    /// With these it is a box, whose height is its median and whose spread its whiskers.
+    pub quartiles: Option<[f64; 2]>,
     pub marked: bool,
 }
 
 impl Axis {
     pub fn new(label: &str, unit: Unit) -> Axis {
-        Axis { label: label.to_owned(), unit, names: Vec::new(), rules: Vec::new() }
+        Axis { label: label.to_owned(), unit, names: Vec::new(), rules: Vec::new(), is_log: false }
     }
 
     pub fn format(&self, value: f64) -> String {
-        self.names.get(value as usize).cloned().unwrap_or_else(|| self.unit.format(value))
+        self.names.get(value.round() as usize).cloned().unwrap_or_else(|| self.unit.format(value))
+    }
+
+    fn is_scaled(&self) -> bool {
+        self.is_log && self.names.is_empty()
+    }
+
+    /// How far along the range a value is, from 0 to 1.
+    fn along(&self, value: f64, [from, to]: [f64; 2]) -> f64 {
+        match self.is_scaled() {
+            true => libm::log10(value.max(from) / from) / libm::log10(to / from),
+            false => (value - from) / (to - from),
+        }
     }
 
     fn range(&self, values: impl Iterator<Item = f64>) -> [f64; 2] {
@@ -56,8 +74,12 @@ impl Axis {
             return [-0.5, self.names.len() as f64 - 0.5];
         }
         let values = values.chain(self.rules.iter().map(|rule| rule.1));
+        let values = values.filter(|&value| value > 0.0 || !self.is_log);
         let [least, most] =
             values.fold([f64::MAX, f64::MIN], |[a, b], value| [a.min(value), b.max(value)]);
+        if self.is_log {
+            return if least > most { [0.1, 10.0] } else { [least / 1.3, most * 1.3] };
+        }
         let margin =
             if most > least { 0.07 * (most - least) } else { (0.05 * most.abs()).max(1e-3) };
         [if least >= 0.0 { (least - margin).max(0.0) } else { least - margin }, most + margin]
@@ -71,6 +93,23 @@ impl Axis {
                 .enumerate()
                 .map(|(position, name)| (position as f64, name.clone()));
             return named.step_by(self.names.len().div_ceil(2 * most)).collect();
+        }
+        if self.is_log {
+            let powers = libm::log10(from).floor() as i32..=libm::log10(to).ceil() as i32;
+            let steps: &[f64] = if to / from < 300.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+            let values = powers
+                .flat_map(|it| steps.iter().map(move |step| step * libm::pow(10.0, it.into())));
+            let values: Vec<f64> = match self.unit == Unit::Seconds
+                && from > 0.1
+                && to / from > 30.0
+            {
+                true => {
+                    vec![1.0, 10.0, 60.0, 600.0, 3600.0, 21_600.0, 86_400.0, 604_800.0, 2_592_000.0]
+                }
+                false => values.collect(),
+            };
+            let within = values.into_iter().filter(|value| (from..=to).contains(value));
+            return within.map(|value| (value, self.unit.format(value))).collect();
         }
         if self.unit == Unit::Seconds {
             let window = Span::new(Time::from_seconds(from), Time::from_seconds(to));
@@ -126,10 +165,8 @@ impl Plot {
         let widest = y_ticks.iter().map(|tick| tick.1.chars().count()).max().unwrap_or(0);
         let (left, right, top, bottom) =
             (widest as f64 * LETTER_WIDTH + 12.0, width - 14.0, 22.0, height - 36.0);
-        let x =
-            |value: f64| left + (right - left) * (value - x_range[0]) / (x_range[1] - x_range[0]);
-        let y =
-            |value: f64| bottom - (bottom - top) * (value - y_range[0]) / (y_range[1] - y_range[0]);
+        let x = |value: f64| left + (right - left) * across.along(value, x_range);
+        let y = |value: f64| bottom - (bottom - top) * up.along(value, y_range);
         svg.text([0.0, 8.0], Anchor::Start, FAINT, &up.label);
         svg.text([right, height - 8.0], Anchor::End, FAINT, &across.label);
         for (value, label) in y_ticks {
@@ -159,7 +196,9 @@ impl Plot {
             svg.dashes([[left, y(*value)], [right, y(*value)]]);
             svg.text([right, y(*value) - 8.0], Anchor::End, FAINT, name);
         }
-        for curve in &self.curves {
+        for curve in
+            self.curves.iter().filter(|it| it.points.iter().all(|own| own.quartiles.is_none()))
+        {
             svg.line(
                 curve.points.iter().map(|point| [x(point.at[0]), y(point.at[1])]),
                 Some(curve.colour),
@@ -176,7 +215,27 @@ impl Plot {
                 up.label,
                 up.format(point.at[1])
             );
+            if curve.points.len() > MOST_DOTS {
+                continue;
+            }
             svg.item(number, &tooltip, |svg| {
+                if let Some(([low, high], ends)) = point.quartiles.zip(point.spread) {
+                    let places = across.names.len().max(1) * (self.curves.len() + 1);
+                    let (middle, half) =
+                        (x(point.at[0]), (0.4 * (right - left) / places as f64).min(22.0));
+                    svg.line(ends.map(|end| [middle, y(end)]), Some(curve.colour), 1.0, 1.0);
+                    svg.rectangle(
+                        [middle - half, y(high), 2.0 * half, y(low) - y(high)],
+                        Some(curve.colour),
+                        0.75,
+                    );
+                    return svg.line(
+                        [-half, half].map(|side| [middle + side, y(point.at[1])]),
+                        None,
+                        2.0,
+                        1.0,
+                    );
+                }
                 if let Some(ends) = point.spread {
                     svg.line(
                         ends.map(|end| [x(point.at[0]), y(end)]),

@@ -36,7 +36,7 @@ pub fn lines(results: &Results, figure: &Figure) -> Option<(Plot, Vec<usize>)> {
                 mean(&values),
             ],
             spread: (values.len() > 1).then_some(spread),
-            marked: false,
+            ..Point::default()
         };
         curves
             .entry(others.collect::<Vec<_>>().join(", "))
@@ -64,6 +64,46 @@ pub fn lines(results: &Results, figure: &Figure) -> Option<(Plot, Vec<usize>)> {
         },
         cells,
     ))
+}
+
+/// The same with a box for each cell's seeds: its quartiles, its median, and whiskers to its extremes.
+pub fn boxes(results: &Results, figure: &Figure) -> Option<(Plot, Vec<usize>)> {
+    let ((mut plot, cells), across) = (lines(results, figure)?, across(results)?);
+    let (count, mut next) = (plot.curves.len() as f64, cells.iter());
+    for (place, curve) in plot.curves.iter_mut().enumerate() {
+        for (point, &cell) in curve.points.iter_mut().zip(&mut next) {
+            let mut values = results.values(cell, &figure.key);
+            values.sort_by(f64::total_cmp);
+            let [least, low, median, high, most] = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| {
+                let rank = share * (values.len() - 1) as f64;
+                let [below, above] = [rank.floor(), rank.ceil()].map(|rank| values[rank as usize]);
+                below + rank.fract() * (above - below)
+            });
+            let beside = (place as f64 - (count - 1.0) / 2.0) / (count + 1.0);
+            let at = [results.grid.positions(cell)[across] as f64 + beside, median];
+            *point = Point {
+                at,
+                spread: Some([least, most]),
+                quartiles: Some([low, high]),
+                marked: false,
+            };
+        }
+    }
+    plot.axes[0].names.clone_from(&results.grid.vary[across].1);
+    Some((plot, cells))
+}
+
+/// The same lines, with another figure across, such as what each cell costs.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn against(results: &Results, figure: &Figure, across: &Figure) -> Option<Plot> {
+    let (mut plot, cells) = lines(results, figure)?;
+    for (point, cell) in plot.curves.iter_mut().flat_map(|curve| &mut curve.points).zip(cells) {
+        point.at[0] = mean(results.values(cell, &across.key));
+    }
+    plot.curves.iter_mut().for_each(|curve| curve.points.retain(|point| point.at[0].is_finite()));
+    (plot.title, plot.axes[0]) =
+        (format!("{} by {}", figure.label, across.label), Axis::new(&across.label, across.unit));
+    Some(plot)
 }
 
 /// For a sweep of two keys; the largest values are darkest. Items are numbered as the cells are.

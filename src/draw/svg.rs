@@ -41,6 +41,26 @@ pub fn standalone(svg: &str) -> String {
         + "\n"
 }
 
+/// A finished picture, with small print below it.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn with_caption(picture: &str, caption: &str) -> String {
+    let size = |name: &str| picture.split_once(name)?.1.split('"').next()?.parse::<f64>().ok();
+    let [width, height] = [" width=\"", " height=\""].map(|name| size(name).unwrap_or(0.0));
+    let letters: Vec<char> = caption.chars().collect();
+    let lines = letters.chunks((width / LETTER_WIDTH).max(1.0) as usize);
+    let mut svg = Svg::new([width, height + 14.0 * lines.len() as f64 + 6.0], caption);
+    svg.0 += picture;
+    for (number, line) in lines.enumerate() {
+        svg.text(
+            [0.0, height + 14.0 * number as f64 + 8.0],
+            Anchor::Start,
+            0.7,
+            &String::from_iter(line),
+        );
+    }
+    svg.finish()
+}
+
 fn coordinates(points: impl IntoIterator<Item = [f64; 2]>) -> String {
     points.into_iter().map(|[x, y]| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ")
 }

@@ -2,9 +2,11 @@
 
 use super::Session;
 use crate::kinds::{Kind, Simulable, registry};
-use crate::model::{Cluster, Mapping, NodeGroup, Provenance};
-use crate::parts::Entry;
-use crate::protocol::{Field, GroupForm, OpenInput, Overview, PolicyForm, Scene};
+use crate::model::{Cluster, Mapping, NodeGroup, Param, Provenance, Settings};
+use crate::parts::{Entry, custom};
+use crate::protocol::{
+    Field, FieldKind, FormulaForm, GroupForm, OpenInput, Overview, PolicyForm, Scene,
+};
 use crate::scenario::{self, Input, RunSpec};
 use crate::what_if::hardware;
 
@@ -83,9 +85,21 @@ fn policy_form(session: &Session, input: &Simulable, entry: &Entry) -> PolicyFor
     let fields = offer
         .settings
         .into_iter()
-        .map(|(section, param)| (section, Field::new(param, &defaults)))
+        .filter(|(_, param)| !(input.cluster.count_only && param.key == custom::SCORE.key))
+        .map(|(section, param)| (section, field(param, entry, input, &defaults)))
         .collect();
     PolicyForm { name: entry.name.into(), about: entry.about.into(), fields }
+}
+
+fn field(param: &Param, entry: &Entry, input: &Simulable, defaults: &Settings) -> Field {
+    let (field, of_node) = (Field::new(param, defaults), param.key == custom::SCORE.key);
+    if entry.name != custom::NAME || !(of_node || param.key == custom::ORDER.key) {
+        return field;
+    }
+    let known = if of_node { custom::KNOWN_SCORES } else { custom::KNOWN_ORDERS };
+    let known = known.iter().map(|&(name, formula)| (name.into(), formula.into())).collect();
+    let names = custom::names(&input.trace.workload, of_node);
+    Field { kind: FieldKind::Formula(FormulaForm { names, known }), ..field }
 }
 
 pub fn group_forms(kind: &dyn Kind, cluster: &Cluster) -> Vec<GroupForm> {

@@ -114,3 +114,23 @@ impl Running {
         Ok(Finished { prepared, replay, report, checkpoints: checkpoints.unwrap_or_default() })
     }
 }
+
+/// For a policy outside the library.
+#[cfg(not(any(target_arch = "wasm32", fuzzing)))]
+impl Running {
+    pub fn under(self, policy: Box<dyn crate::kernel::Policy>) -> Running {
+        Running { simulation: self.prepared.simulation_under(policy), ..self }
+    }
+
+    pub fn workload(&self) -> &Arc<crate::model::Workload> {
+        &self.prepared.workload
+    }
+
+    pub fn state(&self) -> &crate::kernel::State {
+        self.simulation.state()
+    }
+
+    pub fn state_mut(&mut self) -> &mut crate::kernel::State {
+        self.simulation.state_mut()
+    }
+}

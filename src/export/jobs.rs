@@ -31,7 +31,7 @@ pub fn as_text(cell: &str) -> Cow<'_, str> {
     if is_formula { format!("'{cell}").into() } else { cell.into() }
 }
 
-fn columns(replay: &RunData) -> Vec<JobColumn> {
+pub fn columns(replay: &RunData) -> Vec<JobColumn> {
     let mut columns = replay.workload.columns();
     columns.retain(|column| !matches!(column.values, Values::Summary { .. }));
     columns.sort_by_key(|column| {

@@ -8,6 +8,11 @@ mod jobs;
 mod nodes;
 mod status_feed;
 mod swf;
+mod tidy;
+
+#[cfg(not(target_arch = "wasm32"))]
+pub use jobs::columns as job_columns;
+pub use tidy::tidy;
 
 use crate::model::{Error, Result, RunData};
 use crate::report::Report;

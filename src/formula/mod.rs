@@ -7,6 +7,7 @@ mod bind;
 mod jobs;
 mod parse;
 
+pub use bind::{Bound, Scope, Type};
 pub use jobs::select;
 
 use crate::model::{Error, Result};
@@ -73,9 +74,18 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
+/// Of an error in a formula: how many characters come before its place, and its cause.
+#[cfg(target_arch = "wasm32")]
+pub fn place_of(error: &Error) -> (usize, &str) {
+    let parts = error.cause().strip_prefix(AT).and_then(|rest| rest.split_once(": "));
+    parts.map_or((0, error.cause()), |(place, cause)| (place.parse().unwrap_or(1) - 1, cause))
+}
+
+const AT: &str = "the formula, at character ";
+
 fn fault(text: &str, remaining: usize, cause: &str) -> Error {
     let position = text[..text.len() - remaining].chars().count() + 1;
-    Error::usage(format!("the formula, at character {position}: {cause}"))
+    Error::usage(format!("{AT}{position}: {cause}"))
 }
 
 #[cfg(test)]

@@ -74,6 +74,12 @@ impl Simulation {
         &self.state
     }
 
+    /// For a policy outside the library, which acts while a pass is paused.
+    #[cfg(not(any(target_arch = "wasm32", fuzzing)))]
+    pub fn state_mut(&mut self) -> &mut State {
+        &mut self.state
+    }
+
     /// The run as far as it has come. An attempt that is still open already shows its true end.
     pub fn so_far(&self) -> &Run {
         &self.state.run

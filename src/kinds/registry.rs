@@ -122,8 +122,10 @@ pub fn can_be_proposed(format: &Format) -> bool {
     all.any(|files| files.name_of(format).is_some())
 }
 
+/// Of all kinds, each name once.
 pub fn policies() -> impl Iterator<Item = &'static Entry> {
-    KINDS.iter().flat_map(|kind| kind.about().policies)
+    let mut seen = BTreeSet::new();
+    KINDS.iter().flat_map(|kind| kind.about().policies).filter(move |entry| seen.insert(entry.name))
 }
 
 pub fn policy(name: &str) -> Result<&'static Entry> {

@@ -1,7 +1,8 @@
 //! What several schedulers share: how a policy is declared, backfilling, node choice and bookings,
-//! and the manager of a worker pool.
+//! policies made of formulas, and the manager of a worker pool.
 
 pub mod backfill;
+pub mod custom;
 pub mod nodes;
 pub mod pool;
 
@@ -23,7 +24,7 @@ pub struct Entry {
 /// What a policy may know before the first job arrives.
 pub struct Setup<'a> {
     /// It holds true run times too, which only a planner or an oracle may read.
-    pub workload: &'a Workload,
+    pub workload: &'a Arc<Workload>,
     pub seed: u64,
     pub cluster: &'a Cluster,
     pub settings: &'a Settings,

@@ -1,7 +1,7 @@
 //! Parameters as the page's forms need them, so that the page holds no policy code.
 
 use crate::model::{Param, ParamKind, Settings};
-use crate::scenario::RunSpec;
+use crate::scenario::{CONSTANT, RunSpec};
 use crate::what_if::Section;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,15 @@ pub enum FieldKind {
     Choice(Vec<String>),
     Number { min: f64, max: f64, whole: bool },
     Text,
+    Formula(FormulaForm),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FormulaForm {
+    /// Each with what it means, and whether it is text.
+    pub names: Vec<(String, String, bool)>,
+    /// Known policies, with their formulas.
+    pub known: Vec<(String, String)>,
 }
 
 impl PolicyForm {
@@ -41,13 +50,23 @@ impl PolicyForm {
     pub fn applied_to(&self, spec: &RunSpec) -> RunSpec {
         let mut spec = RunSpec { policy: Some(self.name.clone()), ..spec.clone() };
         spec.set.0.retain(|key, _| {
-            key.starts_with("group.") || self.fields.iter().any(|(_, field)| field.key == *key)
+            let has_formula =
+                || self.fields.iter().any(|it| matches!(it.1.kind, FieldKind::Formula(_)));
+            key.starts_with("group.")
+                || key.starts_with(CONSTANT) && has_formula()
+                || self.fields.iter().any(|(_, field)| field.key == *key)
         });
         spec
     }
 }
 
 impl Field {
+    pub fn of_constant(name: &str) -> Field {
+        let kind = FieldKind::Number { min: -1e18, max: 1e18, whole: false };
+        let (key, help) = (format!("{CONSTANT}{name}"), "A constant of the formulas.".into());
+        Field { key, label: format!("Constant {name}"), help, kind, default: String::new() }
+    }
+
     pub fn new(param: &Param, defaults: &Settings) -> Field {
         let kind = match param.kind {
             ParamKind::Choice(choices) => {

@@ -5,9 +5,7 @@ mod advice;
 mod form;
 
 pub use advice::{AdviceReply, AdviceStep};
-#[cfg(target_arch = "wasm32")]
-pub use form::FieldKind;
-pub use form::{Field, GroupForm, PolicyForm};
+pub use form::{Field, FieldKind, FormulaForm, GroupForm, PolicyForm};
 
 use crate::draw::plot::Plot;
 use crate::draw::sheet::Frame;

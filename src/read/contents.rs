@@ -71,7 +71,7 @@ impl Contents {
         }
     }
 
-    pub fn as_format(self, format: &'static Format) -> Contents {
+    pub fn with_format(self, format: &'static Format) -> Contents {
         Contents { format: Some(format), ..self }
     }
 

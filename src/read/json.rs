@@ -31,6 +31,8 @@ impl<'a> Document<'a> {
             let one = |text| Document::new(text, self.lines_above);
             match next.take(2).collect::<Vec<u8>>()[..] {
                 [] if blanks > 0 => self.text.consume(blanks),
+                // YAML's `---` between documents.
+                [b'-', b'-' | b'{'] => _ = self.text.skip_until(b'-')?,
                 [b'{', ..] => all.push(one(&mut *self.text).parse()?),
                 [b'[', b'{'] => all.extend(one(&mut *self.text).parse::<Vec<T>>()?),
                 _ => return Ok(all),

@@ -7,7 +7,13 @@ use serde::de::DeserializeOwned;
 pub fn documents<T: DeserializeOwned>(lines: &mut Lines) -> Result<Vec<T>> {
     let mut bytes = Vec::new();
     lines.stream().read_to_end(&mut bytes)?;
-    parse(&String::from_utf8_lossy(&bytes), lines.lines_above)
+    let text = String::from_utf8_lossy(&bytes);
+    // Text that was copied from a terminal ends with the next prompt.
+    let is_prompt = |line: &str| {
+        !line.starts_with([' ', '-']) && !line.contains(": ") && line.ends_with(['$', '#', '%'])
+    };
+    let above = text.trim_end().rsplit_once('\n').filter(|(_, last)| is_prompt(last));
+    parse(above.map_or(&text, |(above, _)| above), lines.lines_above)
 }
 
 pub fn of_text<T: DeserializeOwned>(text: &str) -> Result<Vec<T>> {

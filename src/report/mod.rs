@@ -19,7 +19,7 @@ pub use panels::{GraphLayout, Panels};
 pub use picture::{Bar, BarCard, Chart, Graph, GraphNode, Line, Part, Rgb, Source, palette};
 pub use proposed::{Breakdown, GroupEffect};
 pub use record::{Record, Tally};
-pub use results::{Grid, MAX_SWEEP_RUNS, Results, mean};
+pub use results::{Grid, MAX_SWEEP_RUNS, Results, interval_of, mean};
 pub use table::{Cell, Change, Section, Table};
 pub use tracks::{Band, Colouring, Mark, Piece, Row, TILE_HEIGHT, TILE_WIDTH, TileSpec, TrackIx};
 

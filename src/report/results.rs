@@ -72,6 +72,11 @@ fn margin(values: &[f64]) -> f64 {
     T_95.get(values.len().wrapping_sub(2)).unwrap_or(&2.1) * (variance / count).sqrt()
 }
 
+/// The 95% interval of the mean, for two values or more.
+pub fn interval_of(values: &[f64]) -> Option<[f64; 2]> {
+    (values.len() > 1).then(|| [-1.0, 1.0].map(|side| mean(values) + side * margin(values)))
+}
+
 impl Results {
     pub fn new(grid: Grid) -> Results {
         Results { grid, ..Results::default() }

@@ -14,6 +14,7 @@ pub mod sweep;
 pub mod waiting;
 pub mod windows;
 
+pub use crate::parts::custom::{CONSTANT, NAME as CUSTOM};
 pub use goal::Goal;
 #[cfg(not(target_arch = "wasm32"))]
 pub use prepare::checked;
@@ -150,7 +151,7 @@ impl RunSpec {
     /// The same run under another policy, without the settings that only other policies have.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn under(&self, name: &str) -> RunSpec {
-        use crate::{kinds::registry, parts::Entry};
+        use crate::{kinds::registry, parts::Entry, parts::custom};
         let has = |entry: &Entry, key: &str| entry.all_params().any(|param| param.key == key);
         let lists = registry::KINDS.iter().map(|&kind| registry::policies_for(kind));
         let own = registry::policy(name).ok();
@@ -159,7 +160,9 @@ impl RunSpec {
             .flatten()
             .collect();
         let is_foreign = |key: &str| {
-            own.is_some_and(|own| !has(own, key)) && rivals.iter().any(|other| has(other, key))
+            key.starts_with(custom::CONSTANT) && own.is_some_and(|own| own.name != custom::NAME)
+                || own.is_some_and(|own| !has(own, key))
+                    && rivals.iter().any(|other| has(other, key))
         };
         let mut spec = RunSpec { policy: Some(name.to_owned()), ..self.clone() };
         spec.set.0.retain(|key, _| !is_foreign(key));

@@ -3,12 +3,12 @@
 use super::RunSpec;
 use super::settings::{check, offered};
 use crate::generate::Example;
-use crate::kernel::{Simulation, Ties};
+use crate::kernel::{Policy, Simulation, Ties};
 use crate::kinds::{Dataset, Kind, Reconfigured, Simulable, registry};
 use crate::model::workflow::Plan;
 use crate::model::{ChangedLine, Cluster, Error, NodeIx, Note, Result, Settings, Workload};
 use crate::parts::backfill::TIES;
-use crate::parts::{Entry, Setup};
+use crate::parts::{Entry, Setup, custom};
 use crate::what_if::{Draft, hardware};
 use std::sync::Arc;
 
@@ -40,14 +40,13 @@ impl Prepared {
             node_order: &self.node_order,
             known_plans: self.known_plans.clone(),
         };
+        self.simulation_under(self.kind.policy(self.entry, &setup))
+    }
+
+    pub fn simulation_under(&self, policy: Box<dyn Policy>) -> Simulation {
         let ties =
             if self.settings.text(&TIES) == "per-event" { Ties::PerEvent } else { Ties::Instant };
-        Simulation::new(
-            self.workload.clone(),
-            self.cluster.clone(),
-            self.kind.policy(self.entry, &setup),
-            ties,
-        )
+        Simulation::new(self.workload.clone(), self.cluster.clone(), policy, ties)
     }
 }
 
@@ -119,6 +118,9 @@ pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> 
     if let Some(own) = Arc::get_mut(&mut workload) {
         (own.job_noun, own.own_columns) = (about.job_noun, about.columns);
     }
+    if entry.name == custom::NAME {
+        custom::check(&workload, &cluster, &settings)?;
+    }
     let edited = hardware::edit_groups(&input.cluster, about.groups, &settings)?;
     let (changed_lines, mut said) =
         proposed.map(|site| (site.lines, site.notes)).unwrap_or_default();
@@ -143,12 +145,11 @@ fn choose_policy(dataset: &Dataset, spec: &RunSpec) -> Result<&'static Entry> {
     let fitting = fitting_policies(dataset)?;
     let entry = named.map_or_else(|| registry::policy(dataset.simulable()?.policy), Ok)?;
     let names: Vec<&str> = fitting.iter().map(|entry| entry.name).collect();
-    match names.contains(&entry.name) {
-        true => Ok(entry),
-        false => Err(Error::usage(format!(
+    fitting.into_iter().find(|own| own.name == entry.name).ok_or_else(|| {
+        Error::usage(format!(
             "{} does not fit this input; use one of {}",
             entry.name,
             names.join(", ")
-        ))),
-    }
+        ))
+    })
 }

@@ -1,8 +1,8 @@
 //! The settings that a run accepts, and their check.
 
 use crate::kinds::{Kind, Simulable, registry};
-use crate::model::{Cluster, Error, Param, Result, Settings, unknown_name};
-use crate::parts::Entry;
+use crate::model::{Cluster, Error, Param, ParamKind, Result, Settings, param, unknown_name};
+use crate::parts::{Entry, custom};
 use crate::what_if::hardware::{self, GroupEditor};
 use crate::what_if::{Offer, Section};
 
@@ -35,6 +35,10 @@ pub fn check(
             && !cluster.count_only
         {
             return Ok((hardware::group_key(group, param), param.check(key, value)?));
+        }
+        if policy == custom::NAME && key.starts_with(custom::CONSTANT) {
+            let number = param("", "", "", ParamKind::Number { min: -1e18, max: 1e18 }, "");
+            return Ok((key.to_owned(), number.check(key, value)?));
         }
         match offered.iter().find(|(_, param)| param.key.eq_ignore_ascii_case(key)) {
             Some((_, param)) => Ok((param.key.to_owned(), param.check(key, value)?)),

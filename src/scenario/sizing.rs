@@ -140,6 +140,7 @@ impl Sizing {
             Some(Point {
                 at: [size as f64 * price.unwrap_or(1.0), self.figure(size)?.value],
                 spread: None,
+                quartiles: None,
                 marked: self.best() == Some(size),
             })
         };

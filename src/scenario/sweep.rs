@@ -22,7 +22,13 @@ fn wrong_size() -> Error {
 /// `A,B,C`, where an item may be a range `FROM..TO` or `FROM..TO:STEP`.
 pub fn values(text: &str) -> Result<Vec<String>> {
     let mut values = Vec::new();
-    for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+    let mut depth = 0;
+    // A comma within a formula's brackets parts nothing.
+    let parts = move |mark: char| {
+        depth += i32::from(mark == '(') - i32::from(mark == ')');
+        mark == ',' && depth <= 0
+    };
+    for item in text.split(parts).map(str::trim).filter(|item| !item.is_empty()) {
         let Some((from, rest)) = item.split_once("..") else {
             values.push(item.to_owned());
             continue;
@@ -73,6 +79,14 @@ impl Sweep {
             };
             under(&spec, policy).unwrap_or(RunSpec { policy: Some(policy.to_owned()), ..spec })
         })
+    }
+
+    /// The same runs on each of several traces, which become its first key.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn on_each(self, traces: Vec<String>, inputs: &[Input]) -> Result<Sweep> {
+        let (cells, seeds, mut grid) = (self.grid.cells(), self.grid.seeds, self.grid);
+        grid.vary.insert(0, ("trace".into(), traces));
+        Sweep::of_cells(inputs, grid, |_, cell| self.runs[cell % cells * seeds].clone())
     }
 
     /// Each run under so many seeds, with its arrivals delayed by up to `jitter` seconds.

@@ -234,7 +234,25 @@ fn pod(rng: &mut Rng, rich: bool) -> Shape {
 }
 
 /// Each way of running that a family has.
-pub fn variations(family: Family) -> Vec<Settings> {
+pub fn variations(entry: &Entry) -> Vec<Settings> {
+    let mut all = variations_of(Family::of(entry));
+    if entry.name == crate::parts::custom::NAME {
+        for backfill in ["none", "easy", "conservative", "any"] {
+            let score =
+                if matches!(Family::of(entry), Family::Placement) && backfill != "conservative" {
+                    "spread"
+                } else {
+                    ""
+                };
+            let with =
+                |order| Settings::of(&[("order", order), ("backfill", backfill), ("score", score)]);
+            all.extend(["F1", "WFP3"].map(with));
+        }
+    }
+    all
+}
+
+fn variations_of(family: Family) -> Vec<Settings> {
     let pairs: &[_] = match family {
         Family::Batch => &[("ties", "instant"), ("ties", "per-event")],
         Family::Slurm => &[

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 fn every_replay_reaches_the_recorded_decision() {
     let mut causes = BTreeSet::new();
     for entry in registry::policies() {
-        for (seed, set) in (0..3)
-            .flat_map(|seed| variations(Family::of(entry)).into_iter().map(move |set| (seed, set)))
+        for (seed, set) in
+            (0..3).flat_map(|seed| variations(entry).into_iter().map(move |set| (seed, set)))
         {
             let dataset = dataset(Family::of(entry), seed, true);
             let mut running =

@@ -16,7 +16,7 @@ fn for_every_case(mut check: impl FnMut(&Dataset, &Entry, &Settings, &str)) {
             families.flat_map(|family| seeds.clone().map(move |seed| (family, seed)))
         {
             let dataset = dataset(family, seed, true);
-            for set in variations(Family::of(entry)) {
+            for set in variations(entry) {
                 check(&dataset, entry, &set, &format!("{}, seed {seed}, {set:?}", entry.name));
             }
         }

@@ -12,6 +12,10 @@ pub struct Studies {
     /// The key of the figure that the sweep's picture shows; empty for the first.
     pub figure: String,
     pub heat_map: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub log: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub boxes: bool,
     pub size: Option<SizePlan>,
     pub price: Option<f64>,
     pub noise: bool,

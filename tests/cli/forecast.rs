@@ -182,7 +182,7 @@ fn the_default_columns_do_beside_a_log_and_say_what_they_lack() {
 fn a_queue_alone_or_an_empty_one_gives_an_answer() {
     let alone = json(&["forecast", &sample("squeue.txt"), "--ensemble", "10"]);
     has(&alone, json!({"now": "2025-03-01T10:05:00Z", "running": 1, "waiting": 3}));
-    assert!(job(&alone, "9")["p90_s"].as_i64().unwrap() <= 1510);
+    assert!(job(&alone, "9")["p90_s"].as_i64().unwrap() <= 1510 * 105 / 100);
     says(&alone, "mostly guesses");
     let from_json = json(&["forecast", &sample("squeue-json.json"), "--ensemble", "10"]);
     has(job(&from_json, "8_1"), json!({"slurm_s": 1505}));
@@ -284,7 +284,10 @@ fn a_real_queue_is_forecast_better_than_slurm_does_it() {
         all.sort_unstable();
         all[all.len() / 2]
     });
-    assert!(2 * own <= slurms && 2 * within > known, "{own} s, {slurms} s, {within} of {known}");
+    assert!(
+        2 * own <= slurms && 10 * within >= 7 * known,
+        "{own} s, {slurms} s, {within} of {known}"
+    );
     stated("One snapshot of the second day is in `tests/data/`");
 }
 

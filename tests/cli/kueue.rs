@@ -15,12 +15,12 @@ fn cpus(count: u32) -> Value {
     json!({ "nominalQuota": count })
 }
 
-fn plain(name: &str, count: u32, spec: Value) -> Value {
+pub fn plain(name: &str, count: u32, spec: Value) -> Value {
     queue(name, &[("f", cpus(count))], spec)
 }
 
 /// It runs for 100 s.
-fn job(queue: &str, at: i64, cpus: u32, priority: i32) -> Value {
+pub fn job(queue: &str, at: i64, cpus: u32, priority: i32) -> Value {
     let pod = json!({ "containers": [{ "resources": { "requests": { "cpu": cpus } } }], "priority": priority });
     json!({
         "kind": "Job", "spec": { "activeDeadlineSeconds": 100, "template": { "spec": pod } },
@@ -37,8 +37,15 @@ fn starts(items: &[Value], options: &[&str]) -> Vec<i64> {
 
 #[test]
 fn a_queue_borrows_as_far_as_the_limits_allow() {
-    for (own, other, most) in [(json!({}), json!({}), 21), (json!({ "borrowingLimit": 1 }), json!({}), 10), (json!({}), json!({ "lendingLimit": 1 }), 10)] {
-        let mut items = vec![queue("a", &[("f", with(cpus(9), own))], json!({})), queue("b", &[("f", with(cpus(12), other))], json!({}))];
+    for (own, other, most) in [
+        (json!({}), json!({}), 21),
+        (json!({ "borrowingLimit": 1 }), json!({}), 10),
+        (json!({}), json!({ "lendingLimit": 1 }), 10),
+    ] {
+        let mut items = vec![
+            queue("a", &[("f", with(cpus(9), own))], json!({})),
+            queue("b", &[("f", with(cpus(12), other))], json!({})),
+        ];
         items.extend(vec![job("a", 0, 1, 0); 22]);
         items.extend([job("b", 1000, 21, 0), job("b", 2000, 22, 0)]);
         let starts = starts(&items, &[]);
@@ -49,14 +56,25 @@ fn a_queue_borrows_as_far_as_the_limits_allow() {
 
 #[test]
 fn those_that_need_not_borrow_go_first() {
-    let items = [plain("a", 9, json!({})), plain("b", 12, json!({})), job("a", 0, 9, 0), job("a", 5, 12, 9), job("b", 5, 12, 0)];
+    let items = [
+        plain("a", 9, json!({})),
+        plain("b", 12, json!({})),
+        job("a", 0, 9, 0),
+        job("a", 5, 12, 9),
+        job("b", 5, 12, 0),
+    ];
     assert_eq!(starts(&items, &[]), [0, 105, 5]);
 }
 
 #[test]
 fn only_a_strict_queue_waits_behind_its_head() {
     for (strategy, last) in [("BestEffortFIFO", 2), ("StrictFIFO", 200)] {
-        let items = [plain("a", 4, json!({ "queueingStrategy": strategy })), job("a", 0, 3, 0), job("a", 1, 4, 0), job("a", 2, 1, 0)];
+        let items = [
+            plain("a", 4, json!({ "queueingStrategy": strategy })),
+            job("a", 0, 3, 0),
+            job("a", 1, 4, 0),
+            job("a", 2, 1, 0),
+        ];
         assert_eq!(starts(&items, &[])[2], last);
     }
 }
@@ -64,7 +82,10 @@ fn only_a_strict_queue_waits_behind_its_head() {
 #[test]
 fn all_pods_of_a_workload_are_admitted_together() {
     let three = with(job("a", 1, 1, 0), json!({ "spec": { "parallelism": 3 } }));
-    assert_eq!(starts(&[plain("a", 4, json!({})), job("a", 0, 2, 0), three], &[]), [0, 100, 100, 100]);
+    assert_eq!(
+        starts(&[plain("a", 4, json!({})), job("a", 0, 2, 0), three], &[]),
+        [0, 100, 100, 100]
+    );
 }
 
 #[test]
@@ -76,10 +97,15 @@ fn preemption_follows_each_policy_and_spares_whom_it_can() {
         (json!({ "reclaimWithinCohort": "Any" }), job("a", 10, 2, -5), [0, 1, 100, 10]),
         (json!({ "reclaimWithinCohort": "LowerPriority" }), job("a", 10, 2, -5), [0, 1, 2, 100]),
         (json!({ "reclaimWithinCohort": "Any" }), job("a", 10, 3, 5), [0, 1, 2, 101]),
-        (json!({ "reclaimWithinCohort": "Any", "borrowWithinCohort": lower }), job("a", 10, 3, 5), [0, 1, 100, 10]),
+        (
+            json!({ "reclaimWithinCohort": "Any", "borrowWithinCohort": lower }),
+            job("a", 10, 3, 5),
+            [0, 1, 100, 10],
+        ),
     ] {
         let queues = [plain("a", 4, json!({ "preemption": preemption })), plain("b", 4, json!({}))];
-        let items = [&queues[..], &[job("a", 0, 2, 0), job("b", 1, 3, 0), job("b", 2, 3, 0), last]].concat();
+        let items = [&queues[..], &[job("a", 0, 2, 0), job("b", 1, 3, 0), job("b", 2, 3, 0), last]]
+            .concat();
         assert_eq!(starts(&items, &[]), expected, "{preemption}");
     }
 }
@@ -87,9 +113,11 @@ fn preemption_follows_each_policy_and_spares_whom_it_can() {
 #[test]
 fn fair_sharing_evens_out_what_is_borrowed() {
     let reclaims = json!({ "preemption": { "reclaimWithinCohort": "Any" } });
-    let mut items = vec![plain("a", 0, reclaims.clone()), plain("b", 0, reclaims), plain("idle", 6, json!({}))];
+    let mut items =
+        vec![plain("a", 0, reclaims.clone()), plain("b", 0, reclaims), plain("idle", 6, json!({}))];
     items.extend([vec![job("a", 0, 1, 0); 6], vec![job("b", 10, 1, 0); 6]].concat());
-    let at_once = |options: &[&str]| starts(&items, options).iter().filter(|&&start| start == 10).count();
+    let at_once =
+        |options: &[&str]| starts(&items, options).iter().filter(|&&start| start == 10).count();
     assert_eq!([at_once(&[]), at_once(&["--set", "fair_sharing=on"])], [0, 3]);
     items[1]["spec"]["fairSharing"]["weight"] = json!("2");
     items.push(json!({ "kind": "Configuration", "fairSharing": { "preemptionStrategies": ["LessThanOrEqualToFinalShare"] } }));
@@ -100,11 +128,18 @@ fn fair_sharing_evens_out_what_is_borrowed() {
 fn a_flavor_chooses_the_nodes() {
     let items = |choice: &str| {
         let mut items = vec![
-            queue("a", &[("own", cpus(1)), ("spot", cpus(1))], json!({ "flavorFungibility": { "whenCanBorrow": choice } })),
+            queue(
+                "a",
+                &[("own", cpus(1)), ("spot", cpus(1))],
+                json!({ "flavorFungibility": { "whenCanBorrow": choice } }),
+            ),
             queue("b", &[("own", cpus(1))], json!({})),
         ];
         for name in ["own", "spot"] {
-            items.push(with(node(name, json!({})), json!({ "metadata": { "labels": { "pool": name } } })));
+            items.push(with(
+                node(name, json!({})),
+                json!({ "metadata": { "labels": { "pool": name } } }),
+            ));
             items.push(json!({ "kind": "ResourceFlavor", "metadata": { "name": name }, "spec": { "nodeLabels": { "pool": name } } }));
         }
         [items, vec![job("a", 0, 1, 0); 3]].concat()
@@ -115,7 +150,8 @@ fn a_flavor_chooses_the_nodes() {
 
 #[test]
 fn a_workload_stands_for_its_job_and_pods_and_says_what_it_waits_for() {
-    let template = json!({ "spec": { "containers": [{ "resources": { "requests": { "cpu": 2 } } }] } });
+    let template =
+        json!({ "spec": { "containers": [{ "resources": { "requests": { "cpu": 2 } } }] } });
     let owner = |name: &str| json!([{ "kind": "Job", "name": name }]);
     let workload = |name: &str, at: i64| {
         json!({
@@ -132,12 +168,18 @@ fn a_workload_stands_for_its_job_and_pods_and_says_what_it_waits_for() {
         with(workload("first", 0), admitted),
         workload("second", 60),
         with(job("main", 0, 2, 0), json!({ "metadata": { "name": "first", "namespace": "ml" } })),
-        with(template.clone(), json!({
-            "kind": "Pod", "spec": { "nodeName": "n2" },
-            "metadata": { "name": "first-x7", "namespace": "ml", "creationTimestamp": date(8), "ownerReferences": owner("first") },
-        })),
+        with(
+            template.clone(),
+            json!({
+                "kind": "Pod", "spec": { "nodeName": "n2" },
+                "metadata": { "name": "first-x7", "namespace": "ml", "creationTimestamp": date(8), "ownerReferences": owner("first") },
+            }),
+        ),
     ];
-    let (file, why) = (file(&items), "Kueue has not admitted it to team: insufficient unused quota in flavor f, 3 CPUs more needed");
+    let (file, why) = (
+        file(&items),
+        "Kueue has not admitted it to team: insufficient unused quota in flavor f, 3 CPUs more needed",
+    );
     let seen = json(&["inspect", file.path()]);
     has(&seen, json!({ "jobs": 4, "pending_pods": 2, "sum_wait_s": 15 }));
     says(&seen, why);
@@ -155,22 +197,41 @@ fn a_proposed_quota_is_the_same_what_if_as_the_setting_and_travels_in_a_link() {
     let small = ["example:kueue", "--set", "jobs=150"];
     let run = |more: &[&str]| json(&[&["run", "--ensemble", "2"], &small[..], more].concat());
     let changed = run(&["--proposed", proposed.path()]);
-    assert_eq!(changed["changed_lines"][0]["after"], "ClusterQueue research group 1 h100 nvidia.com/gpu nominalQuota: 12");
+    assert_eq!(
+        changed["changed_lines"][0]["after"],
+        "ClusterQueue research group 1 h100 nvidia.com/gpu nominalQuota: 12"
+    );
     assert_eq!(changed["effect"]["by_queue"].as_array().unwrap().len(), 3);
     assert_eq!(changed["digest"], run(&["--set", "quota=research:nvidia.com/gpu=12"])["digest"]);
     assert_ne!(changed["digest"], run(&[])["digest"]);
     let link = text(&[&["link", "--proposed", proposed.path()], &small[..]].concat());
     assert_eq!(json(&["run", link.trim(), "--ensemble", "1"])["digest"], changed["digest"]);
-    assert!(!text(&[&["export", "--to", "report", "--anonymise"], &small[..]].concat()).contains("research"));
+    assert!(
+        !text(&[&["export", "--to", "report", "--anonymise"], &small[..]].concat())
+            .contains("research")
+    );
 }
 
 #[test]
 fn advice_moves_quota_to_the_queue_that_waits() {
     let alone = json!({ "cohortName": "" });
-    let mut items = vec![node("n", json!({})), plain("busy", 2, alone.clone()), plain("idle", 6, alone)];
+    let mut items =
+        vec![node("n", json!({})), plain("busy", 2, alone.clone()), plain("idle", 6, alone)];
     items.extend((0..48).map(|number| job("busy", number / 4 * 3600, 1, 0)));
-    let advice = json(&["advise", file(&items).path(), "--goal", "mean wait under 10 s", "--only", "quotas", "--set", "jitter_s=0.1"]);
+    let advice = json(&[
+        "advise",
+        file(&items).path(),
+        "--goal",
+        "mean wait under 10 s",
+        "--only",
+        "quotas",
+        "--set",
+        "jitter_s=0.1",
+    ]);
     let first = &advice["options"][0];
-    assert!(first["changes"][0].as_str().unwrap().starts_with("Move 3 CPUs of the flavor f"), "{advice:#}");
+    assert!(
+        first["changes"][0].as_str().unwrap().starts_with("Move 3 CPUs of the flavor f"),
+        "{advice:#}"
+    );
     assert_eq!(first["meets_goal"], true);
 }

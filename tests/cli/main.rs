@@ -6,17 +6,18 @@ mod answers;
 mod claims;
 mod commands;
 mod compressed;
+mod custom;
 mod dumps;
 mod forecast;
 mod formats;
 mod goals;
-#[cfg(unix)]
 mod kubernetes;
 mod kueue;
+#[cfg(unix)]
 mod limits;
 mod links;
-#[cfg(unix)]
 mod maintenance;
+#[cfg(unix)]
 mod manual;
 mod measured;
 mod names;

@@ -10,7 +10,10 @@ fn kubernetes_pods_ask_for_their_effective_requests() {
     assert_eq!(column(&jobs, "cpus"), ["2", "7.25", "3", "1"]);
     assert_eq!(column(&jobs, "gpus"), ["1", "0.5", "1", "1"]);
     assert_eq!(column(&jobs, "nodes"), ["t4", "mig", "t4", ""]);
-    says(&report, "2 node(s) didn't match Pod's node affinity/selector, 1 node(s) were unschedulable");
+    says(
+        &report,
+        "2 node(s) didn't match Pod's node affinity/selector, 1 node(s) were unschedulable",
+    );
     says(&json(&["run", &sample("openb-pods.csv"), &nodes]), "1 node skipped: cordoned");
     // The history is on its own nodes, with each pod on a GPU of its own.
     let history = json(&["inspect", &pods, &nodes]);

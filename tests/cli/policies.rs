@@ -1,7 +1,9 @@
 //! A case for each policy, worked out by hand from its definition, that no other policy passes.
 
+use crate::kubernetes::node;
+use crate::kueue::{job, plain};
 use crate::support::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
 struct Case {
@@ -56,10 +58,12 @@ impl Case {
 #[test]
 fn each_policy_passes_its_case_and_no_other_policy_does() {
     let list = json(&["list", "policies"]);
-    let listed = list.as_array().unwrap();
+    // Without a formula, `custom` is one of the others. Its cases are in `custom.rs`.
+    let listed: Vec<_> =
+        list.as_array().unwrap().iter().filter(|it| it["name"] != "custom").collect();
     let cases = [batch(), slurm(), placement(), gpu_placement(), planners(), pools(), sites()];
     let mut faults = Vec::new();
-    for policy in listed {
+    for policy in &listed {
         let name = policy["name"].as_str().unwrap();
         let Some(case) = cases.iter().flatten().find(|case| case.policy == name) else {
             faults.push(format!("{name} has no case"));
@@ -182,6 +186,22 @@ fn placement() -> Vec<Case> {
         places("bra", &unlike_memory, &["4,4,0"], "b"),
         // Least allocated plus balance: 71 + 78, 75 + 100, 94 + 98 and 95 + 96.
         places("kube", &unlike_memory, &["4,4,0"], "c"),
+        // The node has room for both jobs, but the queue's quota for only one.
+        Case {
+            policy: "kueue",
+            files: vec![
+                json!([
+                    node("n", json!({})),
+                    plain("q", 1, json!({})),
+                    job("q", 0, 1, 0),
+                    job("q", 0, 1, 0)
+                ])
+                .to_string(),
+            ],
+            settings: &[],
+            answer: Answer::Jobs("start_s"),
+            expected: "0 100",
+        },
         // The second pod joins the fuller node, and the third fits only c. Then b and c are
         // equally full, and c runs fewer pods.
         places(

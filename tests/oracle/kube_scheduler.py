@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 Object = dict[str, Any]
+PATIENCE_SECONDS = 20
 TOKEN = "oracle"
 GPU, RDMA = "nvidia.com/gpu", "example.com/rdma"
 ZONE, HOST, RACK = "topology.kubernetes.io/zone", "kubernetes.io/hostname", "rack"
@@ -161,7 +162,7 @@ def profile(rng: random.Random, seed: int) -> Object:
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+        return int(probe.getsockname()[1])
 
 
 class Server:
@@ -187,12 +188,12 @@ class Server:
         if self.connection is None:
             trust = ssl.create_default_context(cafile=self.home / "certs/apiserver.crt")
             self.connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=trust)
-        self.connection.request(method, path, body and json.dumps(body), {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"})
+        self.connection.request(method, path, json.dumps(body) if body else None, {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"})
         response = self.connection.getresponse()
         text = response.read().decode()
         if response.status >= 300:
             raise OSError(f"{method} {path}: {text}")
-        return json.loads(text)
+        return dict(json.loads(text))
 
     def set_up(self) -> None:
         for _ in range(240):
@@ -231,7 +232,12 @@ class Server:
         path += f"/{one['metadata']['name']}"
         # The API server fills these in.
         one["spec"] |= {key: stored["spec"][key] for key in ["priority", "preemptionPolicy", "overhead"] if key in stored["spec"]}
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while "nodeName" not in stored["spec"]:
+            if time.monotonic() > deadline and (chosen := stored["status"].get("nominatedNodeName")):
+                # Its victims are gone, but nothing woke it. The scheduler has chosen, and would look again in five minutes.
+                self.call("POST", f"{path}/binding", {"metadata": {"name": one["metadata"]["name"]}, "target": {"name": chosen}})
+                return {"node": chosen, "only_nominated": True}
             for condition in stored["status"].get("conditions", []):
                 if "nominatedNodeName" not in stored["status"]:
                     self.call("DELETE", path)

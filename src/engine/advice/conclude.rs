@@ -224,6 +224,7 @@ impl Adviser {
         let point = |price: f64, own: &GoalFigure, marked: bool| Point {
             at: [price, own.value],
             spread: (own.low < own.high).then_some([own.low, own.high]),
+            quartiles: None,
             marked,
         };
         let mut all: Vec<&Measured> = all.iter().filter(|own| own.breach.is_none()).collect();

@@ -9,6 +9,7 @@ pub use offers::offer_text;
 
 use super::{Finished, Session};
 use crate::model::{Error, Result, RunData, Settings, unknown_name};
+use crate::parts::custom;
 use crate::protocol::{AdviceReply, AdviceStep};
 use crate::report::Report;
 use crate::report::metric::VIOLATIONS;
@@ -191,19 +192,36 @@ fn configuration(session: &Session, run: &Finished, has_file: bool) -> Result<Ve
     let Finished { prepared, replay: data, .. } = run;
     let (settings, policy): (&Settings, _) = (&prepared.settings, prepared.entry.name);
     let mut knobs = prepared.kind.knobs(&Present { data, settings, policy });
+    if policy == custom::NAME {
+        knobs = custom::constants(settings).map(constant).collect();
+    }
     if knobs.is_empty() {
         let others = scenario::fitting_policies(&session.dataset)?.into_iter().map(|own| own.name);
         let change = |name: &str| {
             Change::new(format!("Use the policy {name} in place of {policy}."))
                 .setting(POLICY_KEY, name)
         };
-        let changes = others.filter(|&name| name != policy).map(change).collect();
+        let changes =
+            others.filter(|name| ![policy, custom::NAME].contains(name)).map(change).collect();
         knobs.push(Knob { key: POLICY_KEY.into(), topic: POLICY_KEY, changes });
     }
     for knob in &mut knobs {
         knob.changes.retain(|change| has_file || !change.set.is_empty());
     }
     Ok(knobs)
+}
+
+/// A formula's constant is tried over two orders of magnitude either way, and at zero.
+fn constant((name, now): (&str, f64)) -> Knob {
+    let (key, scale) = (format!("{}{name}", custom::CONSTANT), if now == 0.0 { 1.0 } else { now });
+    let values =
+        [-1.0, 0.0, 0.01, 0.1, 0.3, 0.5, 1.0, 2.0, 3.0, 10.0, 100.0].map(|factor| factor * scale);
+    let change = |value: f64| {
+        let value: f64 = format!("{value:.6e}").parse().unwrap_or(value);
+        Change::new(format!("Set the constant {name} to {value}.")).setting(&key, value)
+    };
+    let changes = values.into_iter().filter(|&value| value != now).map(change).collect();
+    Knob { key: name.into(), topic: "constants", changes }
 }
 
 /// By knob: whether it has changes, and the user lets the search make them.

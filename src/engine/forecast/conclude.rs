@@ -9,6 +9,8 @@ use std::collections::BTreeSet;
 
 /// The scheduler's timers alone move a start by about this much.
 const NOISE: Time = Time::seconds(60);
+/// The futures share the model's own error, so their spread lacks it. `docs/validation.md` has its size.
+const MODEL_ERROR_PERCENT: i64 = 5;
 
 impl Forecasting {
     /// `samples` are by task.
@@ -63,8 +65,9 @@ impl Forecasting {
     pub(super) fn range(&self, times: impl Iterator<Item = Time>) -> Range {
         let mut times: Vec<Time> = times.collect();
         PERCENTILES.map(|percent| {
-            let time = percentile(&mut times, percent).filter(|&time| time < Time::NEVER);
-            time.map(|time| time - self.outlook.now())
+            let time = percentile(&mut times, percent).filter(|&time| time < Time::NEVER)?;
+            let (ahead, outwards) = (time - self.outlook.now(), percent.cmp(&50) as i64);
+            Some(ahead + Time(ahead.0.max(0) / 100 * MODEL_ERROR_PERCENT * outwards))
         })
     }
 

@@ -4,12 +4,14 @@ mod arrivals;
 mod examples;
 pub mod formats;
 mod policy;
+mod sample;
 
 use super::assembly::Assembly;
 use super::{About, Kind, Simulable, Subject};
 use crate::analysis::{backtest, findings};
 use crate::model::columns::LOGGED_ACCOUNT;
 use crate::model::{Result, RunData};
+use crate::parts::custom;
 use crate::report::Report;
 use crate::what_if::{Draft, Offer, Section, growth, hardware};
 use policy::{conservative, easy, fcfs, sjbf};
@@ -19,7 +21,7 @@ pub const KIND: &dyn Kind = &Batch;
 
 const ABOUT: About = About {
     name: "batch",
-    policies: &[fcfs::ENTRY, easy::ENTRY, sjbf::ENTRY, conservative::ENTRY],
+    policies: &[fcfs::ENTRY, easy::ENTRY, sjbf::ENTRY, conservative::ENTRY, custom::FOR_BATCH],
     examples: examples::EXAMPLES,
     columns: &[LOGGED_ACCOUNT],
     ..About::USUAL
@@ -47,7 +49,11 @@ impl Kind for Batch {
         };
         offer.and(
             Section::Workload,
-            if input.trace.workload.dependencies.is_empty() { &[] } else { &[arrivals::ARRIVALS] },
+            if input.trace.workload.dependencies.is_empty() {
+                &[sample::SAMPLE_DAYS]
+            } else {
+                &[arrivals::ARRIVALS]
+            },
         )
     }
 
@@ -59,6 +65,7 @@ impl Kind for Batch {
                 .jobs
                 .retain(|job| left_out.binary_search(&job.row).is_err());
         }
+        sample::prepare(run)?;
         arrivals::prepare(run);
         run.edit(ABOUT.groups).map(|()| None)
     }

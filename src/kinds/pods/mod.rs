@@ -36,6 +36,7 @@ const ABOUT: About = About {
         policy::pwr::ENTRY,
         policy::kube::ENTRY,
         policy::foresight::ENTRY,
+        policy::custom::ENTRY,
     ],
     examples: examples::EXAMPLES,
     columns: &[LOGGED_ACCOUNT],

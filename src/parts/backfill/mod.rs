@@ -3,11 +3,13 @@
 
 mod backlog;
 mod conservative;
+mod ends;
 mod profile;
 mod queue;
 
 pub use backlog::{Backlog, Place};
 pub use conservative::{Conservative, Plan};
+pub use ends::Ends;
 pub use profile::Profile;
 pub use queue::Backfill;
 

@@ -1,7 +1,7 @@
 //! One queue in arrival order, with or without backfilling around its head.
 
 use super::backlog::Backlog;
-use super::{Waiting, free_cpu_milli};
+use super::{Ends, Waiting, free_cpu_milli};
 use crate::kernel::{Pass, Policy, State, Trigger};
 use crate::model::{Cause, Cluster, JobId, Time, Via};
 use crate::parts::nodes::NodeQueue;
@@ -44,56 +44,29 @@ impl Backfill {
 struct QueuePolicy {
     backfill: Backfill,
     queue: Backlog,
-    /// (estimated end, attempt, millicores), sorted.
-    running: Vec<(Time, usize, i64)>,
-}
-
-/// The promise made to the head of the queue.
-struct Reservation {
-    /// Until the shadow time, when the head will fit.
-    time_left: Time,
-    /// What will be free then beyond the head's need.
-    extra_cpu_milli: i64,
-}
-
-impl Reservation {
-    /// Without short cuts, which the processor would mostly guess wrong.
-    fn allows(&self, job: &Waiting) -> bool {
-        (job.estimate <= self.time_left) | (job.cpu_milli <= self.extra_cpu_milli)
-    }
+    running: Ends,
 }
 
 impl QueuePolicy {
     fn new(backfill: Backfill) -> QueuePolicy {
-        QueuePolicy { backfill, queue: Backlog::default(), running: Vec::new() }
+        QueuePolicy { backfill, queue: Backlog::default(), running: Ends::default() }
     }
 
     fn start(&mut self, job: Waiting, state: &mut State, via: Via) {
         let attempt = job.start(state, via);
         if self.backfill != Backfill::Never {
-            let entry = (state.now() + job.estimate, attempt, job.cpu_milli);
-            let position = self.running.partition_point(|other| other.0 <= entry.0);
-            self.running.insert(position, entry);
+            self.running.add(attempt, state);
         }
-    }
-
-    fn reserve(&self, head: &Waiting, state: &State) -> Reservation {
-        let (mut free, mut shadow) = (free_cpu_milli(state), state.now());
-        for &(end, _, cpu_milli) in &self.running {
-            if free >= head.cpu_milli && end > shadow {
-                break;
-            }
-            (free, shadow) = (free + cpu_milli, end);
-        }
-        Reservation { time_left: shadow - state.now(), extra_cpu_milli: free - head.cpu_milli }
     }
 
     /// Room only shrinks during a pass, so a job that is passed over stays so.
     fn backfill(&mut self, head: Waiting, state: &mut State) {
-        let (mut reservation, mut place) = (self.reserve(&head, state), (0, 0));
+        let (mut reservation, mut place) = (self.running.reserve(head.cpu_milli, state), (0, 0));
         loop {
             let free = free_cpu_milli(state);
-            let suits = |job: &Waiting| (job.cpu_milli <= free) & reservation.allows(job);
+            let suits = |job: &Waiting| {
+                (job.cpu_milli <= free) & reservation.allows(job.cpu_milli, job.estimate)
+            };
             state.spend(self.queue.work());
             let found = match self.backfill {
                 Backfill::ShortestFirst => self.queue.shortest(suits),
@@ -102,9 +75,7 @@ impl QueuePolicy {
             let Some(found) = found else { return };
             place = found;
             let job = self.queue.remove(place);
-            if job.estimate > reservation.time_left {
-                reservation.extra_cpu_milli -= job.cpu_milli;
-            }
+            reservation.take(job.cpu_milli, job.estimate);
             self.start(job, state, Via::Backfilled);
         }
     }
@@ -116,17 +87,14 @@ impl Policy for QueuePolicy {
     }
 
     fn released(&mut self, attempt: usize, state: &State) {
-        let (job, start) = state.started(attempt);
-        let end = start + Waiting::new(job, state).estimate;
-        let first = self.running.partition_point(|entry| entry.0 < end);
-        if let Some(later) = self.running[first..].iter().position(|entry| entry.1 == attempt) {
-            self.running.remove(first + later);
-        }
+        self.running.remove(attempt, state);
     }
 
     fn why_waiting(&self, job: JobId, state: &State) -> Cause {
         let position = self.queue.iter().position(|waiting| waiting.job == job).unwrap_or(0);
-        let promised = || Some(state.now() + self.reserve(self.queue.head()?, state).time_left);
+        let promised = || {
+            Some(state.now() + self.running.reserve(self.queue.head()?.cpu_milli, state).time_left)
+        };
         self.backfill.cause(
             position,
             self.queue.head().map_or(job, |head| head.job),

@@ -3,10 +3,11 @@
 
 mod bookings;
 mod forecast;
+mod promise;
 mod queue;
 mod select;
 
 pub use bookings::NodeBookings;
 pub use forecast::{Forecast, NodeSet};
 pub use queue::NodeQueue;
-pub use select::{choose_nodes, decision, grant};
+pub use select::{best_nodes, choose_nodes, decision, grant};

@@ -1,8 +1,8 @@
 //! FCFS, EASY and SJBF on nodes: the head of the queue is promised particular nodes.
 
-use super::{Forecast, NodeSet, choose_nodes, decision, grant};
+use super::{Forecast, NodeSet, best_nodes, decision, grant};
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Cause, JobId, NodeIx, ShapeId, Time, Via};
+use crate::model::{Cause, JobId, ShapeId, Time, Via};
 use crate::parts::backfill::{Backfill, Backlog, Place, Waiting};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
@@ -16,12 +16,6 @@ pub struct NodeQueue {
     /// The same jobs by shape, so that a pass reads only those that could start. Empty without backfilling.
     lanes: BTreeMap<ShapeId, Backlog>,
     forecast: Forecast,
-}
-
-struct Promise {
-    shape: ShapeId,
-    time: Time,
-    nodes: Vec<NodeIx>,
 }
 
 /// A job that a pass will try. The lowest goes first.
@@ -59,34 +53,12 @@ impl NodeQueue {
 
     fn start_on(&mut self, job: JobId, usable: &NodeSet, via: Via, state: &mut State) -> bool {
         let shape = state.shape_of(job);
-        let chosen = choose_nodes(usable, state.demand(shape).nodes, state, |node| {
-            state.nodes()[node].free_cpu_milli
-        });
+        let chosen = best_nodes(job, usable, state);
         if state.is_watched(job) {
             state.note_decision(decision(Vec::new()));
         }
         let attempt = chosen.map(|nodes| state.start(job, &grant(shape, &nodes, state), via));
         attempt.inspect(|&attempt| self.adopted(attempt, state)).is_some()
-    }
-
-    /// `None` while the nodes that it needs are down.
-    fn promise(&mut self, head: JobId, state: &State) -> Option<Promise> {
-        let (shape, count) = (state.shape_of(head), state.demand_of(head).nodes);
-        self.forecast.look_ahead(shape, state);
-        let time = self.forecast.earliest(shape, count, 0..state.nodes().len())?;
-        let free_then = |node| self.forecast.node_at(node, time, state).free_cpu_milli;
-        Some(Promise {
-            shape,
-            time,
-            nodes: choose_nodes(&self.forecast.ready_by(shape, time), count, state, free_then)?,
-        })
-    }
-
-    /// Whether the head would still fit its node with this job there too.
-    fn leaves_room(&self, promise: &Promise, node: NodeIx, job: JobId, state: &State) -> bool {
-        let mut then = self.forecast.node_at(node, promise.time, state);
-        grant(state.shape_of(job), &[node], state).iter().for_each(|part| _ = then.take(part));
-        then.fits(state.demand(promise.shape))
     }
 
     /// The lane's next job with an estimate up to `longest`, unless its shape has no room.
@@ -112,15 +84,13 @@ impl NodeQueue {
             .into_iter()
             .filter_map(|shape| self.candidate(shape, Time::NEVER, state).map(Reverse))
             .collect();
-        let promise = if candidates.is_empty() { None } else { self.promise(head, state) };
+        let promise = if candidates.is_empty() { None } else { self.forecast.promise(head, state) };
         let time_left = promise.as_ref().map_or(Time::NEVER, |promise| promise.time - state.now());
         while let Some(Reverse(Candidate { shape, place, mut longest, .. })) = candidates.pop() {
             let Waiting { job, turn, estimate, .. } = self.lanes[&shape].at(place);
             let mut usable = self.forecast.fitting(shape, state).clone();
-            if let Some(promise) = promise.as_ref().filter(|_| estimate > time_left) {
-                for &node in &promise.nodes {
-                    usable.set(node, usable[node] && self.leaves_room(promise, node, job, state));
-                }
+            if let Some(promise) = &promise {
+                self.forecast.keep_clear(promise, job, &mut usable, state);
             }
             if self.start_on(job, &usable, Via::Backfilled, state) {
                 self.leave(turn, shape, place);
@@ -158,11 +128,7 @@ impl Policy for NodeQueue {
             self.queue.iter().flatten().position(|&other| other == job).unwrap_or(0),
             self.head().unwrap_or(job),
         );
-        let promised = || {
-            NodeQueue { forecast: self.forecast.clone(), ..NodeQueue::new(self.backfill, 0) }
-                .promise(head, state)
-                .map(|promise| promise.time)
-        };
+        let promised = || self.forecast.clone().promise(head, state).map(|promise| promise.time);
         self.backfill.cause(position, head, state.has_room_for(job), promised)
     }
 

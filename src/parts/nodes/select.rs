@@ -2,7 +2,7 @@
 
 use super::NodeSet;
 use crate::kernel::State;
-use crate::model::{Allocation, Decision, NodeIx, ShapeId, Term};
+use crate::model::{Allocation, Decision, JobId, NodeIx, ShapeId, Term};
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -44,6 +44,13 @@ pub fn choose_nodes(
     }
     chosen.sort_unstable();
     Some(chosen)
+}
+
+/// The same, for a job that starts now.
+pub fn best_nodes(job: JobId, usable: &NodeSet, state: &State) -> Option<Vec<NodeIx>> {
+    choose_nodes(usable, state.demand_of(job).nodes, state, |node| {
+        state.nodes()[node].free_cpu_milli
+    })
 }
 
 /// What the job takes on these nodes, which must have room.

@@ -87,6 +87,7 @@ fn plans(store: Store) -> Option<Plot> {
             at,
             marked: chosen == Some(number),
             spread: None,
+            quartiles: None,
         };
         Curve {
             name: "front".into(),
@@ -98,7 +99,7 @@ fn plans(store: Store) -> Option<Plot> {
         name: scene.label(),
         colour,
         points: place(scene)
-            .map(|at| Point { at, marked: scene.id == shown.id, spread: None })
+            .map(|at| Point { at, marked: scene.id == shown.id, spread: None, quartiles: None })
             .into_iter()
             .collect(),
     };

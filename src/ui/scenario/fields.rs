@@ -26,7 +26,10 @@ pub fn setting(store: Store, field: &Field, default: Signal<String>) -> AnyView 
             if is_default { _ = spec.set.0.remove(&key) } else { spec.set.set(&key, text) }
         });
     };
-    labelled(field, value, set)
+    match &field.kind {
+        FieldKind::Formula(form) => super::formula::editor(store, field, form.clone(), value, set),
+        _ => labelled(field, value, set),
+    }
 }
 
 pub fn seed(store: Store) -> AnyView {

@@ -146,6 +146,7 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
         <div class="field">{picker}<small>{about}</small></div>
         {editor}
         {section(Section::Policy)}
+        {super::formula::constant_fields(store)}
         <details open><summary><h2>"Workload"</h2></summary>{section(Section::Workload)}{fields::seed(store)}</details>
         <details open><summary><h2>{cluster}</h2></summary>{cluster_editor::editor(store)}{section(Section::Cluster)}</details>
         {folded("More of the policy", Section::Advanced)}

@@ -77,7 +77,9 @@ impl Store {
             return;
         };
         leptos::task::spawn_local(async move {
-            for spec in overview.policies.iter().map(|policy| policy.applied_to(&base)) {
+            let built_in =
+                overview.policies.iter().filter(|policy| policy.name != crate::scenario::CUSTOM);
+            for spec in built_in.map(|policy| policy.applied_to(&base)) {
                 let is_there = |run: &Shared<Scene>| {
                     run.spec
                         .as_ref()

@@ -45,9 +45,21 @@ fn choices(store: Store) -> Vec<[String; 3]> {
         };
         [field.key.clone(), label, values.join(",")]
     });
-    let policies =
-        overview.policies.iter().map(|policy| policy.name.as_str()).collect::<Vec<_>>().join(",");
-    [[POLICY_KEY.into(), "Policy".into(), policies]].into_iter().chain(fields).collect()
+    let policies = overview
+        .policies
+        .iter()
+        .map(|policy| policy.name.as_str())
+        .filter(|&name| name != crate::scenario::CUSTOM)
+        .collect::<Vec<_>>()
+        .join(",");
+    let constants = draft.set.0.iter().filter_map(|(key, value)| {
+        let (name, now) =
+            (key.strip_prefix(crate::scenario::CONSTANT)?, value.parse::<f64>().ok()?);
+        let values = [0.25, 0.5, 1.0, 2.0, 4.0].map(|factor| (now * factor).to_string());
+        Some([key.clone(), format!("Constant {name}"), values.join(",")])
+    });
+    let policy = [POLICY_KEY.into(), "Policy".into(), policies];
+    [policy].into_iter().chain(constants).chain(fields).collect()
 }
 
 fn start(store: Store, plan: SweepPlan) -> Result<()> {

@@ -6,6 +6,7 @@ use crate::report::Results;
 use crate::ui::sharing::downloads;
 use crate::ui::shell::store::Store;
 use crate::ui::shell::widgets;
+use crate::view::Studies;
 use leptos::prelude::*;
 
 pub fn view(store: Store, can_run: bool) -> AnyView {
@@ -27,8 +28,14 @@ pub fn view(store: Store, can_run: bool) -> AnyView {
                 .cloned()
         })
     });
-    let lines =
-        Memo::new(move |_| with(store, |results| draw::results::lines(results, &metric.get()?)));
+    let [is_log, as_boxes] = [|it: &Studies| it.log, |it: &Studies| it.boxes]
+        .map(|read: fn(&Studies) -> bool| Memo::new(move |_| store.studies.with(read)));
+    let lines = Memo::new(move |_| {
+        let draw = if as_boxes.get() { draw::results::boxes } else { draw::results::lines };
+        let (mut plot, cells) = with(store, |results| draw(results, &metric.get()?))?;
+        plot.axes[1].is_log = is_log.get();
+        Some((plot, cells))
+    });
     let has_two_keys =
         Memo::new(move |_| with(store, |results| Some(results.grid.vary.len() == 2)) == Some(true));
     let shows_map = Memo::new(move |_| as_map.get() && has_two_keys.get());
@@ -72,6 +79,11 @@ pub fn view(store: Store, can_run: bool) -> AnyView {
             );
         }
     };
+    let save_csv = move |_| {
+        if let Some(bytes) = with(store, |results| crate::export::tidy(results).ok()) {
+            downloads::save(store, &downloads::file_name(store, None, "sweep.csv"), &bytes);
+        }
+    };
     let save_svg = move |_| {
         let svg = if shows_map.get() {
             heat_map(900.0)
@@ -93,8 +105,10 @@ pub fn view(store: Store, can_run: bool) -> AnyView {
         <div class="buttons toolbar">
             {picker}
             {move || has_two_keys.get().then(|| widgets::checkbox("Heat map".into(), as_map.into(), move |on| store.studies.update(|studies| studies.heat_map = on)))}
+            {widgets::checkbox("Logarithmic".into(), is_log.into(), move |on| store.studies.update(|studies| studies.log = on))}
+            {widgets::checkbox("Boxes".into(), as_boxes.into(), move |on| store.studies.update(|studies| studies.boxes = on))}
             <small>{progress}". "{move || super::based_on(&store.studies.get().sweep?.base)}</small>
-            <span class="controls"><button on:click=save_svg>"Save as SVG"</button><button on:click=save_json>"Save as JSON"</button></span>
+            <span class="controls"><button on:click=save_svg>"Save as SVG"</button><button on:click=save_csv>"Save as CSV"</button><button on:click=save_json>"Save as JSON"</button></span>
         </div>
         {picture}
         {move || with(store, |results| (results.grid.cells() <= 500).then(|| widgets::table(&results.table())))}

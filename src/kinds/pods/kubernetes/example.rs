@@ -31,8 +31,11 @@ const GPU: &str = "nvidia.com/gpu";
 const TEAMS: [(&str, usize, bool); 3] =
     [("research", 3, false), ("product", 3, true), ("vision", 2, true)];
 
-/// By weight: the team, the job's name, its pods, their GPUs, and its median minutes.
-const JOBS: [(f64, (usize, &str, i64, i64, f64)); 6] = [
+/// The team, the job's name, its pods, their GPUs, and its median minutes.
+type Sort = (usize, &'static str, i64, i64, f64);
+
+/// By weight.
+const JOBS: [(f64, Sort); 6] = [
     (5.0, (0, "pretrain", 2, 8, 110.0)),
     (25.0, (0, "ablate", 1, 2, 100.0)),
     (30.0, (1, "evaluate", 1, 1, 40.0)),

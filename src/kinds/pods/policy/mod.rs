@@ -4,6 +4,7 @@
 
 pub mod best_fit;
 pub mod bra;
+pub mod custom;
 pub mod dics;
 pub mod dot_product;
 pub mod fgd;

@@ -32,8 +32,11 @@ pub fn policy(entry: &Entry, setup: &Setup) -> Option<Box<dyn Policy>> {
     // The controller's clock, and with it the decay of usage, begins with its first job.
     let mut workload = Workload::clone(setup.workload);
     workload.jobs.first_mut()?.submit = resumed.now;
-    let inner =
-        (entry.build)(&Setup { workload: &workload, known_plans: Arc::default(), ..*setup });
+    let inner = (entry.build)(&Setup {
+        workload: &Arc::new(workload),
+        known_plans: Arc::default(),
+        ..*setup
+    });
     let by_name: FxHashMap<&str, NodeIx> =
         setup.cluster.nodes.iter().map(|node| node.name.as_str()).zip(0..).collect();
     let nodes = resumed.on.nodes.iter().map(|node| by_name.get(&*node.name).copied()).collect();

@@ -111,8 +111,12 @@ pub fn gather(objects: &mut Objects, snapshot: &mut Snapshot) -> Vec<Gathered> {
         let above = owner_key(&job.meta).and_then(|owner| by_owner.get(&owner).copied());
         by_owner.entry(key("Job", &job.meta)).or_insert(above.unwrap_or(position));
     }
+    // A manifest with `generateName` makes a new job each time. No real name ends in a hyphen.
+    let is_named = |meta: &Meta| !meta.name.is_empty() && !meta.name.ends_with('-');
     let is_covered: Vec<bool> = numbered()
-        .map(|(position, it)| !it.is_workload && by_owner[&key("Job", &it.meta)] != position)
+        .map(|(position, it)| {
+            !it.is_workload && is_named(&it.meta) && by_owner[&key("Job", &it.meta)] != position
+        })
         .collect();
     let of_pod = workloads_of_pods(objects, &by_owner);
     let Objects { pods, batches, rules, latest, unmodelled, .. } = objects;

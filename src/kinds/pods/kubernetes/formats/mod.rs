@@ -211,5 +211,5 @@ fn contents(items: Vec<Item>) -> Result<Contents> {
     };
     let is_usable = has.contains(&true) || !all.unmodelled.is_empty();
     let notes = problems.finish(is_usable, "objects")?;
-    Ok(Contents::new(Part::Kubernetes(Arc::new(all)), notes).as_format(format))
+    Ok(Contents::new(Part::Kubernetes(Arc::new(all)), notes).with_format(format))
 }

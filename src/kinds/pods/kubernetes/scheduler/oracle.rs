@@ -29,7 +29,9 @@ fn reasons(message: &str) -> BTreeMap<&str, usize> {
     for item in message.split_once(": ").unwrap().1.split(", ") {
         let (count, reason) = item.split_once(' ').unwrap_or_default();
         let reason = match reason.split(" taint").next().unwrap() {
-            "node(s) didn't satisfy plugin(s) [NodeAffinity]" => "node(s) didn't match Pod's node affinity/selector",
+            "node(s) didn't satisfy plugin(s) [NodeAffinity]" => {
+                "node(s) didn't match Pod's node affinity/selector"
+            }
             other => other,
         };
         *counts.entry(reason).or_default() += count.parse().unwrap_or(0);
@@ -63,7 +65,8 @@ fn compare(record: &Value, tally: &mut Tally) {
             assert_eq!(books.cheapest_victims(&seeker, 0).is_some(), node.is_some(), "{case}");
             if let Some(message) = real["message"].as_str() {
                 tally.pending += 1;
-                tally.same_words += usize::from(reasons(message) == reasons(&books.availability(&seeker)));
+                tally.same_words +=
+                    usize::from(reasons(message) == reasons(&books.availability(&seeker)));
             }
         } else {
             let scores = totals(&scoring.columns(&books, &seeker, &fitting), fitting.len());

@@ -1,0 +1,59 @@
+from collections.abc import Sequence
+from os import PathLike
+
+class Error(ValueError):
+    """An input, a setting or an action was refused."""
+
+class Job:
+    """What a scheduler may know of a job. Times are in seconds, and CPUs and GPUs are over all its nodes."""
+
+    @property
+    def index(self) -> int:
+        """Its row in `Run.jobs`."""
+    @property
+    def submit_s(self) -> float: ...
+    @property
+    def limit_s(self) -> float: ...
+    @property
+    def cpus(self) -> float: ...
+    @property
+    def gpus(self) -> float: ...
+    @property
+    def node_count(self) -> int: ...
+    @property
+    def start_s(self) -> float | None:
+        """None while it waits."""
+
+class Simulation:
+    """A run in progress, stopped where a scheduler has something to decide."""
+
+    @property
+    def now_s(self) -> float: ...
+    def waiting(self) -> list[Job]:
+        """In order of arrival."""
+    def running(self) -> list[Job]:
+        """In the order they started."""
+    def user(self, job: Job) -> str: ...
+    def free(self) -> list[tuple[float, float]]:
+        """Each node's free CPUs and GPUs. A log that only counts processors has one node."""
+    def nodes_for(self, job: Job) -> list[int]:
+        """The nodes that have room for one part of it now."""
+    def fits(self, job: Job) -> bool: ...
+    def start(self, job: Job, nodes: Sequence[int] | None = None) -> None:
+        """Starts a waiting job on these nodes, or on those that the built-in batch policies would choose."""
+    def wake_at(self, time_s: float) -> None:
+        """Asks for another turn then, even if no job comes or goes."""
+    def advance(self) -> bool: ...
+    def finish(self) -> Run: ...
+
+class Run:
+    def json(self) -> str: ...
+    def columns(self) -> list[tuple[str, bytearray | list[str]]]: ...
+    def link(self) -> str | None: ...
+    def chart(self) -> str: ...
+
+class Input:
+    def __init__(self, paths: Sequence[str | PathLike[str]]) -> None: ...
+    def run(self, policy: str | None, settings: list[tuple[str, str]], seed: int) -> Run: ...
+    def begin(self, settings: list[tuple[str, str]], seed: int) -> Simulation: ...
+    def ask(self, command: list[str]) -> str: ...

@@ -1,0 +1,194 @@
+//! The library's public interface. Every name here is promised to later releases.
+
+mod stepping;
+
+pub use stepping::{Job, Policy, Simulation};
+
+use crate::cli::{self, Opened};
+use crate::engine::{Finished, Running};
+use crate::model::columns::Values;
+use crate::scenario::link::Link;
+use crate::scenario::{self, RunSpec};
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Why an input, a setting or a policy's action was refused.
+#[derive(Debug)]
+pub struct Error(crate::model::Error);
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl std::error::Error for Error {}
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// Open files. Cloning is cheap, and threads can share them.
+#[derive(Clone)]
+pub struct Input(Arc<Opened>);
+
+/// A policy, its settings and a seed. The default is the input as it is, under the policy that fits it.
+#[derive(Clone, Debug, Default)]
+pub struct Scenario(RunSpec);
+
+impl Scenario {
+    /// With a built-in policy, by its name.
+    pub fn policy(self, name: &str) -> Scenario {
+        Scenario(RunSpec { policy: Some(name.into()), ..self.0 })
+    }
+
+    /// With a setting, as `--set` takes it.
+    pub fn set(mut self, key: &str, value: impl ToString) -> Scenario {
+        self.0.set.set(key, value);
+        self
+    }
+
+    /// With this seed for all that is random.
+    pub fn seed(self, seed: u64) -> Scenario {
+        Scenario(RunSpec { seed, ..self.0 })
+    }
+}
+
+impl Input {
+    /// Opens what the command line takes: files, a folder, `example:NAME`, a scenario file or a link.
+    pub fn open(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Input> {
+        let paths = inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        cli::open_paths(paths).map(|opened| Input(Arc::new(opened))).map_err(Error)
+    }
+
+    /// Simulates a built-in policy. A link's or a scenario file's own run is what the scenario changes.
+    pub fn run(&self, scenario: &Scenario) -> Result<Run> {
+        self.run_while(scenario, &mut || true)
+    }
+
+    /// Simulates your own policy, on the jobs and machines that the scenario's settings give.
+    pub fn run_policy(&self, scenario: &Scenario, policy: &mut impl Policy) -> Result<Run> {
+        let mut simulation = self.begin(scenario)?;
+        while simulation.advance() {
+            policy.schedule(&mut simulation)?;
+        }
+        simulation.finish()
+    }
+
+    /// The same, for a caller that drives the loop itself.
+    pub fn begin(&self, scenario: &Scenario) -> Result<Simulation> {
+        Simulation::new(self, scenario).map_err(Error)
+    }
+
+    /// For the Python package, and not promised: it ends early once `goes_on` gives false.
+    #[doc(hidden)]
+    pub fn run_while(
+        &self,
+        Scenario(own): &Scenario,
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<Run> {
+        let saved = self.0.saved_run().cloned().unwrap_or_default();
+        let saved = own.policy.as_ref().map_or_else(|| saved.clone(), |name| saved.under(name));
+        let seed = if own.seed == 0 { saved.seed } else { own.seed };
+        let spec = RunSpec { set: saved.set.overlaid(&own.set), seed, digest: None, ..saved };
+        let mut running = self.0.session.start(&spec).map_err(Error)?;
+        while !running.advance() {
+            if !goes_on() {
+                return Err(Error(cli::stopped()));
+            }
+        }
+        self.finish(running)
+    }
+
+    /// For the Python package, and not promised: the JSON of a command, given its options. It ends early
+    /// once `stop` is set.
+    #[doc(hidden)]
+    pub fn ask(
+        &self,
+        command: &[String],
+        stop: &Arc<std::sync::atomic::AtomicBool>,
+    ) -> Result<String> {
+        cli::answer(&self.0.stopping_on(stop), command).map_err(Error)
+    }
+
+    fn finish(&self, running: Running) -> Result<Run> {
+        Ok(Run { input: self.clone(), finished: running.finish().map_err(Error)?, is_own: false })
+    }
+}
+
+/// A finished and audited simulation.
+pub struct Run {
+    input: Input,
+    finished: Finished,
+    is_own: bool,
+}
+
+/// One value for each job, in order of submission.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Column {
+    /// Times are in seconds. NaN stands for no value, as for the start of a job that never started.
+    Numbers(Vec<f64>),
+    /// Empty for no value.
+    Texts(Vec<String>),
+}
+
+impl Run {
+    /// By its JSON key, such as `mean_wait_s` or `utilization.cpu`.
+    pub fn figure(&self, key: &str) -> Option<f64> {
+        self.finished
+            .report
+            .figures
+            .iter()
+            .find(|figure| figure.key == key)
+            .map(|figure| figure.value)
+    }
+
+    /// A hash of the whole schedule.
+    pub fn digest(&self) -> &str {
+        self.finished.report.digest.as_deref().unwrap_or_default()
+    }
+
+    /// What `schedarium run --json` prints of this one run, without the further seeds of an ensemble.
+    pub fn to_json(&self) -> String {
+        self.finished.report.to_json().to_string()
+    }
+
+    /// The job columns of the `jobs` export, by key.
+    pub fn columns(&self) -> Vec<(&'static str, Column)> {
+        let (data, mut all) = (&self.finished.replay, Vec::new());
+        let rows: Vec<_> = data.rows().collect();
+        for column in crate::export::job_columns(data) {
+            let values = match column.values {
+                Values::Category(_) | Values::Text(_) => Column::Texts(
+                    rows.iter().map(|&row| column.text(row).unwrap_or_default().into()).collect(),
+                ),
+                _ => Column::Numbers(
+                    rows.iter().map(|&row| column.number(row).unwrap_or(f64::NAN)).collect(),
+                ),
+            };
+            all.push((column.key, values));
+        }
+        all
+    }
+
+    /// The URL fragment that opens it in the page. A policy of your own has none.
+    pub fn link(&self) -> Option<String> {
+        let (session, runs) = (&self.input.0.session, vec![self.finished.prepared.spec.clone()]);
+        let (inputs, period) = (session.inputs.clone(), session.period.clone());
+        let scenario = scenario::Scenario { inputs, runs, period, baseline: None };
+        (!self.is_own).then(|| Link { shown: 1, scenario, view: None }.to_fragment())
+    }
+
+    /// Its utilization and queue over time, as SVG.
+    pub fn chart(&self) -> Result<String> {
+        let Finished { prepared, replay, report, .. } = &self.finished;
+        let view = crate::engine::RunView::new(
+            prepared.kind,
+            replay.clone(),
+            prepared.spec.label(),
+            report.clone(),
+        );
+        view.output("charts-svg", None)
+            .map(|bytes| String::from_utf8_lossy(&bytes).into())
+            .map_err(Error)
+    }
+}
