@@ -41,9 +41,10 @@ def test_a_run_is_that_of_the_command_and_of_its_link(log):
 def test_questions_give_the_json_of_their_commands(log):
     assert log.compare("fcfs", "easy") == command("compare", "example:backfill", "--policy=fcfs", "--policy=easy")
     assert log.sweep({"load": [1, 1.1]}, seeds=2) == command("sweep", "example:backfill", "--vary=load=1,1.1", "--seeds=2")
-    site = schedarium.open("example:slurm")
-    assert site.usage(by="account") == command("usage", "example:slurm", "--by=account")
-    assert site.forecast(submit="-n 4 -t 60") == command("forecast", "example:slurm", "--submit=-n 4 -t 60")
+    demo = [ROOT / "docs/demo" / name for name in ["sacct.psv", "slurm.conf"]]
+    site = schedarium.open(*demo)
+    assert site.usage(by="account") == command("usage", *demo, "--by=account")
+    assert site.forecast(submit="-n 4 -t 60") == command("forecast", *demo, "--submit=-n 4 -t 60")
 
 
 def test_a_frame_goes_in_and_comes_out():

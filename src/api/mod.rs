@@ -6,7 +6,10 @@ pub use stepping::{Job, Policy, Simulation};
 
 use crate::cli::{self, Opened};
 use crate::engine::{Finished, Running};
+use crate::kinds::Kind;
+use crate::model::RunData;
 use crate::model::columns::Values;
+use crate::report::Report;
 use crate::scenario::link::Link;
 use crate::scenario::{self, RunSpec};
 use std::fmt;
@@ -111,14 +114,25 @@ impl Input {
     }
 
     fn finish(&self, running: Running) -> Result<Run> {
-        Ok(Run { input: self.clone(), finished: running.finish().map_err(Error)?, is_own: false })
+        let Finished { prepared, replay, report, .. } = running.finish().map_err(Error)?;
+        Ok(Run {
+            input: self.clone(),
+            spec: prepared.spec,
+            kind: prepared.kind,
+            replay,
+            report,
+            is_own: false,
+        })
     }
 }
 
 /// A finished and audited simulation.
 pub struct Run {
     input: Input,
-    finished: Finished,
+    spec: RunSpec,
+    kind: &'static dyn Kind,
+    replay: RunData,
+    report: Report,
     is_own: bool,
 }
 
@@ -134,27 +148,22 @@ pub enum Column {
 impl Run {
     /// By its JSON key, such as `mean_wait_s` or `utilization.cpu`.
     pub fn figure(&self, key: &str) -> Option<f64> {
-        self.finished
-            .report
-            .figures
-            .iter()
-            .find(|figure| figure.key == key)
-            .map(|figure| figure.value)
+        self.report.figures.iter().find(|figure| figure.key == key).map(|figure| figure.value)
     }
 
     /// A hash of the whole schedule.
     pub fn digest(&self) -> &str {
-        self.finished.report.digest.as_deref().unwrap_or_default()
+        self.report.digest.as_deref().unwrap_or_default()
     }
 
     /// What `schedarium run --json` prints of this one run, without the further seeds of an ensemble.
     pub fn to_json(&self) -> String {
-        self.finished.report.to_json().to_string()
+        self.report.to_json().to_string()
     }
 
     /// The job columns of the `jobs` export, by key.
     pub fn columns(&self) -> Vec<(&'static str, Column)> {
-        let (data, mut all) = (&self.finished.replay, Vec::new());
+        let (data, mut all) = (&self.replay, Vec::new());
         let rows: Vec<_> = data.rows().collect();
         for column in crate::export::job_columns(data) {
             let values = match column.values {
@@ -172,7 +181,7 @@ impl Run {
 
     /// The URL fragment that opens it in the page. A policy of your own has none.
     pub fn link(&self) -> Option<String> {
-        let (session, runs) = (&self.input.0.session, vec![self.finished.prepared.spec.clone()]);
+        let (session, runs) = (&self.input.0.session, vec![self.spec.clone()]);
         let (inputs, period) = (session.inputs.clone(), session.period.clone());
         let scenario = scenario::Scenario { inputs, runs, period, baseline: None };
         (!self.is_own).then(|| Link { shown: 1, scenario, view: None }.to_fragment())
@@ -180,13 +189,8 @@ impl Run {
 
     /// Its utilization and queue over time, as SVG.
     pub fn chart(&self) -> Result<String> {
-        let Finished { prepared, replay, report, .. } = &self.finished;
-        let view = crate::engine::RunView::new(
-            prepared.kind,
-            replay.clone(),
-            prepared.spec.label(),
-            report.clone(),
-        );
+        let Run { spec, kind, replay, report, .. } = self;
+        let view = crate::engine::RunView::new(*kind, replay.clone(), spec.label(), report.clone());
         view.output("charts-svg", None)
             .map(|bytes| String::from_utf8_lossy(&bytes).into())
             .map_err(Error)

@@ -152,7 +152,7 @@ impl Simulation {
     pub fn finish(mut self) -> Result<Run> {
         while self.advance() {}
         let mut run = self.input.finish(self.running)?;
-        (run.is_own, run.finished.report.policy) = (true, Some("own".into()));
+        (run.is_own, run.report.policy) = (true, Some("own".into()));
         Ok(run)
     }
 

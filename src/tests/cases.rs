@@ -246,7 +246,7 @@ pub fn variations(entry: &Entry) -> Vec<Settings> {
                 };
             let with =
                 |order| Settings::of(&[("order", order), ("backfill", backfill), ("score", score)]);
-            all.extend(["F1", "WFP3"].map(with));
+            all.extend(["SJF", "WFP3"].map(with));
         }
     }
     all

@@ -96,7 +96,8 @@ fn preemption_follows_each_policy_and_spares_whom_it_can() {
         (json!({ "withinClusterQueue": "LowerPriority" }), job("a", 10, 2, 5), [101, 1, 2, 10]),
         (json!({ "reclaimWithinCohort": "Any" }), job("a", 10, 2, -5), [0, 1, 100, 10]),
         (json!({ "reclaimWithinCohort": "LowerPriority" }), job("a", 10, 2, -5), [0, 1, 2, 100]),
-        (json!({ "reclaimWithinCohort": "Any" }), job("a", 10, 3, 5), [0, 1, 2, 101]),
+        // It would have to borrow, so it reclaims only at 100, when its own queue is empty.
+        (json!({ "reclaimWithinCohort": "Any" }), job("a", 10, 3, 5), [0, 1, 101, 100]),
         (
             json!({ "reclaimWithinCohort": "Any", "borrowWithinCohort": lower }),
             job("a", 10, 3, 5),
