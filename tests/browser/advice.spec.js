@@ -24,11 +24,13 @@ test("an option can be saved and opened, and travels in the link and the report"
   expect(readFileSync(await saved.path(), "utf8")).toMatch(/^# A made-up.*PriorityWeightJobSize=\d+\n.*PartitionName=gpu/s);
 
   const other = await inNewBrowser(browser, await sharedLink(page));
+  await expect(other.getByText("This link holds settings, not data")).toBeVisible();
+  await drop(other, ...demo);
   await expect(other.locator(".option").first()).toBeVisible(PATIENT);
   expect(await answer(other)).toEqual(found);
 
   await page.getByLabel("Open as a run: option 1").click();
-  await expect(page.locator(".run[aria-pressed=true]")).toContainText("weight_job_size", PATIENT);
+  await expect(page.locator(".run[aria-pressed=true]")).toContainText("proposed slurm.conf", PATIENT);
   await summary(page);
   expect(readFileSync(await download(page, "report.html"), "utf8")).toContain(sentence);
   await tab(page, "Advice");
