@@ -101,7 +101,8 @@ fn preemption_follows_each_policy_and_spares_whom_it_can() {
         (
             json!({ "reclaimWithinCohort": "Any", "borrowWithinCohort": lower }),
             job("a", 10, 3, 5),
-            [0, 1, 100, 10],
+            // At 100 only two CPUs are free, so the victim waits for the next end.
+            [0, 1, 101, 10],
         ),
     ] {
         let queues = [plain("a", 4, json!({ "preemption": preemption })), plain("b", 4, json!({}))];
