@@ -89,7 +89,9 @@ def test_an_exception_of_a_policy_keeps_its_traceback(log):
 
 
 def test_ctrl_c_stops_a_sweep_and_other_threads_run_meanwhile(log):
-    # The timer's thread could not send the signal if the engine held the GIL.
+    # A job in the background of a shell begins with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The timer's thread could not send it if the engine held the GIL.
     timer = threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT])
     with pytest.raises(KeyboardInterrupt) as caught:
         timer.start()
