@@ -70,8 +70,7 @@ impl Input {
         seed: u64,
     ) -> PyResult<Run> {
         let (input, scenario) = (self.0.clone(), scenario(policy, settings, seed));
-        interruptibly(py, move |stop| input.run_while(&scenario, &mut || !stop.load(Relaxed)))
-            .map(Run)
+        interruptibly(py, move |stop| input.stopping_on(stop).run(&scenario)).map(Run)
     }
 
     fn begin(&self, settings: Vec<(String, String)>, seed: u64) -> PyResult<stepping::Simulation> {
@@ -80,7 +79,7 @@ impl Input {
 
     fn ask(&self, py: Python, command: Vec<String>) -> PyResult<String> {
         let input = self.0.clone();
-        interruptibly(py, move |stop| input.ask(&command, stop))
+        interruptibly(py, move |stop| input.stopping_on(stop).ask(&command))
     }
 }
 

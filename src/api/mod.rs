@@ -5,7 +5,7 @@ mod stepping;
 pub use stepping::{Job, Policy, Simulation};
 
 use crate::cli::{self, Opened};
-use crate::engine::{Finished, Running};
+use crate::engine::Finished;
 use crate::kinds::Kind;
 use crate::model::RunData;
 use crate::model::columns::Values;
@@ -64,8 +64,12 @@ impl Input {
     }
 
     /// Simulates a built-in policy. A link's or a scenario file's own run is what the scenario changes.
-    pub fn run(&self, scenario: &Scenario) -> Result<Run> {
-        self.run_while(scenario, &mut || true)
+    pub fn run(&self, Scenario(own): &Scenario) -> Result<Run> {
+        let saved = self.0.saved_run().cloned().unwrap_or_default();
+        let saved = own.policy.as_ref().map_or_else(|| saved.clone(), |name| saved.under(name));
+        let seed = if own.seed == 0 { saved.seed } else { own.seed };
+        let spec = RunSpec { set: saved.set.overlaid(&own.set), seed, digest: None, ..saved };
+        self.run_of(self.0.simulate(&spec))
     }
 
     /// Simulates your own policy, on the jobs and machines that the scenario's settings give.
@@ -82,39 +86,20 @@ impl Input {
         Simulation::new(self, scenario).map_err(Error)
     }
 
-    /// For the Python package, and not promised: it ends early once `goes_on` gives false.
+    /// For the Python package, and not promised: a copy whose work ends early once `stop` is set.
     #[doc(hidden)]
-    pub fn run_while(
-        &self,
-        Scenario(own): &Scenario,
-        goes_on: &mut dyn FnMut() -> bool,
-    ) -> Result<Run> {
-        let saved = self.0.saved_run().cloned().unwrap_or_default();
-        let saved = own.policy.as_ref().map_or_else(|| saved.clone(), |name| saved.under(name));
-        let seed = if own.seed == 0 { saved.seed } else { own.seed };
-        let spec = RunSpec { set: saved.set.overlaid(&own.set), seed, digest: None, ..saved };
-        let mut running = self.0.session.start(&spec).map_err(Error)?;
-        while !running.advance() {
-            if !goes_on() {
-                return Err(Error(cli::stopped()));
-            }
-        }
-        self.finish(running)
+    pub fn stopping_on(&self, stop: &Arc<std::sync::atomic::AtomicBool>) -> Input {
+        Input(Arc::new(self.0.stopping_on(stop)))
     }
 
-    /// For the Python package, and not promised: the JSON of a command, given its options. It ends early
-    /// once `stop` is set.
+    /// For the Python package, and not promised: the JSON of a command, given its options.
     #[doc(hidden)]
-    pub fn ask(
-        &self,
-        command: &[String],
-        stop: &Arc<std::sync::atomic::AtomicBool>,
-    ) -> Result<String> {
-        cli::answer(&self.0.stopping_on(stop), command).map_err(Error)
+    pub fn ask(&self, command: &[String]) -> Result<String> {
+        cli::answer(&self.0, command).map_err(Error)
     }
 
-    fn finish(&self, running: Running) -> Result<Run> {
-        let Finished { prepared, replay, report, .. } = running.finish().map_err(Error)?;
+    fn run_of(&self, finished: crate::model::Result<Finished>) -> Result<Run> {
+        let Finished { prepared, replay, report, .. } = finished.map_err(Error)?;
         Ok(Run {
             input: self.clone(),
             spec: prepared.spec,

@@ -151,7 +151,7 @@ impl Simulation {
     /// Audits and measures the run. It is an error to have left a job waiting that had room.
     pub fn finish(mut self) -> Result<Run> {
         while self.advance() {}
-        let mut run = self.input.finish(self.running)?;
+        let mut run = self.input.run_of(self.running.finish())?;
         (run.is_own, run.report.policy) = (true, Some("own".into()));
         Ok(run)
     }

@@ -31,7 +31,7 @@ impl Opened {
 
     /// An error once it has been told to stop.
     pub fn may_go_on(&self) -> Result<()> {
-        if self.stop.load(Relaxed) { Err(super::stopped()) } else { Ok(()) }
+        if self.stop.load(Relaxed) { Err(Error::usage("it was stopped")) } else { Ok(()) }
     }
 
     pub fn simulate(&self, spec: &RunSpec) -> Result<engine::Finished> {

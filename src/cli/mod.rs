@@ -72,10 +72,6 @@ pub fn open_paths(inputs: Vec<std::path::PathBuf>) -> Result<Opened> {
     open(&args::Inputs { inputs, ..Default::default() })
 }
 
-pub fn stopped() -> Error {
-    Error::usage("it was stopped")
-}
-
 /// The JSON of a command, given as its name and options, on an input that is open already.
 pub fn answer(opened: &Opened, command: &[String]) -> Result<String> {
     let words = command.iter().map(String::as_str);
