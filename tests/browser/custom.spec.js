@@ -1,4 +1,4 @@
-import { expect, expectUsable, inNewBrowser, openExample, sharedLink, test } from "./fixtures.js";
+import { expect, expectUsable, inNewBrowser, openExample, sharedLink, tab, test } from "./fixtures.js";
 import { cli, run, summary } from "./harness.js";
 
 test("a formula is typed, corrected, given a constant and shared", async ({ page, browser }) => {
@@ -23,4 +23,21 @@ test("the known orders give the command's digests", async ({ page }) => {
     const { digest } = await run(page, { policy: "custom", set: { order } });
     expect(digest, order).toBe(cli("run", "example:backfill", "--policy", "custom", "--set", `order=${order}`).digest);
   }
+});
+
+test("a constant is swept, and boxes on a logarithmic axis travel in the link", async ({ page, browser }) => {
+  await openExample(page, "backfill");
+  await run(page, { policy: "custom", set: { order: "submit_s + k * limit_s", "const.k": 4 } });
+  await tab(page, "Sweep");
+  await page.getByLabel("Vary", { exact: true }).selectOption("const.k");
+  await expect(page.getByLabel("Vary: values")).toHaveValue("1,2,4,8,16");
+  await page.getByRole("button", { name: "Run the sweep" }).click();
+  await expect(page.locator(".stage")).toContainText("5 of 5 runs");
+  for (const label of ["Logarithmic", "Boxes"]) {
+    const before = await page.locator(".picture").first().innerHTML();
+    await page.getByLabel(label, { exact: true }).check();
+    await expect.poll(() => page.locator(".picture").first().innerHTML(), { message: label }).not.toBe(before);
+  }
+  const other = await inNewBrowser(browser, await sharedLink(page));
+  for (const label of ["Logarithmic", "Boxes"]) await expect(other.getByLabel(label, { exact: true })).toBeChecked();
 });

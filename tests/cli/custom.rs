@@ -102,3 +102,24 @@ fn a_sweep_takes_constants_and_several_traces_and_draws_them() {
     assert_eq!(waits.len(), 4);
     assert!(waits.iter().all(|wait| wait.is_sorted()) && waits[0] != waits[1], "{waits:?}");
 }
+
+#[test]
+fn advice_tunes_a_constant() {
+    let policy = custom(&[LOG], &["order=submit_s + k * limit_s", "const.k=1"]);
+    let advice = json(&[vec!["advise", "--goal", "mean wait under 1 h"], policy].concat());
+    let change = advice["options"][0]["changes"][0].as_str().unwrap();
+    assert!(change.starts_with("Set the constant k to"), "{advice:#}");
+}
+
+#[test]
+fn the_seed_picks_a_whole_stretch_of_the_log() {
+    let mut log = String::from("; MaxProcs: 4\n");
+    for (submit, id) in [0, 50, 90_000, 90_007, 200_000].into_iter().zip(1..) {
+        log += &format!("{id} {submit} 0 10 1 -1 -1 1 10 -1 1 1 1 1 1 1 -1 -1\n");
+    }
+    let log = Scratch::new(log);
+    for (seed, submits) in [("0", ["0", "50"]), ("1", ["0", "7"]), ("2", ["0", "50"])] {
+        let jobs = run_with_jobs(&[log.path(), "--set", "sample_days=1", "--seed", seed]).1;
+        assert_eq!(column(&jobs, "submit_s"), submits, "seed {seed}");
+    }
+}
