@@ -57,8 +57,7 @@ impl Labels {
         if name.is_empty() {
             return;
         }
-        let known = self.names.get_index_of(name);
-        let position = known.unwrap_or_else(|| self.names.insert_full(name.to_owned()).0);
+        let position = super::intern(&mut self.names, name);
         self.of_row.resize(self.of_row.len().max(job.index() + 1), 0);
         self.of_row[job.index()] = position as u32 + 1;
     }

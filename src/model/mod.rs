@@ -9,6 +9,7 @@ mod coverage;
 pub mod enough;
 mod explanation;
 mod fragmentation;
+mod intern;
 mod job_state;
 pub mod kubernetes;
 mod logged;
@@ -42,6 +43,7 @@ pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outa
 pub use coverage::{Coverage, Period};
 pub use explanation::{Candidate, Cause, Decision, Explanation, Standing, Stretch, Term};
 pub use fragmentation::{CAUSES, TypicalPods};
+pub use intern::intern;
 pub use job_state::JobState;
 pub use logged::{Logged, Measured, Spelling};
 pub use mapping::{MappedField, Mapping};

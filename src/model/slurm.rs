@@ -27,7 +27,7 @@ pub struct Restriction {
     /// Any of these; empty means the whole cluster.
     pub partitions: Vec<String>,
     /// A `--constraint` expression; empty means none.
-    pub features: String,
+    pub features: Arc<str>,
     /// It takes all the CPUs of each node, however many that is.
     pub exclusive: bool,
     /// What it asked of each node, where it was given more.
@@ -40,7 +40,7 @@ pub struct Restriction {
     pub task_cpu_milli: Option<i64>,
     pub memory_follows_cpus: bool,
     /// Empty if it names none.
-    pub reservation: String,
+    pub reservation: Arc<str>,
     /// The only nodes that it may use, if it names any, and those that it may not.
     pub hosts: Vec<String>,
     pub barred_hosts: Vec<String>,

@@ -68,7 +68,7 @@ impl Default for TraceBuilder {
             jobs: Vec::new(),
             names: Names::default(),
             shapes: IndexSet::default(),
-            users: IndexSet::from_iter([String::new()]),
+            users: IndexSet::from_iter([String::with_capacity(1)]),
             recorded: Run::default(),
             dependencies: Vec::new(),
             clock: Clock::Elapsed,
@@ -89,8 +89,7 @@ impl Default for TraceBuilder {
 
 impl TraceBuilder {
     pub fn push(&mut self, job: NewJob, shape: Shape) -> JobId {
-        let known_user = self.users.get_index_of(job.user);
-        let user = known_user.unwrap_or_else(|| self.users.insert_full(job.user.to_owned()).0);
+        let user = super::intern(&mut self.users, job.user);
         let row = self.names.push(job.name);
         self.jobs.push(Job {
             submit: job.submit,
@@ -162,7 +161,7 @@ impl TraceBuilder {
 
     /// The node that a recorded allocation refers to by this name.
     pub fn host(&mut self, name: &str) -> NodeIx {
-        self.hosts.get_index_of(name).unwrap_or_else(|| self.hosts.insert_full(name.to_owned()).0)
+        super::intern(&mut self.hosts, name)
     }
 
     pub fn check_room(&self) -> Result<()> {

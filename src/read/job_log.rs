@@ -4,7 +4,7 @@
 use super::problems::Problems;
 use crate::model::slurm::Queue;
 use crate::model::{
-    Error, JobId, JobState, Logged, MAX_JOBS, Measured, Names, Outcome, Result, Shape, Time,
+    Error, JobId, JobState, Logged, MAX_JOBS, Measured, Names, Outcome, Result, Shape, Time, intern,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -90,10 +90,7 @@ impl JobLog {
         }
         let times = [Some(record.submit), record.start, record.end];
         self.last = times.into_iter().flatten().fold(self.last, Time::max);
-        let mut intern = |word: &str| {
-            let known = self.words.get_index_of(word);
-            known.unwrap_or_else(|| self.words.insert_full(word.to_owned()).0) as u32
-        };
+        let mut intern = |word: &str| intern(&mut self.words, word) as u32;
         let words = [
             record.cluster,
             record.user,

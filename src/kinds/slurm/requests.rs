@@ -55,7 +55,8 @@ fn share_gpu(shape: &mut Shape, config: &SlurmConfig) {
     let share = f64::from(count) / f64::from(shape.nodes) / each;
     (shape.gpus, shape.gpu_milli) = (1, ((share * 1000.0) as u16).clamp(1, WHOLE_GPU));
     only.features =
-        if only.features.is_empty() { name.clone() } else { format!("({})&{name}", only.features) };
+        if only.features.is_empty() { name.clone() } else { format!("({})&{name}", only.features) }
+            .into();
 }
 
 fn record_shared_gpus(trace: &mut Trace) {
@@ -74,7 +75,7 @@ fn fit_shape(shape: &mut Shape, cluster: &Cluster, config: &SlurmConfig) -> Vec<
     let groups: Vec<&NodeGroup> =
         cluster.groups.iter().filter(|group| only.admits_partition(group)).collect();
     if !groups.is_empty() && !groups.iter().any(|group| only.admits_features(group)) {
-        only.features.clear();
+        only.features = Arc::default();
         relaxed.push("features");
     }
     if !groups.is_empty()

@@ -190,8 +190,9 @@ pub fn restrict(workload: &mut Workload, cluster: &Cluster) {
             let open = cluster.groups.iter().enumerate().filter(is_open);
             let names: Vec<&str> = open.map(|(_, group)| &*group.features[0]).collect();
             let features = if names.is_empty() { "none".into() } else { names.join("|") };
-            let only = (names.len() < cluster.groups.len())
-                .then(|| Box::new(Restriction { features, ..Restriction::default() }));
+            let only = (names.len() < cluster.groups.len()).then(|| {
+                Box::new(Restriction { features: features.into(), ..Restriction::default() })
+            });
             let shape = Shape {
                 restriction: only,
                 models: Vec::new(),

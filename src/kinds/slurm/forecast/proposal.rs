@@ -86,7 +86,7 @@ fn request(snapshot: &Snapshot, options: &Options, slowdown: f64) -> Result<Requ
         }
         let reservations =
             || cluster.accounting().calendar.reservations.iter().map(|one| &*one.name);
-        if !only.reservation.is_empty() && reservations().all(|name| name != only.reservation) {
+        if !only.reservation.is_empty() && reservations().all(|name| name != &*only.reservation) {
             return Err(unknown_name("reservation", &only.reservation, reservations()));
         }
     }

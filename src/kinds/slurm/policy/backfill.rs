@@ -2,12 +2,14 @@
 //! that disturbs no booking, or is booked at its earliest start.
 
 use super::calendar::Access;
-use super::controller::{Controller, Tried};
+use super::claims::Claims;
+use super::controller::{Controller, Tried, common};
+use super::effort::{Depth, Effort, FIRST_JOBS};
 use super::hopes::Hopes;
 use super::machines::Due;
 use super::params::*;
 use super::plan::Plan;
-use super::queue::{Place, Turn, Walk};
+use super::queue::{Lane, Place, Turn, Walk};
 use super::release::{Releases, Trial};
 use super::site::Site;
 use super::{Seconds, seconds};
@@ -19,9 +21,6 @@ use smallvec::SmallVec;
 
 /// Once a cycle has run into its caps, those of the next hour are taken to get no deeper than it did.
 const REACH_HOLDS: Seconds = 3600;
-/// A thorough cycle is followed by a second of short ones for so many bookings times nodes. That
-/// leaves small clusters and short queues alone, and otherwise grows with the queue, as waits do.
-const WORK_PER_SECOND: usize = 250;
 
 #[derive(Clone, Default)]
 pub struct Backfill {
@@ -40,8 +39,10 @@ pub struct Backfill {
     /// How many entries the last cycle that ran into its caps met, and when.
     reach: Option<(usize, Seconds)>,
     takes_shortcuts: bool,
-    /// When every waiting job is next tried afresh.
-    thorough_due: Option<Seconds>,
+    /// For short cycles: the `horizon`, and when the priorities that it rests on were worked out.
+    known_horizon: Option<(Place, Seconds)>,
+    effort: Effort,
+    claims: Claims,
     releases: Releases,
     hopes: Hopes,
     // What follows lasts for one cycle, and is kept only to save allocating it.
@@ -59,10 +60,13 @@ struct Cycle<'a> {
     site: &'a Site,
     now: Seconds,
     tests: usize,
-    all_bookings: usize,
+    trials: usize,
+    depth: Depth,
     via: Via,
     /// By partition.
     bookings: FxHashMap<usize, usize>,
+    /// The same, for the jobs that did not start.
+    passed: SmallVec<[usize; 16]>,
     /// The slots that have a booking, if each may have only one.
     booked: Vec<u32>,
 }
@@ -77,7 +81,8 @@ enum Outcome {
 }
 
 impl Backfill {
-    pub fn new(settings: &Settings) -> Option<Backfill> {
+    pub fn new(settings: &Settings, is_future: bool) -> Option<Backfill> {
+        let takes_shortcuts = settings.text(&SHORTCUTS) == "on";
         let most_tests = most(settings, &BF_MAX_TEST);
         (settings.text(&BACKFILL) == "on").then(|| Backfill {
             window: 60 * settings.number(&BF_WINDOW) as Seconds,
@@ -93,7 +98,8 @@ impl Backfill {
                 .map(|param| most(settings, &param)),
             books_once: settings.text(&BF_ONE_BOOKING) == "on",
             is_new: Version::of(settings) >= Version::NEW_BACKFILL,
-            takes_shortcuts: settings.text(&SHORTCUTS) == "on",
+            takes_shortcuts,
+            effort: Effort::new(takes_shortcuts, is_future),
             releases: Releases::new(settings),
             ..Backfill::default()
         })
@@ -105,37 +111,55 @@ impl Backfill {
             [now, now + self.window].map(|time| site.round_down(time, self.resolution));
         self.plan.restart(begin, end.max(now + 1), &books.available);
         state.spend(5 * books.queue.lanes.len());
-        let is_thorough = self.thorough_due.is_none_or(|due| due <= now);
-        let (bookings, booked) = Default::default();
+        let (depth, (bookings, booked)) = (self.effort.depth(now, books), Default::default());
         let mut cycle = Cycle {
             site: &site,
             now,
             tests: 0,
-            all_bookings: 0,
+            trials: 0,
+            depth,
             via: Via::InOrder,
             bookings,
+            passed: SmallVec::from_elem(0, site.partitions.len()),
             booked,
         };
-        if self.hopes.find_lanes(is_thorough, &self.plan, books, state) {
+        if self.hopes.find_lanes(depth == Depth::Short, &self.plan, books, state) {
             self.walk_queue(&mut cycle, books, state);
-        }
-        if is_thorough && self.takes_shortcuts {
-            let work = cycle.all_bookings * books.available.len();
-            self.thorough_due = Some(now + (work / WORK_PER_SECOND) as Seconds);
+            self.effort.spend(depth, cycle.trials, now, books);
         }
         self.hopes.remember(&self.plan, state);
     }
 
     fn walk_queue(&mut self, cycle: &mut Cycle, books: &mut Controller, state: &mut State) {
-        let (now, starts) = (cycle.now, books.starts);
-        let horizon = self.horizon(now, books);
-        self.hopes.list_entries(horizon, books);
+        let (now, starts, priced_at) = (cycle.now, books.starts, books.queue.priced_at);
+        let horizon = match (cycle.depth, self.known_horizon) {
+            (Depth::Exact, _) => self.horizon(now, books),
+            (Depth::Short, Some((horizon, at))) if at == priced_at => horizon,
+            (Depth::Short, _) => {
+                let horizon = self.horizon(now, books);
+                self.known_horizon = (horizon < Place::MAX).then_some((horizon, priced_at));
+                horizon
+            }
+            (Depth::Whole, _) => {
+                self.claims.clear(state.nodes().len());
+                (self.reach, self.known_horizon) = (None, None);
+                Place::MAX
+            }
+        };
+        if cycle.depth != Depth::Whole {
+            self.hopes.list_entries(horizon, books);
+        }
+        if cycle.depth == Depth::Short {
+            self.claims.follow_changes(state);
+        }
         self.frontiers.clear();
         // An array that has had a task neither start nor book, with its partition.
         let (mut refused, mut met) = (None, 0);
         self.restart();
         while let Some(turn) = self.walk.next(&books.queue) {
-            if !self.hopes.remain(turn.place, &self.plan, books, state) {
+            if cycle.depth != Depth::Whole
+                && !self.hopes.remain(turn.place, &self.plan, books, state)
+            {
                 return;
             }
             let task =
@@ -144,7 +168,12 @@ impl Backfill {
                 (cycle.tests >= self.most_tests, 0, false);
             while !is_full && (task.is_none() || task != refused) && self.has_turn(turn, books) {
                 met += usize::from(!std::mem::replace(&mut is_met, true));
-                let outcome = self.try_job(turn, cycle, books, state);
+                let outcome = match cycle.depth {
+                    Depth::Short if !self.is_first(turn, cycle, books) => {
+                        self.try_start(turn, cycle, books, state)
+                    }
+                    _ => self.try_job(turn, cycle, books, state),
+                };
                 if books.starts - starts >= self.most_starts {
                     return;
                 }
@@ -155,6 +184,7 @@ impl Backfill {
                 if outcome == Outcome::Started {
                     continue;
                 }
+                cycle.passed[books.request(turn.lane).partition] += 1;
                 (cycle.via, bookings, is_full) =
                     (Via::Backfilled, bookings + 1, outcome == Outcome::Full);
                 if outcome != Outcome::Booked
@@ -164,7 +194,9 @@ impl Backfill {
                 }
             }
             if is_full {
-                self.reach = self.takes_shortcuts.then_some((met.max(self.most_tests), now));
+                if self.takes_shortcuts && cycle.depth != Depth::Short {
+                    self.reach = Some((met.max(self.most_tests), now));
+                }
                 return;
             }
         }
@@ -228,6 +260,58 @@ impl Backfill {
         !lacks_licence
     }
 
+    /// Whether the job is among the first of its partition, which every cycle books afresh.
+    fn is_first(&self, turn: Turn, cycle: &Cycle, books: &Controller) -> bool {
+        cycle.passed[books.request(turn.lane).partition] < FIRST_JOBS
+    }
+
+    /// A short cycle's try of any other job: it starts or does not, and books nothing.
+    fn try_start(
+        &mut self,
+        turn: Turn,
+        cycle: &mut Cycle,
+        books: &mut Controller,
+        state: &mut State,
+    ) -> Outcome {
+        state.spend(5);
+        let Lane { shortest, latest_arrival, .. } = books.queue.lanes[turn.lane];
+        let own = [books.queue.entry(turn).limit, books.slot(turn).eligible];
+        if self.hopes.might_start(turn.lane, own, &self.plan, books, state) {
+            let outcome = self.try_job(turn, cycle, books, state);
+            self.hopes.note_change();
+            return outcome;
+        }
+        if self.most_each == [usize::MAX; 4]
+            && !self.hopes.might_start(
+                turn.lane,
+                [shortest, latest_arrival],
+                &self.plan,
+                books,
+                state,
+            )
+        {
+            self.walk.leave_lane();
+        }
+        Outcome::Neither
+    }
+
+    /// Takes out of the usable nodes those that a job ahead claims before this one would end.
+    fn heed_claims(&mut self, turn: Turn, end: Seconds, books: &mut Controller, state: &State) {
+        let need = books.request(turn.lane).need;
+        self.soon.clone_from(books.machines.fitting(need, &books.site.needs[need], state));
+        if books.preemption.has_victims_for(books.class(turn.lane)) {
+            books.preemption.add_exposed_nodes(&mut self.soon, state);
+        }
+        self.soon.intersect_with(&self.usable);
+        for node in common(&self.soon, &self.soon) {
+            let booked = &mut self.plan.first_booked[node];
+            if *booked > end {
+                *booked = self.claims.first(node, turn.place, books, state).min(*booked);
+            }
+            self.usable.set(node, *booked > end);
+        }
+    }
+
     /// Tries the nodes that are unbooked from now, then from each later end of a booking.
     fn try_job(
         &mut self,
@@ -244,7 +328,9 @@ impl Backfill {
             cycle.tests += 1;
             return Outcome::Neither;
         }
-        let may_book = books.may_reserve(turn, now)
+        let leans_on_claims = cycle.depth == Depth::Short && !self.is_first(turn, cycle, books);
+        let may_book = !leans_on_claims
+            && books.may_reserve(turn, now)
             && !books.class(turn.lane).never_books
             && cycle
                 .bookings
@@ -259,6 +345,7 @@ impl Backfill {
         let (mut from, mut is_tested, mut has_looked_ahead) = (now, false, false);
         while from <= now + self.window {
             state.spend(50);
+            cycle.trials += 1;
             self.usable.clone_from(pool);
             self.usable.intersect_with(&books.available);
             let access =
@@ -295,6 +382,9 @@ impl Backfill {
             if !is_hopeless && self.plan.restrict(&mut self.usable, from, from + limit, fewest) {
                 cycle.tests += usize::from(!std::mem::replace(&mut is_tested, true));
                 if from == now {
+                    if leans_on_claims {
+                        self.heed_claims(turn, now + limit, books, state);
+                    }
                     match books.start_or_preempt(turn, &self.usable, cycle.via, state) {
                         (Tried::Started, _) => return Outcome::Started,
                         (Tried::Busy, Some(cleared)) if may_book => {
@@ -369,7 +459,9 @@ impl Backfill {
         }
         let (begin, end) = self.booked_span(start, entry.limit, cycle.site);
         self.plan.book(nodes, begin, end.max(begin + self.resolution));
-        cycle.all_bookings += 1;
+        if cycle.depth == Depth::Whole && !self.is_first(turn, cycle, books) {
+            self.claims.add(turn, start, books);
+        }
         if self.most_partition_bookings < usize::MAX {
             *cycle.bookings.entry(books.request(turn.lane).partition).or_default() += 1;
         }

@@ -1,8 +1,8 @@
 //! The entries that a backfill cycle might start. Bookings matter only to those, and room only
 //! shrinks within a cycle, so it can end as soon as none of them is left.
 //!
-//! Between thorough cycles, a job that has had its try is no hope on a node that earlier cycles
-//! booked and that has not changed since. It is still tried if the cycle gets as far.
+//! In a short cycle, a job that has had its try is no hope on a node that earlier cycles booked and
+//! that has not changed since.
 
 use super::controller::{Controller, common};
 use super::plan::Plan;
@@ -31,7 +31,7 @@ pub struct Hopes {
     /// By node: the first booking that earlier cycles made, as of this version of the ledger.
     remembered: Vec<Seconds>,
     version: u64,
-    /// When the last cycle was; `None` in a thorough one.
+    /// When the last cycle was; `None` unless this is a short one.
     tried_until: Option<Seconds>,
     moment: u64,
     /// Kept only to save allocating them.
@@ -70,21 +70,21 @@ impl Hopes {
     /// Finds the lanes whose jobs have room now and are within their limits; false if there are none.
     pub fn find_lanes(
         &mut self,
-        is_thorough: bool,
+        is_short: bool,
         plan: &Plan,
         books: &mut Controller,
         state: &State,
     ) -> bool {
         self.note_change();
-        self.forget(is_thorough, state);
+        self.forget(!is_short, state);
         self.deadlines.resize(books.site.requests.len(), Default::default());
         let mut lanes = std::mem::take(&mut self.lanes);
         lanes.clear();
         lanes.extend(books.queue.lanes_in_use().map(|head| head.1));
         lanes.retain(|&lane| {
             let Lane { shortest, latest_arrival, .. } = books.queue.lanes[lane];
-            let deadline = self.deadline(lane, self.is_tried(latest_arrival), plan, books, state);
-            seconds(state.now()) + shortest < deadline && !books.is_held(lane, shortest)
+            self.might_start(lane, [shortest, latest_arrival], plan, books, state)
+                && !books.is_held(lane, shortest)
         });
         self.lanes = lanes;
         !self.lanes.is_empty()
@@ -145,6 +145,19 @@ impl Hopes {
             self.entries.pop();
         }
         false
+    }
+
+    /// Whether a job of the lane might start now, if its limit is this long and it became eligible then.
+    pub fn might_start(
+        &mut self,
+        lane: usize,
+        [limit, eligible]: [Seconds; 2],
+        plan: &Plan,
+        books: &mut Controller,
+        state: &State,
+    ) -> bool {
+        seconds(state.now()) + limit
+            < self.deadline(lane, self.is_tried(eligible), plan, books, state)
     }
 
     /// `Seconds::MIN` if there is no room at all.

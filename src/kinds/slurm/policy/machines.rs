@@ -76,6 +76,8 @@ struct Answers {
     /// The first `STRIDE` nodes of that order, the first twice as many, and so on as far as asked for.
     prefixes: Vec<NodeSet>,
     known_prefixes: usize,
+    /// The part of that order that was asked for last, and its length. The next is mostly a little longer.
+    latest: (NodeSet, usize),
 }
 
 #[derive(Clone)]
@@ -174,13 +176,15 @@ impl Machines {
         /// Up to so many changes are put in their places one by one; more, by sorting.
         const FEW: usize = 24;
         self.make_room(position);
-        let Answers { ready, order, ready_version, known_prefixes, .. } =
+        let Answers { ready, order, ready_version, known_prefixes, latest, .. } =
             &mut **self.answers[position].get_or_insert_default();
         let since = std::mem::replace(ready_version, state.ledger().version());
         if since == *ready_version {
             return;
         }
-        *known_prefixes = 0;
+        (*known_prefixes, latest.1) = (0, 0);
+        latest.0.clear();
+        latest.0.grow(self.tenants.len());
         ready.resize(self.tenants.len(), Due::NEVER);
         self.changed.clear();
         state.ledger().for_each_changed(since, |node| self.changed.push(node));
@@ -213,26 +217,40 @@ impl Machines {
 
     /// After `look_ahead`: makes `nodes` those that have room once this release has come.
     pub fn ready_by(&mut self, need: usize, released: Due, nodes: &mut NodeSet) {
-        nodes.clear();
-        nodes.grow(self.tenants.len());
-        let Some(answers) = &mut self.answers[need] else { return };
-        let Answers { order, prefixes, known_prefixes, .. } = &mut **answers;
-        let count = order.partition_point(|ready| ready.0 <= released);
-        let mut strides = (*known_prefixes).min(count / STRIDE);
-        if strides > 0 {
-            nodes.clone_from(&prefixes[strides - 1]);
-        }
-        for stride in order[strides * STRIDE..count].chunks(STRIDE) {
-            for ready in stride {
-                nodes.insert(ready.1 as usize);
+        let Some(answers) = &mut self.answers[need] else { return nodes.clear() };
+        let Answers { order, prefixes, known_prefixes, latest: (set, count), .. } = &mut **answers;
+        let has_come = |position: usize| order.get(position).is_some_and(|it| it.0 <= released);
+        if *count > 0 && !has_come(*count - 1) || has_come(*count + STRIDE) {
+            let ends = |strides: &usize| strides * STRIDE - 1;
+            let strides = (1..=*known_prefixes).take_while(|it| has_come(ends(it))).count();
+            match strides {
+                0 => set.clear(),
+                _ => set.as_mut_slice().copy_from_slice(prefixes[strides - 1].as_slice()),
             }
-            if stride.len() == STRIDE {
-                prefixes.resize_with(prefixes.len().max(strides + 1), NodeSet::new);
-                prefixes[strides].clone_from(nodes);
-                strides += 1;
-                *known_prefixes = strides;
+            *count = strides * STRIDE;
+        }
+        while has_come(*count) {
+            set.insert(order[*count].1 as usize);
+            *count += 1;
+            if *count == (*known_prefixes + 1) * STRIDE {
+                prefixes.resize_with(prefixes.len().max(*known_prefixes + 1), NodeSet::new);
+                prefixes[*known_prefixes].clone_from(set);
+                *known_prefixes += 1;
             }
         }
+        nodes.clone_from(set);
+    }
+
+    /// After `look_ahead`: the release that makes room on so many of these nodes.
+    pub fn ready_on(&self, need: usize, nodes: &NodeSet, count: usize) -> Option<Due> {
+        let order = self.answers[need].as_ref()?.order.iter();
+        let last = order.filter(|ready| nodes[ready.1 as usize]).nth(count.checked_sub(1)?);
+        last.map(|ready| ready.0)
+    }
+
+    /// The release that makes room for a need on one node.
+    pub fn ready(&self, node: NodeIx, need: &Need, state: &State) -> Due {
+        ready_at(&state.nodes()[node], &self.tenants[node], need)
     }
 
     /// The node's free millicores and MiB once this release has come.

@@ -8,8 +8,10 @@ mod amounts;
 mod backfill;
 mod bills;
 mod calendar;
+mod claims;
 mod classes;
 mod controller;
+mod effort;
 mod hopes;
 mod limits;
 mod machines;
@@ -97,10 +99,11 @@ impl Slurm {
         let origin = setup.workload.jobs.first().map(|job| job.submit).unwrap_or_default();
         let period = 60 * settings.number(&params::CALC_PERIOD) as usize;
         let first_end = origin + Time::seconds(rng.below(period) as i64);
+        let is_future = site.jobs.resumed.is_some();
         Slurm {
             books: Controller::new(site, setup.cluster, settings),
             main: MainPass::new(settings),
-            backfill: Backfill::new(settings),
+            backfill: Backfill::new(settings, is_future),
             timers: Timers::new(settings, origin, rng),
             periods: Periods::new(settings, first_end, setup.workload.clock),
             unpriced: None,

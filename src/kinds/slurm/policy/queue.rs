@@ -142,6 +142,12 @@ impl Queue {
         self.lanes[turn.lane].entries[turn.position]
     }
 
+    /// Whether an entry that an earlier pass met still waits in that lane.
+    pub fn has(&self, lane: usize, entry: Entry) -> bool {
+        let slot = &self.slots[entry.slot as usize];
+        slot.order == entry.order && !slot.members.is_empty() && slot.lanes.contains(&lane)
+    }
+
     #[inline]
     pub fn place(&self, lane: &Lane, entry: &Entry) -> Place {
         let priority = self.formula.priority(lane.base_priority, self.priced_at - entry.accrued);

@@ -103,7 +103,16 @@ impl Releases {
         let matters = |end: &End| end.touches(trial.usable, state) && stays(end);
         let mut next = first + ends[first..].iter().position(matters)?;
         let base = site.round_down(ends[next].due.end(), FIRST_WINDOW) + FIRST_WINDOW;
-        let mut window = FIRST_WINDOW;
+        // Batches that end before enough nodes have room fail, so the search begins with the last of them.
+        let soonest = match preempts {
+            true => Due::ALREADY,
+            false => machines.ready_on(request.need, trial.usable, request.fewest_nodes)?,
+        };
+        let spare = (soonest.end() - base - 1).max(FIRST_WINDOW);
+        let mut window = match self.window_growth {
+            0 => FIRST_WINDOW << (spare / FIRST_WINDOW).ilog2(),
+            growth => spare - (spare - FIRST_WINDOW) % growth,
+        };
         loop {
             let ends = &machines.ends;
             // The batch ends with a job on the usable nodes whose successor, on any node, is outside the window.

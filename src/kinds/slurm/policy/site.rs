@@ -208,7 +208,7 @@ impl Site {
         Request {
             shape: id,
             partition,
-            reservation: self.calendar.names.get_index_of(&only.reservation),
+            reservation: self.calendar.names.get_index_of(&*only.reservation),
             nodes,
             is_pinned: !only.hosts.is_empty(),
             need,

@@ -10,7 +10,7 @@ use crate::read::Part;
 use crate::read::job_log::{Entry, JobLog, Record};
 use crate::read::problems::Problems;
 use crate::report::Tally;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -83,10 +83,6 @@ pub fn build(
     Ok(history.finish(obstacle))
 }
 
-fn intern(names: &mut IndexSet<String>, name: &str) -> u32 {
-    names.get_index_of(name).unwrap_or_else(|| names.insert_full(name.to_owned()).0) as u32
-}
-
 /// Of a job that has ended.
 fn ran(record: &Record) -> Option<Time> {
     Some((record.end? - record.start? - record.suspended).max(Time::ZERO))
@@ -152,8 +148,8 @@ impl<'a> History<'a> {
                 job
             }
             None => {
-                let account = intern(&mut self.slurm.accounts, record.account);
-                let qos = intern(&mut self.slurm.qos, record.qos);
+                let account = crate::model::intern(&mut self.slurm.accounts, record.account) as u32;
+                let qos = crate::model::intern(&mut self.slurm.qos, record.qos) as u32;
                 self.slurm.jobs.push(SlurmJob { account, qos, limit: record.limit, replayed });
                 self.trace.holds.push(eligible - submit);
                 self.trace.push(new, record.shape.clone())

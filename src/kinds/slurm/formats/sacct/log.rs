@@ -68,7 +68,7 @@ impl Record<'_> {
         .with_gpu_milli(gpus * 1000)?;
         let restriction = Restriction {
             partitions: syntax::split_list(self.partition).map(String::from).collect(),
-            features: self.constraints.to_owned(),
+            features: self.constraints.into(),
             asked_cpu_milli: each(asked.cpus, 1000.0).filter(|&asked| asked < cpu_milli),
             ..Restriction::default()
         };

@@ -19,7 +19,7 @@ pub fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result
         (SubmitLine::parse(record.submit_line), &record.asked, &record.given);
     let spread = spread(shape, record, &line);
     let Some(only) = &mut shape.restriction else { return Ok(String::new()) };
-    only.reservation = record.reservation.to_owned();
+    only.reservation = record.reservation.into();
     only.task_cpu_milli = match line.count("cpus-per-task") {
         Some(cpus) => Some(i64::from(cpus) * 1000),
         None => (line.has("ntasks") || line.has("ntasks-per-node")).then_some(1000),

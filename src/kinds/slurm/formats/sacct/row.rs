@@ -37,6 +37,9 @@ struct KnownTres(FxHashMap<String, Tres>);
 impl KnownTres {
     fn parse(&mut self, text: &str) -> Result<Tres> {
         const MOST: usize = 10_000;
+        if text.is_empty() {
+            return Ok(Tres::default());
+        }
         if let Some(known) = self.0.get(text) {
             return Ok(known.clone());
         }

@@ -1,0 +1,62 @@
+//! How much of the plan a backfill cycle builds. Slurm builds all of it in every cycle, and so does
+//! a run until it has used its allowance of work. After that the work follows the number of jobs,
+//! and not the number of cycles times the depth of the queue.
+
+use super::Seconds;
+use super::controller::Controller;
+
+/// A trial is one job on the nodes that are unbooked from one time on. These take about a second.
+const ALLOWED_TRIALS: usize = 1_000_000;
+/// A forecast's futures are many, and their run times are guesses, so each gets this part of that.
+const PART_FOR_A_FUTURE: usize = 5;
+/// Once those are used, each job that arrives or starts pays for so many trials of a whole plan.
+const TRIALS_PER_CHANGE: usize = 3;
+/// The plan is built whole at least so often.
+const PLAN_HOLDS: Seconds = 3600;
+/// Of each partition, so many waiting jobs are booked afresh even in a short cycle.
+pub const FIRST_JOBS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// As far as some job might start.
+    Exact,
+    /// To the end of the queue, so that short cycles can lean on it.
+    Whole,
+    /// For the first jobs of each partition. The others keep the claims of the last whole plan.
+    Short,
+}
+
+#[derive(Clone, Default)]
+pub struct Effort {
+    /// `None`: any number.
+    trials_left: Option<usize>,
+    /// The next whole plan is due at this turnover or this time.
+    whole_due: Option<(usize, Seconds)>,
+}
+
+impl Effort {
+    pub fn new(takes_shortcuts: bool, is_future: bool) -> Effort {
+        let allowed = ALLOWED_TRIALS / if is_future { PART_FOR_A_FUTURE } else { 1 };
+        Effort { trials_left: takes_shortcuts.then_some(allowed), whole_due: None }
+    }
+
+    pub fn depth(&self, now: Seconds, books: &Controller) -> Depth {
+        match self.whole_due {
+            _ if self.trials_left != Some(0) => Depth::Exact,
+            Some((due, time)) if turnover(books) < due && now < time => Depth::Short,
+            _ => Depth::Whole,
+        }
+    }
+
+    pub fn spend(&mut self, depth: Depth, trials: usize, now: Seconds, books: &Controller) {
+        self.trials_left = self.trials_left.map(|left| left.saturating_sub(trials));
+        if depth == Depth::Whole {
+            self.whole_due = Some((turnover(books) + trials / TRIALS_PER_CHANGE, now + PLAN_HOLDS));
+        }
+    }
+}
+
+/// Arrivals and starts so far.
+fn turnover(books: &Controller) -> usize {
+    2 * books.starts + books.queue.entries
+}
