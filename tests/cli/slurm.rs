@@ -235,3 +235,14 @@ fn an_unknown_state_is_reported_and_so_is_a_dump_of_steps_alone() {
     says(&json(&["inspect", states.path()]), "1 job in an unknown state; counted as failed");
     refuses(&["inspect", dump("1.0|0|1|2|COMPLETED|1.0\n").path()], 1, "marks a step of a job");
 }
+
+#[test]
+fn a_deep_queue_waits_as_long_with_the_shortcuts_as_without() {
+    let [short, exact] = ["shortcuts=on", "shortcuts=off"].map(|shortcuts| {
+        let settings = ["jobs=6000", "size=60", "offered_load=1.3", shortcuts];
+        json(&[vec!["run", "example:slurm"], settings.map(|own| ["--set", own]).concat()].concat())
+    });
+    assert_ne!(short["digest"], exact["digest"], "the queue is too shallow to need them");
+    let ratio = short["mean_wait_s"].as_f64().unwrap() / exact["mean_wait_s"].as_f64().unwrap();
+    assert!((ratio - 1.0).abs() < 0.03, "{ratio}");
+}

@@ -243,9 +243,12 @@ impl Machines {
 
     /// After `look_ahead`: the release that makes room on so many of these nodes.
     pub fn ready_on(&self, need: usize, nodes: &NodeSet, count: usize) -> Option<Due> {
-        let order = self.answers[need].as_ref()?.order.iter();
-        let last = order.filter(|ready| nodes[ready.1 as usize]).nth(count.checked_sub(1)?);
-        last.map(|ready| ready.0)
+        let Answers { order, prefixes, known_prefixes, .. } = self.answers[need].as_deref()?;
+        let among = |prefix: &NodeSet| prefix.intersection_count(nodes);
+        let strides = prefixes[..*known_prefixes].partition_point(|prefix| among(prefix) < count);
+        let passed = prefixes[..strides].last().map_or(0, among);
+        let mut rest = order[strides * STRIDE..].iter().filter(|ready| nodes[ready.1 as usize]);
+        rest.nth(count.checked_sub(passed + 1)?).map(|ready| ready.0)
     }
 
     /// The release that makes room for a need on one node.

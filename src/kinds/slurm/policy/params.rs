@@ -89,7 +89,7 @@ mod table {
     pub const BF_PARTITION_BOOKINGS: Param = count("bf_job_part_count_reserve", "bf_job_part_count_reserve", "0", 0, "Jobs that are booked in one partition; 0 means no limit.");
     pub const BF_NODE_SPACE: Param = count("bf_node_space_size", "bf_node_space_size", "", 2, "The most slices of time in the plan; as bf_max_job_test unless set.");
     pub const BF_ONE_BOOKING: Param = choice("bf_one_resv_per_job", "bf_one_resv_per_job", OFF, "A job that names several partitions is booked in one only.");
-    pub const SHORTCUTS: Param = choice("shortcuts", "Shortcuts on deep queues", ON, "Off makes every backfill cycle as thorough as Slurm's, which can take ten times as long.");
+    pub const SHORTCUTS: Param = choice("shortcuts", "Shortcuts on deep queues", ON, "Off makes every backfill cycle as thorough as Slurm's, which on a long log can take twenty times as long.");
     pub const BF_MAX_START: Param = count("bf_max_job_start", "bf_max_job_start", "0", 0, "Jobs started in a cycle; 0 means no limit.");
     pub const BF_MIN_AGE: Param = count("bf_min_age_reserve", "bf_min_age_reserve", "0", 0, "A job that has waited fewer seconds reserves nothing.");
     pub const BF_MIN_PRIORITY: Param = count("bf_min_prio_reserve", "bf_min_prio_reserve", "0", 0, "A job of lower priority reserves nothing.");

@@ -62,17 +62,22 @@ impl Plan {
     /// Takes out of `nodes` those that are booked at any time from `from` to `to`, both included.
     /// False if fewer than `fewest` are left.
     pub fn restrict(&self, nodes: &mut NodeSet, from: Seconds, to: Seconds, fewest: usize) -> bool {
-        if from < self.end {
-            let slices = &self.slices[self.slice_at(from)..];
-            for (word, bits) in nodes.as_mut_slice().iter_mut().enumerate() {
-                let mut left = *bits;
-                for slice in slices.iter().take_while(|slice| slice.from <= to) {
-                    if left == 0 {
+        let first = if from < self.end { self.slice_at(from) } else { self.slices.len() };
+        let slices = || self.slices[first..].iter().take_while(|slice| slice.from <= to);
+        let words = nodes.as_mut_slice();
+        // Many nodes are quickest a whole row at a time, and few by giving up on each word once it is empty.
+        if words.iter().filter(|&&bits| bits != 0).count() > 2 {
+            for &slice in slices() {
+                words.iter_mut().zip(self.free_in(slice)).for_each(|(bits, free)| *bits &= free);
+            }
+        } else {
+            for (word, bits) in words.iter_mut().enumerate() {
+                for slice in slices() {
+                    if *bits == 0 {
                         break;
                     }
-                    left &= self.free[slice.row * self.words + word];
+                    *bits &= self.free[slice.row * self.words + word];
                 }
-                *bits = left;
             }
         }
         has_at_least(nodes, fewest)

@@ -4,11 +4,11 @@
 //! In a short cycle, a job that has had its try is no hope on a node that earlier cycles booked and
 //! that has not changed since.
 
-use super::controller::{Controller, common};
-use super::plan::Plan;
-use super::queue::{Lane, Place};
-use super::{Seconds, seconds};
 use crate::kernel::State;
+use crate::kinds::slurm::policy::controller::{Controller, common};
+use crate::kinds::slurm::policy::plan::Plan;
+use crate::kinds::slurm::policy::queue::{Lane, Place};
+use crate::kinds::slurm::policy::{Seconds, seconds};
 use crate::parts::nodes::NodeSet;
 use std::cmp::Reverse;
 

@@ -2,12 +2,11 @@
 //! free. So a node falls to the first job that was booked no sooner than the node has room for it,
 //! whichever nodes that job had then.
 
-use super::Seconds;
-use super::calendar::Access;
-use super::controller::Controller;
-use super::queue::{Entry, Place, Turn};
-use super::seconds;
 use crate::kernel::State;
+use crate::kinds::slurm::policy::calendar::Access;
+use crate::kinds::slurm::policy::controller::Controller;
+use crate::kinds::slurm::policy::queue::{Entry, Place, Turn};
+use crate::kinds::slurm::policy::{Seconds, seconds};
 use crate::model::NodeIx;
 use crate::parts::nodes::NodeSet;
 use indexmap::IndexMap;

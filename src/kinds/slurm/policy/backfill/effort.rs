@@ -2,8 +2,8 @@
 //! a run until it has used its allowance of work. After that the work follows the number of jobs,
 //! and not the number of cycles times the depth of the queue.
 
-use super::Seconds;
-use super::controller::Controller;
+use crate::kinds::slurm::policy::Seconds;
+use crate::kinds::slurm::policy::controller::Controller;
 
 /// A trial is one job on the nodes that are unbooked from one time on. These take about a second.
 const ALLOWED_TRIALS: usize = 1_000_000;
