@@ -154,6 +154,8 @@ pub struct Cluster {
     pub pool_nodes: Option<i64>,
     pub provenance: Provenance,
     pub data: ClusterData,
+    /// The names of the nodes that were taken away. What is known of those must not pass to a new one.
+    pub retired: Vec<String>,
 }
 
 impl Cluster {
@@ -193,13 +195,15 @@ impl Cluster {
     /// Gives a group `count` nodes, adding them at the end or removing its last ones.
     pub fn resize_group(&mut self, group: usize, count: usize) {
         let mut seen = 0;
-        self.nodes.retain(|node| {
+        let is_spare = |node: &mut Node| {
             seen += usize::from(node.group == group);
-            node.group != group || seen <= count
-        });
-        let base = &self.groups[group].name;
-        let added = (seen..count).map(|index| format!("{base}-{:02}", index + 1));
-        self.nodes.extend(added.map(|name| Node { name, group }));
+            node.group == group && seen > count
+        };
+        self.retired.extend(self.nodes.extract_if(.., is_spare).map(|node| node.name));
+        if seen < count {
+            let names: Vec<String> = self.further_names(group, seen).take(count - seen).collect();
+            self.nodes.extend(names.into_iter().map(|name| Node { name, group }));
+        }
     }
 
     /// A cluster of so many nodes of each group.

@@ -16,6 +16,7 @@ mod logged;
 mod mapping;
 mod message;
 pub mod mig;
+mod node_names;
 mod node_state;
 mod param;
 mod percentile;

@@ -140,3 +140,16 @@ fn demand_grows_by_the_share_that_is_asked_for_and_lengthens_waits() {
     let report = json(&["run", &log, &conf, "--set", "growth_pct=30", "--ensemble", "4"]);
     assert!(report["effect"]["low_pct"].as_f64().unwrap() > 0.0, "{report}");
 }
+
+#[test]
+fn an_added_node_has_the_next_name_and_answers_to_that_of_older_links() {
+    let site = site([(0, "a", 1), (0, "a", 1), (0, "a", 1), (2, "a", 1)]);
+    let under = |nodes: &str| {
+        let nodes = format!("maintenance_nodes={nodes}");
+        let settings = ["group.n.count=3", "maintenance_start=2026-03-02T00:10", &nodes];
+        run_with_jobs(&args(&site, &settings.map(|own| ["--set", own]).concat()))
+    };
+    assert!(column(&under("n1").1, "nodes").contains(&"n3"));
+    assert!(!column(&under("n3").1, "nodes").contains(&"n3"));
+    assert_eq!(under("n-03").0["digest"], under("n3").0["digest"]);
+}

@@ -9,7 +9,7 @@ use crate::read::budget::Budget;
 use crate::read::values;
 use crate::what_if::Draft;
 use crate::what_if::maintenance::{CODE, HOURS, NODES, PARAMS, START, is_near_an_edge, stand_ins};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 const NAME: &str = "planned-maintenance";
@@ -61,6 +61,17 @@ fn hosts(list: &str, cluster: &Cluster) -> Result<Vec<String>> {
     let partitions =
         || cluster.groups.iter().flat_map(|group| &group.partitions).map(String::as_str);
     let known: BTreeSet<&str> = nodes().chain(partitions()).collect();
+    let mut sizes = vec![0; cluster.groups.len()];
+    let by_group = cluster.nodes.iter().map(|node| {
+        sizes[node.group] += 1;
+        (cluster.name_by_group(node.group, sizes[node.group]), &node.name)
+    });
+    let by_group: BTreeMap<String, &String> = by_group.collect();
+    let present = |name: String| match by_group.get(&name) {
+        Some(&own) if !known.contains(name.as_str()) => own.clone(),
+        _ => name,
+    };
+    let names: Vec<String> = names.into_iter().map(present).collect();
     let is_all = names.iter().all(|name| name.eq_ignore_ascii_case(NODES.default));
     if let Some(name) = names.iter().find(|name| !is_all && !known.contains(name.as_str())) {
         return Err(unknown_name("node or partition", name, partitions().chain(nodes())));
