@@ -24,6 +24,13 @@ pub const ERROR: Metric = metric(
     Neither,
     "How far the simulated mean wait is above or below the recorded one.",
 );
+pub const MAKESPAN_ERROR: Metric = metric(
+    "backtest.makespan_error_pct",
+    "Makespan against the log",
+    Unit::Percent,
+    Neither,
+    "How far the simulated makespan is above or below the recorded one.",
+);
 const CORRELATION: Metric = metric(
     "backtest.correlation",
     "Correlation with the log",

@@ -24,6 +24,9 @@ mod table {
 }
 pub use table::*;
 
+/// Percent. A replay whose makespan is further from the log's is no sound basis for a what-if.
+const POOR_REPLAY: f64 = 10.0;
+
 /// What is kept of one run of an ensemble.
 #[derive(Debug)]
 pub struct Member {
@@ -31,12 +34,18 @@ pub struct Member {
     pub digest: Option<String>,
     mean_wait: Option<f64>,
     error: Option<f64>,
+    makespan_error: Option<f64>,
 }
 
 impl Member {
     pub fn of(data: &RunData, report: &Report) -> Member {
+        Member::new(Waits::of(data), report)
+    }
+
+    pub fn new(waits: Waits, report: &Report) -> Member {
         Member {
-            waits: Waits::of(data),
+            waits,
+            makespan_error: report.of(backtest::MAKESPAN_ERROR),
             digest: report.digest.clone(),
             mean_wait: report.of(MEAN_WAIT),
             error: report.of(backtest::ERROR),
@@ -122,6 +131,12 @@ pub fn state_effect(
 
     let is_same = pairs.iter().all(|[before, after]| before.digest == after.digest);
     let mut notes = Vec::from_iter(refusal(workload, &baseline.waits, &refused));
+    notes.extend(baseline.makespan_error.filter(|error| error.abs() > POOR_REPLAY).map(|error| {
+        Note::new("poor-replay", format!(
+            "With nothing changed, the replay's makespan is {} against the log's. So the model lacks something that this pool did, and the what-if is only a hint.",
+            signed_percent(error)
+        ))
+    }));
     if is_same {
         notes.push(Note::new("no-effect", "This changes nothing: every job starts when and where it does in the simulated baseline, so none was held back by what you changed."));
     } else if before.is_finite() {

@@ -177,3 +177,41 @@ fn a_run_exports_a_record_that_adds_up() {
     );
     assert!(!record["findings"].to_string().contains("add up"));
 }
+
+/// Two tasks of ten seconds, which start at this second. One worker joins at once, and one after a minute.
+fn log_of_a_late_start(start: u64) -> Scratch {
+    let cores = r#"{"cores":[1,"cores"]}"#;
+    let mut events = vec![(0, "MANAGER START".to_owned())];
+    for (id, joins) in [(1, 0), (2, 60)] {
+        events.extend([
+            (0, format!("TASK {id} WAITING sim FIRST_RESOURCES {cores}")),
+            (joins, format!("WORKER w{id} 192.0.2.{id}:5000 CONNECTION")),
+            (joins, format!("WORKER w{id} RESOURCES {cores}")),
+            (start, format!("TASK {id} RUNNING 192.0.2.{id}:5000 FIRST_RESOURCES {cores}")),
+            (start + 10, format!("TASK {id} RETRIEVED SUCCESS 0 {{}} {{}}")),
+        ]);
+    }
+    events.sort_by_key(|event| event.0);
+    let line =
+        |(second, event): (u64, String)| format!("{}000000 7 {event}\n", 1_700_000_000 + second);
+    Scratch::new(events.into_iter().map(line).collect::<String>())
+}
+
+#[test]
+fn a_manager_that_waited_for_its_workers_waits_in_the_replay() {
+    let report = json(&["run", log_of_a_late_start(60).path()]);
+    assert_eq!(report["makespan_s"], 70);
+    assert!(report["problems"].to_string().contains("no task started until 2 workers had joined"));
+}
+
+#[test]
+fn a_what_if_says_when_the_replay_is_far_from_the_log() {
+    let first_finding = |start| {
+        let log = log_of_a_late_start(start);
+        json(&["run", log.path(), "--set", "overhead_ms=500"])["findings"][0].clone()
+    };
+    let unexplained = first_finding(190);
+    assert_eq!(unexplained["code"], "poor-replay");
+    assert!(unexplained["message"].as_str().unwrap().contains("−90% against the log's"));
+    assert_ne!(first_finding(60)["code"], "poor-replay");
+}

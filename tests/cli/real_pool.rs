@@ -98,16 +98,15 @@ fn every_file_of_the_real_programs_opens_with_its_counts() {
 
 #[test]
 fn logs_and_tables_give_makespans_near_the_real_ones() {
-    // The largest errors allowed, from the log and from the tables. A log holds neither the abort
-    // multiplier nor `wait-for-workers`.
+    // The largest errors allowed, from the log and from the tables.
     for (name, label, most) in [
         ("wq-mixed-gpu", "mixed GPU", [0.1, 0.05]),
         ("wq-late-idle", "late workers", [0.1, 0.05]),
         ("wq-factory", "factory", [0.1, 0.05]),
         ("vine-evict", "evictions", [0.1, 0.05]),
         ("wq-fast-abort-inert", "unused fast abort", [0.1, 0.1]),
-        ("wq-fast-abort", "fast abort", [0.4, 0.05]),
-        ("wq-worst-order", "worst fit", [0.15, 0.1]),
+        ("wq-fast-abort", "fast abort", [0.1, 0.05]),
+        ("wq-worst-order", "worst fit", [0.1, 0.1]),
     ] {
         let Some(folder) = real(&format!("pool/runs/{name}")) else { return };
         let real = expected(&folder)["makespan_s"].as_f64().unwrap();
@@ -124,7 +123,7 @@ fn logs_and_tables_give_makespans_near_the_real_ones() {
 }
 
 #[test]
-fn a_public_log_replays_as_short_as_the_manual_warns() {
+fn a_public_log_replays_as_the_manual_states() {
     let Some(log) = real("pool/public/vine-2023-early-blast.transactions.log") else { return };
     let real = json(&["inspect", &log])["makespan_s"].as_f64().unwrap();
     stated(&format!("| public BLAST | {} |", signed_percent(median_makespan(&[&log]), real)));

@@ -2,7 +2,7 @@
 
 use crate::analysis::backtest;
 use crate::model::pool::{Departure, RESOURCES, amount};
-use crate::model::units::Unit::{self, Count, Percent};
+use crate::model::units::Unit::{Count, Percent};
 use crate::model::units::{self, counted, number, share};
 use crate::model::{Note, Outcome, RunData};
 use crate::parts::pool::figures::{core_seconds, departures};
@@ -163,14 +163,6 @@ fn never_fitted(replay: &RunData) -> Option<Note> {
     )
 }
 
-const MAKESPAN_ERROR: Metric = metric(
-    "backtest.makespan_error_pct",
-    "Makespan against the log",
-    Unit::Percent,
-    Neither,
-    "How far the simulated makespan is above or below the recorded one.",
-);
-
 /// A pool is judged by its makespan.
 pub fn against_log(simulated: &RunData, log: &RunData, report: &mut Report) {
     backtest::compare(simulated, log, report);
@@ -183,7 +175,7 @@ pub fn against_log(simulated: &RunData, log: &RunData, report: &mut Report) {
         && log.run.attempts.iter().all(|attempt| attempt.outcome != Outcome::Open);
     if is_whole && real > 0.0 {
         let error = 100.0 * (own / real - 1.0);
-        MAKESPAN_ERROR.add(report, error);
+        backtest::MAKESPAN_ERROR.add(report, error);
         let message = format!(
             "The log's makespan is {}; this run gives {} ({}).",
             units::duration(real),

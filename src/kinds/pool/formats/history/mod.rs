@@ -1,11 +1,13 @@
 //! Follows the events of a transactions log, to give both what happened and a pool to simulate.
 
+mod inferred;
+
 use super::hardware;
 use crate::model::pool::{Amounts, Departure, Life, PoolBuilder, PoolRun, Request, Worker};
 use crate::model::units::counted;
 use crate::model::{
     Allocation, Annex, Attempt, Clock, Cluster, Error, Fate, JobId, NewJob, NodeIx, Note, Outcome,
-    Result, Run, Settings, Span, Time, Trace, Unstarted, Via, WHOLE_GPU,
+    Result, Run, Span, Time, Trace, Unstarted, Via, WHOLE_GPU,
 };
 use crate::read::hosts::choose_devices;
 use crate::read::problems::Problems;
@@ -269,46 +271,29 @@ impl History {
     /// Only failures and aborts are replayed. Idle-outs and releases follow from the model.
     fn workers(&self) -> Result<Cluster> {
         let mut cluster = Cluster::default();
-        for Session { name, life, size, .. } in &self.sessions {
+        for (Session { name, life, size, .. }, slowdown) in
+            self.sessions.iter().zip(self.slowdowns())
+        {
             let leaves = matches!(life.departure, Departure::Lost | Departure::Aborted)
                 .then_some((life.span.to, life.departure));
             cluster.set_worker(
                 name.clone(),
-                Worker { joins: life.span.from, leaves, disk_mb: size[2], ..Worker::default() },
+                Worker {
+                    joins: life.span.from,
+                    leaves,
+                    disk_mb: size[2],
+                    slowdown,
+                    ..Worker::default()
+                },
             );
             cluster.add_node(name.clone(), hardware(*size))?;
         }
         Ok(cluster)
     }
 
-    /// What the log lets one work out of the manager's settings.
-    fn settings(&self) -> Settings {
-        let median = |mut times: Vec<Time>| {
-            times.sort_unstable();
-            times.get(times.len() / 2).map(|time| time.as_seconds())
-        };
-        let mut settings = Settings::default();
-        if let Some(version) = self.system.1 {
-            settings.set("version", version);
-        }
-        if let Some(seconds) = median(self.services.clone()) {
-            settings.set("overhead_ms", (seconds * 1e5).round() / 100.0);
-        }
-        let idled =
-            self.sessions.iter().filter(|session| session.life.departure == Departure::IdledOut);
-        // A Work Queue worker leaves at the first multiple of 5 s beyond its timeout.
-        let late = if self.system.0 == "taskvine" { 0.0 } else { 2.5 };
-        let idle =
-            median(idled.map(|session| session.life.span.to - session.last_active).collect());
-        if let Some(seconds) = idle {
-            settings.set("idle_timeout_s", (seconds - late).round().max(0.0));
-        }
-        settings
-    }
-
     pub fn into_contents(mut self, mut problems: Problems) -> Result<Contents> {
         self.close_log();
-        let (cluster, defaults, mut pool) =
+        let (cluster, (defaults, inferred), mut pool) =
             (Arc::new(self.workers()?), self.settings(), PoolBuilder::default());
         let mut means = FxHashMap::<&str, (f64, f64)>::default();
         for (task, runtime) in self.tasks.values().filter_map(|task| Some((task, task.runtime?))) {
@@ -330,6 +315,7 @@ impl History {
             );
         }
         let mut problems = problems.finish(!pool.trace.is_empty(), "tasks")?;
+        problems.extend(inferred);
         let with_gpus = self.sessions.iter().filter(|session| session.size[3] > 0).count();
         problems.extend((with_gpus > 0).then(|| {
             Note::new("inferred-gpus", format!("GPUs are not logged: those of {} are inferred from the most in use at once. Correct them under Cluster", counted(with_gpus as f64, "worker")))
