@@ -11,12 +11,12 @@ PORT ?= 8080
 FUZZ_SECONDS ?= 300
 SITE_ARCHIVE := target/schedarium-site.tar.gz
 # Folders are listed too, so that removing a file counts as a change.
-SITE_SOURCES := $(shell find src www scripts) index.html Trunk.toml Cargo.toml Cargo.lock
+SITE_SOURCES := $(shell find src www scripts docs/demo) index.html Trunk.toml Cargo.toml Cargo.lock
 WASM := --target wasm32-unknown-unknown --features web --bin app --bin worker
-TOOLS := $(addprefix tools-,wasm web node browser firefox fuzzer clippy python)
+TOOLS := $(addprefix tools-,wasm web node browser firefox webkit fuzzer clippy python)
 
 .PHONY: start dist cli quick pins fuzz bench screenshot $(TOOLS)
-.PHONY: test test-build test-engine test-python test-browser test-firefox test-slurm test-install
+.PHONY: test test-build test-engine test-python test-browser test-firefox test-webkit test-slurm test-install
 .PHONY: lint lint-native lint-release lint-web lint-scripts
 
 start: tools-web
@@ -61,6 +61,9 @@ test-browser: dist test-build tools-browser
 test-firefox: dist test-build tools-firefox
 	node --test tests/browser/firefox.js
 
+test-webkit: dist test-build tools-webkit
+	xvfb-run -a node --test tests/browser/webkit.js
+
 test-slurm: cli
 	bash tests/slurm-array.sh
 
@@ -100,4 +103,4 @@ $(TOOLS): tools-%:
 	bash scripts/tools.sh $*
 
 tools-web: tools-wasm
-tools-browser tools-firefox: tools-node
+tools-browser tools-firefox tools-webkit: tools-node

@@ -1,13 +1,38 @@
 // The page beside the command line, and with five million jobs beside 28,000.
-import { drop, reach, run } from "../tests/browser/harness.js";
-import { easyOnAMillion, inChromium, median, repeatedLog, report, watchFrames, workerMemory } from "./measure.js";
+import { readFileSync } from "node:fs";
+import { cliPath, drop, run } from "../tests/browser/harness.js";
+import { cost, easyOnAMillion, inChromium, median, repeatedLog, report, scratchFile, watchFrames, workerMemory } from "./measure.js";
+import { siteFiles } from "./slurm.js";
 
-/** The page draws the log's history first, which the command line has no need to. */
+/** Seconds until the figures of a run are on show, and until its picture is. */
+function timeRun(page, options) {
+  return page.evaluate(async (options) => {
+    const [began, times] = [performance.now(), []];
+    const name = () => document.querySelector(".subject:has([data-kind=Simulated])")?.textContent;
+    const before = name();
+    new MutationObserver(() => {
+      if (name() === before) return;
+      times[0] ??= (performance.now() - began) / 1000;
+      if (document.body.dataset.state === "ready") times[1] ??= (performance.now() - began) / 1000;
+    }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["data-state"] });
+    await window.schedarium.run(options);
+    return [...times, (performance.now() - began) / 1000];
+  }, options);
+}
+
 async function dropAndRun(page, log) {
   await drop(page, log);
-  await reach(page, "ready");
-  await run(page, { policy: "easy" });
+  return timeRun(page, { policy: "easy" });
 }
+
+/** A site's jobs, so many that its ensemble has eight seeds. The first ensemble starts the helpers. */
+const ensembleOfEight = () => inChromium(async (page) => {
+  const [log, conf] = siteFiles("overloaded");
+  await drop(page, scratchFile("eight.psv", () => readFileSync(log, "utf8").split("\n", 12_001).join("\n")), conf);
+  await run(page, { seed: 100 });
+  const [one, , all] = await timeRun(page, { seed: 200 });
+  return all / one;
+});
 
 /** Zooms in and out under the pointer, drags, and plays. */
 async function explore(page) {
@@ -42,9 +67,16 @@ const explored = (copies) => inChromium(async (page) => {
 
 export default async function page() {
   const [log, times] = [repeatedLog(35), []];
-  while (times.length < 3) times.push(await inChromium(async (page) => (await watchFrames(page, () => dropAndRun(page, log))).seconds));
-  report("a million jobs: dropped, drawn, simulated and drawn again", median(times), "s");
-  report("that / command line", median(times) / easyOnAMillion().seconds, "×", { most: 2 });
+  const session = async (page) => [...await dropAndRun(page, log), ...await timeRun(page, { policy: "easy", seed: 1 })];
+  while (times.length < 3) times.push(await inChromium(session));
+  const [figures, picture, , changed] = times[0].map((_, step) => median(times.map((own) => own[step])));
+  // A sweep reads its log once, so each further seed costs one simulation with its audit and figures.
+  const [once, thrice] = ["1", "3"].map((seeds) => cost(["env", "RAYON_NUM_THREADS=1", cliPath, "sweep", log, "--vary", "policy=easy", "--seeds", seeds], 7).seconds);
+  const native = easyOnAMillion().seconds;
+  report(`a million jobs dropped, to a run's figures in ${figures.toFixed(1)} s / command line`, figures / native, "×", { most: 2 });
+  report(`the same, to its picture in ${picture.toFixed(1)} s`, picture / native, "×", { most: 2.5 });
+  report(`a changed setting, to its figures in ${changed.toFixed(1)} s / a native simulation`, (2 * changed) / (thrice - once), "×", { most: 1.5 });
+  report("an ensemble of eight / its first run", await ensembleOfEight(), "×", { most: 5 });
 
   const [few, many] = [await explored(1), await explored(176)];
   report("pan, zoom and playback with 28,000 jobs: 95% of frames within", few.p95, "ms");

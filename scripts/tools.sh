@@ -68,6 +68,10 @@ install_firefox() {
   [ -n "${FIREFOX:-}" ] || has firefox || has firefox-esr || apt_install firefox-esr
 }
 
+install_webkit() {
+  has WebKitWebDriver && has xvfb-run || apt_install --no-install-recommends webkit2gtk-driver xvfb xauth
+}
+
 install_clippy() {
   cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 || rustup component add clippy rustfmt
 }

@@ -2,6 +2,7 @@
 // file input, and clicks, pastes and calls to window.schedarium wait on a promise.
 (() => {
   const input = document.getElementById("files");
+  const release = document.currentScript.src;
   const hasFiles = (event) => event.dataTransfer?.types.includes("Files");
   // Once the app is there, the state is its to set.
   let isLoading = true;
@@ -11,7 +12,7 @@
     window.schedariumLoaded = resolve;
     import("./app.js").then((module) => module.default()).catch(reject);
   }).finally(() => (isLoading = false));
-  // Until a dropped folder has been listed, the app does not know that there is work to wait for.
+  // Until a dropped folder has been listed or a demo fetched, the app does not know that there is work to wait for.
   let walking = Promise.resolve();
   const ready = () => walking.then(() => app);
   window.schedarium = {
@@ -21,11 +22,7 @@
   app.then(
     // Without it the page only lacks its offline copy.
     () => navigator.serviceWorker?.register("offline.js").catch(console.warn),
-    (error) => {
-      console.error(error);
-      document.body.dataset.state = "error";
-      document.getElementById("unloaded").hidden = false;
-    },
+    sayUnloaded,
   );
 
   function open(kind, what) {
@@ -62,6 +59,30 @@
     (await app).folder(files);
   }
 
+  /** Compressed, a demo's log is small enough to travel in its links. */
+  async function demoFile(name) {
+    const response = await fetch(new URL(`demo/${name}`, release));
+    if (!response.ok) throw new Error(`${name}: the server answered ${response.status}`);
+    return new File([await new Response(response.body.pipeThrough(new CompressionStream("gzip"))).blob()], name);
+  }
+
+  /** Each list of names is given once the one before has opened. */
+  async function openDemo(...steps) {
+    markBusy();
+    for (const [step, names] of steps.entries()) {
+      const files = await Promise.all(names.split(" ").map(demoFile));
+      const loaded = await app;
+      if (step > 0) await loaded.summary();
+      give(files);
+    }
+  }
+
+  function sayUnloaded(error) {
+    console.error(error);
+    document.body.dataset.state = "error";
+    document.getElementById("unloaded").hidden = false;
+  }
+
   // It stays out of the document, where scripts expect one file input.
   const folderInput = Object.assign(document.createElement("input"), { type: "file", webkitdirectory: true });
   folderInput.addEventListener("change", () => {
@@ -81,17 +102,20 @@
     }
   }
 
+  for (const code of document.querySelectorAll("[data-same-as]")) code.textContent = document.getElementById(code.dataset.sameAs).textContent;
   if (location.hash.length > 1) markBusy();
   input.addEventListener("change", () => input.files.length > 0 && markBusy());
 
   addEventListener("click", ({ target }) => {
     const button = target.closest("button");
-    const { choose, copy: copies, dialog, example, folder } = button?.dataset ?? {};
+    const { choose, copy: copies, demo, dialog, example, folder, generated, question, then } = button?.dataset ?? {};
+    if (question || example) app.then((app) => app.question(question ?? ""));
+    if (demo) walking = openDemo(...[demo, then].filter(Boolean)).catch(sayUnloaded);
     if (choose !== undefined) input.click();
     if (folder !== undefined) folderInput.click();
     if (copies !== undefined) copy(button);
     if (dialog) app.then((app) => app.dialog(dialog));
-    if (example) open("example", example);
+    if (example ?? generated) open("example", example ?? generated);
   });
   addEventListener("paste", ({ target, clipboardData }) => {
     if (target.matches?.("input:read-write")) return;

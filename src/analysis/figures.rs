@@ -143,7 +143,9 @@ fn makespan_and_utilization(replay: &RunData, report: &mut Report) {
     let last = replay.run.attempts.iter().map(|attempt| attempt.end).max();
     if let Some(span) = first.zip(last).map(|(first, last)| Span::new(first, last)) {
         let (clock, window) = (replay.workload.clock, replay.workload.coverage.window(span));
-        MAKESPAN
+        // Those who run a queue do not speak of its makespan.
+        let is_queue = replay.workload.has_waits() && replay.run.lives().is_empty();
+        (if is_queue { MAKESPAN.labelled("Time span") } else { MAKESPAN })
             .in_unit(clock.unit())
             .headline_if(window == span)
             .add(report, span.length().as_seconds());

@@ -25,6 +25,8 @@ pub fn never_started(replay: &RunData) -> Option<Note> {
     })
 }
 
+pub const OVER_CAPACITY: &str = "over-capacity";
+
 fn over_capacity(replay: &RunData) -> Option<Note> {
     let excess = audit::of_record(replay);
     let at = excess.examples.first()?.at;
@@ -32,7 +34,7 @@ fn over_capacity(replay: &RunData) -> Option<Note> {
         "In the record, {} began while the machine was already full. It is drawn as written.",
         counted(excess.count as f64, "job")
     );
-    Some(Note { at, ..Note::new("over-capacity", message) })
+    Some(Note { at, ..Note::new(OVER_CAPACITY, message) })
 }
 
 /// The jobs that a simulation never started. `why` says why the empty cluster cannot hold a request.

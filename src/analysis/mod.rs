@@ -8,6 +8,7 @@ pub mod bottleneck;
 pub mod charts;
 pub mod compare;
 mod digest;
+pub mod distribution;
 pub mod effect;
 mod evidence;
 pub mod figures;

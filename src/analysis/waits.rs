@@ -5,7 +5,7 @@ use crate::model::RunData;
 
 /// Seconds; NaN for a job that never started, or whose wait does not count.
 #[derive(Clone, Debug)]
-pub struct Waits(Vec<f64>);
+pub struct Waits(pub Vec<f64>);
 
 impl Waits {
     pub fn of(RunData { workload, run, .. }: &RunData) -> Waits {

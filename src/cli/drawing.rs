@@ -2,18 +2,14 @@
 
 use super::inputs::Opened;
 use super::save;
-use crate::draw::plot::{Axis, Curve, Plot, Point};
+use crate::analysis::distribution;
+use crate::draw::plot::Plot;
 use crate::draw::{results, standalone, with_caption};
-use crate::model::columns::Values;
-use crate::model::units::{Unit, capitalised};
 use crate::model::{Error, Result, unknown_name};
 use crate::report::{Figure, Results, palette};
 use crate::scenario::RunSpec;
 use rayon::prelude::*;
 use std::path::PathBuf;
-
-/// Of each distribution.
-const POINTS: usize = 200;
 
 #[derive(clap::Args)]
 pub struct Drawing {
@@ -59,33 +55,10 @@ fn distributions(key: &str, cells: &[Cell]) -> Result<Plot> {
     if !(1..=palette::CATEGORIES.len()).contains(&cells.len()) {
         return Err(Error::usage("--cdf needs a sweep of its own, of up to 8 combinations"));
     }
-    let one = |((name, opened, spec), colour): (&Cell, _)| {
-        let data = opened.simulate(spec)?.replay;
-        let column = data.workload.named_columns().find(key)?;
-        let mut values: Vec<f64> = data.rows().filter_map(|row| column.number(row)).collect();
-        values.sort_by(f64::total_cmp);
-        let last = values
-            .len()
-            .checked_sub(1)
-            .ok_or_else(|| Error::usage(format!("no job has a number for {key}")))?;
-        let point = |step: usize| {
-            let value = values[last * step / POINTS];
-            let share = 100.0 * values.partition_point(|&other| other <= value) as f64
-                / values.len() as f64;
-            Point { at: [value, share], ..Point::default() }
-        };
-        let unit = if let Values::Number(unit, _) = column.values { unit } else { Unit::Seconds };
-        let curve = Curve { name: name.clone(), colour, points: (0..=POINTS).map(point).collect() };
-        Ok((Axis::new(&capitalised(column.label), unit), curve))
+    let one = |(name, opened, spec): &Cell| {
+        Ok((name.clone(), distribution::of(&opened.simulate(spec)?.replay, key)?))
     };
-    let all: Vec<(Axis, Curve)> =
-        cells.par_iter().zip(palette::CATEGORIES).map(one).collect::<Result<_>>()?;
-    let axes = [all[0].0.clone(), Axis::new("Jobs with no more", Unit::Percent)];
-    Ok(Plot {
-        title: format!("Distribution of {key}"),
-        axes,
-        curves: all.into_iter().map(|it| it.1).collect(),
-    })
+    Ok(crate::engine::distributions(key, cells.par_iter().map(one).collect::<Result<_>>()?))
 }
 
 impl Drawing {

@@ -39,6 +39,7 @@ impl RunView {
             Question::Charts { window, columns } => {
                 Reply::Columns(self.columns(window, columns.clamp(1, MAX_COLUMNS)))
             }
+            Question::Legend(colouring) => Reply::Legend(self.keys(colouring)),
             Question::Filter(filter) => {
                 self.filter_by(&filter)?;
                 Reply::Passed(

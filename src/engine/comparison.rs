@@ -3,9 +3,12 @@
 use super::lanes;
 use super::run_view::RunView;
 use crate::analysis::compare;
-use crate::draw::plot::Plot;
+use crate::analysis::distribution::{self, Distribution};
+use crate::draw::plot::{Axis, Curve, Plot, Point};
 use crate::draw::results;
 use crate::draw::sheet::Frame;
+use crate::model::Result;
+use crate::model::units::Unit;
 use crate::report::{Rgb, Table, palette};
 
 const TIMELINE_HEIGHT: f64 = 130.0;
@@ -52,6 +55,11 @@ impl Comparison<'_> {
         results::distributions(&compare::PERCENTILES, waits)
     }
 
+    pub fn distributions(&self, key: &str) -> Result<Plot> {
+        let one = |view: &&RunView| Ok((view.label.clone(), distribution::of(&view.replay, key)?));
+        Ok(distributions(key, self.runs.iter().map(one).collect::<Result<_>>()?))
+    }
+
     pub fn sheet(&self, frame: Frame) -> String {
         let baseline = self.runs[self.baseline];
         let mut lanes = lanes::overlaid(&self.coloured().collect::<Vec<_>>(), baseline, frame);
@@ -64,4 +72,18 @@ impl Comparison<'_> {
         }));
         frame.svg("The runs on one time axis", baseline.replay.workload.clock, &lanes)
     }
+}
+
+/// Of one job column, in at least one run.
+pub fn distributions(key: &str, runs: Vec<(String, Distribution)>) -> Plot {
+    let axes = [
+        Axis::new(&runs[0].1.label, runs[0].1.unit),
+        Axis::new("Jobs with no more", Unit::Percent),
+    ];
+    let curve = |((name, own), colour): ((String, Distribution), Rgb)| {
+        let points = own.points.into_iter().map(|at| Point { at, ..Point::default() }).collect();
+        Curve { name, colour, points }
+    };
+    let curves = runs.into_iter().zip(palette::CATEGORIES.into_iter().cycle()).map(curve).collect();
+    Plot { title: format!("Distribution of {key}"), axes, curves }
 }

@@ -29,7 +29,7 @@ impl RunView {
 
     /// A node's row shows its GPUs if it has several, and otherwise its CPUs.
     pub fn timeline_lane(&self, title: &str, frame: Frame, most_height: f64) -> Option<Lane> {
-        let (colouring, legend) = self.colourings.first()?;
+        let colouring = self.colourings.first()?.0;
         let nodes: Vec<usize> =
             (0..self.timeline.rows.len()).filter(|&node| self.timeline.rows[node].used).collect();
         let together = (nodes.len() as f64 * LOWEST_ROW / most_height).ceil() as usize;
@@ -56,7 +56,7 @@ impl RunView {
         };
         let is_dense =
             together > 1 || nodes.iter().flat_map(|&node| bars_of(node)).nth(MOST_BARS).is_some();
-        let painter = self.painter(*colouring);
+        let painter = self.painter(colouring);
         let row = |nodes: &[usize]| {
             let (name, bars) = (
                 self.timeline.rows[nodes[0]].name.clone(),
@@ -114,7 +114,10 @@ impl RunView {
         };
         let legend = match is_dense {
             true => vec![("share in use".into(), palette::BLUE)],
-            false => legend.iter().filter(|entry| entry.1 != palette::CRITICAL).cloned().collect(),
+            false => (self.keys(colouring).into_iter())
+                .filter(|key| key.colour != palette::CRITICAL)
+                .map(|key| (key.name, key.colour))
+                .collect(),
         };
         (!rows.is_empty()).then(|| Lane {
             title: title.to_owned(),

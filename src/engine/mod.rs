@@ -14,6 +14,7 @@ mod forecast;
 mod html_report;
 mod job_table;
 mod lanes;
+mod legend;
 mod no_effect;
 mod outputs;
 mod overview;
@@ -30,6 +31,8 @@ mod usage;
 #[cfg(not(target_arch = "wasm32"))]
 pub use anonymous::anonymous_report;
 pub use comparison::Comparison;
+#[cfg(not(target_arch = "wasm32"))]
+pub use comparison::distributions;
 pub use ensemble::Ensemble;
 pub use explain::Explaining;
 pub use files::{OpenFile, read_file};

@@ -2,20 +2,18 @@
 
 use super::anonymous::anonymous_report;
 use super::job_table::JobTable;
+use super::legend::{self, Legend};
 use super::usage::Filtered;
 use super::{Explaining, outputs};
-use crate::analysis::charts;
+use crate::analysis::{charts, findings};
 use crate::kernel::Checkpoints;
 use crate::kinds::{Dataset, Kind};
-use crate::model::columns;
-use crate::model::{JobColumn, RunData, Series, Span, Time, Via, Workload};
+use crate::model::{RunData, Series, Span, Time, Via, Workload};
 use crate::protocol::{Scene, SceneId};
 use crate::report::forecast::Forecast;
-use crate::report::{Colouring, Line, Panels, Record, Report, Rgb, Source, Tally, palette};
+use crate::report::{Colouring, Key, Line, Panels, Record, Report, Source, Tally, palette};
 use crate::tiles::{Activity, Painter, Timeline};
-use std::sync::Arc;
-
-type Legend = Vec<(String, Rgb)>;
+use std::sync::{Arc, OnceLock};
 
 pub struct RunView {
     pub kind: &'static dyn Kind,
@@ -24,8 +22,8 @@ pub struct RunView {
     /// Without attempts for an input that holds none.
     pub replay: RunData,
     pub panels: Panels,
-    /// The first is the default.
-    pub colourings: Vec<(Colouring, Legend)>,
+    /// With their names, and their legends once those are needed. The first is the default.
+    pub(super) colourings: Vec<(Colouring, String, OnceLock<Legend>)>,
     pub timeline: Timeline,
     pub activity: Activity,
     pub checkpoints: Checkpoints,
@@ -45,13 +43,15 @@ impl RunView {
         if replay.run.attempts.is_empty() && replay.run.unstarted.is_empty() {
             panels.charts.clear();
         }
-        let mut view = RunView {
+        let is_overfull = report.findings.iter().any(|note| note.code == findings::OVER_CAPACITY);
+        let colourings = legend::colourings(&replay, &panels.colourings).into_iter();
+        RunView {
             kind,
             label,
+            timeline: Timeline::new(&replay, is_overfull),
             report,
             panels,
-            colourings: Vec::new(),
-            timeline: Timeline::new(&replay),
+            colourings: colourings.map(|(own, name)| (own, name, OnceLock::new())).collect(),
             activity: Activity::new(replay.run.clone()),
             replay,
             checkpoints: Checkpoints::default(),
@@ -61,9 +61,7 @@ impl RunView {
             explaining: None,
             job_table: None,
             filtered: Filtered::default(),
-        };
-        view.colourings = view.offered_colourings();
-        view
+        }
     }
 
     /// Colours by state first, if some jobs jumped the queue.
@@ -80,7 +78,7 @@ impl RunView {
         }
     }
 
-    /// For what leaves the page. It keeps the colours, and explains nothing.
+    /// For what leaves the page. It keeps the choice of colours, and explains nothing.
     pub fn anonymised(&self) -> RunView {
         let replay = self.replay.anonymised();
         let report = anonymous_report(self.kind, &self.report, &self.replay);
@@ -94,7 +92,9 @@ impl RunView {
         }
         view.forecast =
             self.forecast.as_ref().map(|own| Arc::new(own.anonymised(&view.replay.workload)));
-        RunView { colourings: self.colourings.clone(), record: self.record.clone(), ..view }
+        let first = self.colourings.first().map(|first| first.0);
+        view.colourings.sort_by_key(|own| Some(own.0) != first);
+        RunView { record: self.record.clone(), ..view }
     }
 
     pub fn of_input(dataset: &Dataset, report: Report) -> RunView {
@@ -209,41 +209,34 @@ impl RunView {
     }
 
     pub fn painter(&self, colouring: Colouring) -> Painter<'_> {
-        Painter::new(&self.replay, colouring).marking(&self.panels.critical)
+        let is_by_job = colouring.classes().is_empty();
+        let colours =
+            is_by_job.then(|| self.legend(colouring)).flatten().map(|own| &own.colours[..]);
+        Painter::new(&self.replay, colouring)
+            .by_job(colours.unwrap_or_default())
+            .marking(&self.panels.critical)
     }
 
-    /// The kind's own, and then one for each further column of categories.
-    fn offered_colourings(&self) -> Vec<(Colouring, Legend)> {
-        let is_further =
-            |column: &JobColumn| column.is_of_request() && column.key != columns::USER.key;
-        let by_column = self
-            .replay
-            .workload
-            .columns()
-            .into_iter()
-            .filter(is_further)
-            .filter_map(|column| column.key.try_into().ok().map(Colouring::Column));
-        let with_legend = |colouring: Colouring| {
-            let classes = self
-                .painter(colouring)
-                .classes_used()
-                .into_iter()
-                .map(|class| colouring.classes()[class]);
-            let critical = self
-                .panels
-                .critical
-                .contains(&true)
-                .then_some(("critical path", palette::CRITICAL));
-            (
-                colouring,
-                classes
-                    .chain(critical)
-                    .chain(self.timeline.presence_legend())
-                    .map(|(name, rgb)| (name.into(), rgb))
-                    .collect(),
-            )
-        };
-        self.panels.colourings.iter().copied().chain(by_column).map(with_legend).collect()
+    fn legend(&self, colouring: Colouring) -> Option<&Legend> {
+        let known = &self.colourings.iter().find(|offer| offer.0 == colouring)?.2;
+        Some(known.get_or_init(|| {
+            let key = colouring.column().filter(|_| colouring.classes().is_empty());
+            match key.and_then(|key| self.replay.workload.column(key)) {
+                Some(column) => Legend::of_column(&self.replay, column),
+                None => Legend::of_classes(
+                    colouring,
+                    Painter::new(&self.replay, colouring).classes_used(),
+                ),
+            }
+        }))
+    }
+
+    /// Those of the jobs' colours, and then of all else that the timeline shows.
+    pub fn keys(&self, colouring: Colouring) -> Vec<Key> {
+        let critical =
+            self.panels.critical.contains(&true).then_some(("critical path", palette::CRITICAL));
+        let others = critical.into_iter().chain(self.timeline.presence_legend()).map(Key::plain);
+        self.legend(colouring).iter().flat_map(|own| own.keys.clone()).chain(others).collect()
     }
 
     pub fn scene(&self, id: SceneId) -> Scene {
@@ -265,17 +258,20 @@ impl RunView {
             clock: workload.clock,
             span,
             window: self.chosen_window(),
-            runs_left: 0,
+            missing: Vec::new(),
             now: self.now(),
             busiest: span.map(|span| self.busiest(span)).unwrap_or_default(),
             charts: self.panels.charts.clone(),
             rows: self.timeline.rows.clone(),
             placement: placement.into(),
-            colourings: self.colourings.clone(),
+            colourings: self.colourings.iter().map(|own| (own.0, own.1.clone())).collect(),
             has_jobs: !run.attempts.is_empty() || !run.unstarted.is_empty(),
             groups: Vec::new(),
             shows_stranded: self.panels.typical.is_some(),
-            user_label: workload.user_label.to_lowercase(),
+            numbers: (workload.columns().iter())
+                .filter(|column| column.is_amount())
+                .map(|column| [column.key, column.label].map(String::from))
+                .collect(),
             columns: JobTable::columns(workload)
                 .iter()
                 .map(|column| [column.key, column.label].map(String::from))

@@ -6,9 +6,12 @@ use super::overview::{group_forms, overview};
 use super::run_view::RunView;
 use super::{Comparison, Ensemble, Finished, OpenFile, Running, Session, folder};
 use crate::analysis::effect::Member;
+use crate::analysis::waits::Waits;
 use crate::kinds::registry;
 use crate::model::{Error, Result};
-use crate::protocol::{Compared, FileToOpen, Overview, Reply, Request, Scene, SceneId, Wanted};
+use crate::protocol::{
+    Compared, FileToOpen, Overview, Reply, Request, Sampled, Scene, SceneId, Wanted,
+};
 use crate::report::Report;
 use crate::scenario::link::Link;
 use crate::scenario::{RunSpec, file};
@@ -41,6 +44,8 @@ enum Purpose {
     Figures,
     /// It has this position in this scene's ensemble.
     Member(SceneId, usize),
+    /// It belongs to an ensemble in another worker.
+    Sample,
 }
 
 impl Server {
@@ -91,13 +96,19 @@ impl Server {
                 advice::answer(&mut self.adviser, session, *asked)
                     .map(|own| Reply::Advised(Box::new(own)))
             }
-            Request::Refine(scene) => {
-                let next =
-                    self.ensembles.get(&scene).and_then(|(ensemble, _)| ensemble.missing().next());
-                match next.map(|(position, spec)| (position, spec.clone())) {
-                    Some((position, spec)) => self.start(&spec, Purpose::Member(scene, position)),
+            Request::Refine(scene, position) => {
+                let own = self.ensembles.get(&scene).map(|own| own.0.missing());
+                match own
+                    .and_then(|mut own| own.find(|run| run.0 == position))
+                    .map(|run| run.1.clone())
+                {
+                    Some(spec) => self.start(&spec, Purpose::Member(scene, position)),
                     None => Ok(self.refined(scene)),
                 }
+            }
+            Request::Sample(spec) => self.start(&spec, Purpose::Sample),
+            Request::Record(scene, position, sampled) => {
+                self.record(scene, position, Member::new(Waits(sampled.waits), &sampled.report))
             }
             Request::Forecast(query, spec) => {
                 (self.running, self.foreseeing) = (None, None);
@@ -199,14 +210,15 @@ impl Server {
         match purpose {
             Purpose::Figures => return Ok(Reply::Measured(Box::new(finished.report))),
             Purpose::Member(scene, position) => {
-                if let Some((ensemble, _)) = self.ensembles.get_mut(&scene) {
-                    ensemble.record(
-                        session,
-                        position,
-                        Member::of(&finished.replay, &finished.report),
-                    );
-                }
-                return Ok(self.refined(scene));
+                return self.record(
+                    scene,
+                    position,
+                    Member::of(&finished.replay, &finished.report),
+                );
+            }
+            Purpose::Sample => {
+                let waits = Waits::of(&finished.replay).0;
+                return Ok(Reply::Sampled(Box::new(Sampled { report: finished.report, waits })));
             }
             Purpose::Scene => self.last_scene += 1,
         }
@@ -224,24 +236,33 @@ impl Server {
         let scene = Scene { groups, spec, ..view.scene(self.last_scene) };
         self.views.insert(self.last_scene, view);
         Ok(match self.refined(self.last_scene) {
-            Reply::Refined(report, runs_left) => {
-                Reply::Ran(Box::new(Scene { report: *report, runs_left, ..scene }))
+            Reply::Refined(report, missing) => {
+                Reply::Ran(Box::new(Scene { report: *report, missing, ..scene }))
             }
             other => other,
         })
     }
 
+    fn record(&mut self, scene: SceneId, position: usize, member: Member) -> Result<Reply> {
+        let session = self.session.as_ref().ok_or_else(nothing_open)?;
+        if let Some((ensemble, _)) = self.ensembles.get_mut(&scene) {
+            ensemble.record(session, position, member);
+        }
+        Ok(self.refined(scene))
+    }
+
     /// Brings a scene's report up to date with its ensemble.
     fn refined(&mut self, scene: SceneId) -> Reply {
         let Some(view) = self.views.get_mut(&scene) else { return Reply::Cancelled };
-        let mut runs_left = 0;
+        let mut missing = Vec::new();
         if let Some((ensemble, own)) = self.ensembles.get(&scene) {
-            (view.report, runs_left) = (ensemble.report(own), ensemble.missing().count());
+            view.report = ensemble.report(own);
+            missing.extend(ensemble.missing().map(|(position, spec)| (position, spec.clone())));
         }
-        if runs_left == 0 {
+        if missing.is_empty() {
             self.ensembles.remove(&scene);
         }
-        Reply::Refined(Box::new(view.report.clone()), runs_left)
+        Reply::Refined(Box::new(view.report.clone()), missing)
     }
 
     fn open(&mut self, session: Session, positions: &[usize], left_out: Vec<String>) -> Reply {
@@ -289,6 +310,10 @@ fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
             }
             Err(error) => (Reply::Failed(error), Vec::new()),
         },
+        Wanted::Distribution(key) => {
+            let plot = comparison.distributions(&key).map(Box::new);
+            (plot.map_or_else(Reply::Failed, Reply::Plot), Vec::new())
+        }
         Wanted::Sheet(frame) => (Reply::Done, comparison.sheet(frame).into()),
         Wanted::Report { title, noise, studies, anonymous, advice } => {
             let anonymised: Vec<RunView> = if anonymous {
@@ -314,7 +339,7 @@ fn read_files(
     left_out: &mut Vec<String>,
 ) -> Result<Vec<(usize, OpenFile)>> {
     let mut open = |position: usize| -> Result<_> {
-        let mut open = read(position, &files[position])?;
+        let mut open = read(position, &files[position]).map_err(Error::without_options)?;
         open.reference.url = files[position].url.clone();
         Ok((position, open))
     };

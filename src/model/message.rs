@@ -18,6 +18,8 @@ pub struct Error {
     unknown_format: bool,
     /// For a table that could be read if the user mapped its columns: where to start.
     mappings: Vec<Mapping>,
+    /// How many bytes at the end of `cause` are advice for the command line.
+    advice_bytes: u32,
 }
 
 impl Error {
@@ -29,6 +31,7 @@ impl Error {
             usage: false,
             unknown_format: false,
             mappings: Vec::new(),
+            advice_bytes: 0,
         }
     }
 
@@ -54,6 +57,16 @@ impl Error {
     #[cfg(not(target_arch = "wasm32"))]
     pub fn is_unknown_format(&self) -> bool {
         self.unknown_format
+    }
+
+    pub fn with_options_to_try(self, advice: &str) -> Error {
+        Error { cause: self.cause + advice, advice_bytes: advice.len() as u32, ..self }
+    }
+
+    /// For the page, which has a form for them.
+    pub fn without_options(mut self) -> Error {
+        self.cause.truncate(self.cause.len() - std::mem::take(&mut self.advice_bytes) as usize);
+        self
     }
 
     pub fn with_mappings(self, mappings: Vec<Mapping>) -> Error {

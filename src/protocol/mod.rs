@@ -16,7 +16,7 @@ use crate::model::{
 use crate::report::forecast::{Forecast, ForecastQuery};
 use crate::report::usage::{UsagePage, UsageQuery};
 use crate::report::{
-    BarCard, Chart, Colouring, Graph, Mark, Report, Rgb, Row, Section, Table, TileSpec, TrackIx,
+    BarCard, Chart, Colouring, Graph, Key, Mark, Report, Row, Section, Table, TileSpec, TrackIx,
 };
 use crate::scenario::advice::{Advice, Brief};
 use crate::scenario::{Input, RunSpec};
@@ -34,8 +34,12 @@ pub enum Request {
     Run(RunSpec),
     /// The same, keeping nothing but its figures.
     Measure(RunSpec),
-    /// Makes one more run of a scene's ensemble. It too replaces any run in progress.
-    Refine(SceneId),
+    /// Makes the run at this position of a scene's ensemble. It too replaces any run in progress.
+    Refine(SceneId, usize),
+    /// The same for a helper, which has no scenes. Answered with `Sampled`.
+    Sample(RunSpec),
+    /// Enters what a helper found. Answered like `Refine`.
+    Record(SceneId, usize, Box<Sampled>),
     /// Forecasts under a run's settings. It too replaces any run in progress.
     Forecast(ForecastQuery, RunSpec),
     /// With the files beside it. Answered with `Proposed` if each is a changed copy of an open file, or else `Done`.
@@ -73,6 +77,8 @@ pub enum Wanted {
         query: UsageQuery,
         filter: String,
     },
+    /// Answered with `Plot`: the distribution of this job column.
+    Distribution(String),
     Sheet(Frame),
     Report {
         title: String,
@@ -82,6 +88,16 @@ pub enum Wanted {
         advice: Option<Box<Advice>>,
     },
 }
+
+/// A run of an ensemble, with each job's wait.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sampled {
+    pub report: Report,
+    pub waits: Vec<f64>,
+}
+
+/// The runs that an ensemble still lacks, with their positions.
+pub type Missing = Vec<(usize, RunSpec)>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Compared {
@@ -140,6 +156,7 @@ pub enum Question {
     },
     /// `Marks`, and pixels.
     Tile(TileSpec),
+    Legend(Colouring),
     /// `Moment`, and the map's `Piece`s.
     Moment {
         time: Time,
@@ -200,8 +217,11 @@ pub enum Reply {
     Advised(Box<AdviceReply>),
     Proposed(Proposal),
     ConfigFiles(Vec<ConfigFile>),
-    /// A scene's report with what its ensemble says so far, and how many runs that still lacks.
-    Refined(Box<Report>, usize),
+    /// A scene's report with what its ensemble says so far.
+    Refined(Box<Report>, Missing),
+    Sampled(Box<Sampled>),
+    Plot(Box<Plot>),
+    Legend(Vec<Key>),
     /// With the scene of its likely future, which replaces the last such.
     Foreseen(Box<Forecast>, Box<Scene>),
     Compared(Box<Compared>),
@@ -276,8 +296,7 @@ pub struct Scene {
     pub span: Option<Span>,
     /// What its figures cover, if the user chose that.
     pub window: Option<Span>,
-    /// The runs that its ensemble still lacks.
-    pub runs_left: usize,
+    pub missing: Missing,
     /// Of a likely future: where the past ends.
     pub now: Option<Time>,
     /// A good first place for the playhead.
@@ -286,13 +305,13 @@ pub struct Scene {
     pub rows: Vec<Row>,
     /// Whether the placement is recorded, inferred or simulated.
     pub placement: String,
-    /// With their legends; the first is the default.
-    pub colourings: Vec<(Colouring, Vec<(String, Rgb)>)>,
+    /// With their names; the first is the default.
+    pub colourings: Vec<(Colouring, String)>,
     pub groups: Vec<GroupForm>,
     pub shows_stranded: bool,
     pub has_jobs: bool,
-    /// What `Colouring::User` colours by.
-    pub user_label: String,
+    /// The key and label of each job column that holds an amount.
+    pub numbers: Vec<[String; 2]>,
     /// The key and label of each column of the job table.
     pub columns: Vec<[String; 2]>,
     pub graph: Option<Graph>,

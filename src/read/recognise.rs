@@ -244,8 +244,7 @@ impl Head {
         }
         if let Some(table) = self.any_table() {
             let guesses = self.guesses(&table);
-            let unknown =
-                Error::input(how_to_map(&table, &guesses)).at_line(table.lines_above as u64 + 1);
+            let unknown = how_to_map(&table, &guesses).at_line(table.lines_above as u64 + 1);
             return self.nearly_a_table().unwrap_or(unknown).with_mappings(guesses);
         }
         let beginning: String = line.trim().chars().take(60).collect();
@@ -277,10 +276,11 @@ impl Head {
 }
 
 /// For a table that is not recognised. Without a header, only its cells can tell what it is.
-fn how_to_map(table: &Layout, guesses: &[Mapping]) -> String {
+fn how_to_map(table: &Layout, guesses: &[Mapping]) -> Error {
     if !table.headerless {
-        return "a table whose columns are not known; say which holds what, as in --column jobs.cpus=COLUMN \
-                --column jobs.runtime=COLUMN".into();
+        return Error::input("a table whose columns are not known").with_options_to_try(
+            "; say which holds what, as in --column jobs.cpus=COLUMN --column jobs.runtime=COLUMN",
+        );
     }
     let options = |guess: &Mapping| {
         let guessed = guess.fields.iter().filter(|field| !field.column.is_empty());
@@ -290,9 +290,8 @@ fn how_to_map(table: &Layout, guesses: &[Mapping]) -> String {
         Some(options) if options.len() > 2 => format!("It may begin: {}", options.join(" ")),
         _ => "For sacct's columns that is --column sacct.jobid=1 and so on, for other jobs --column jobs.submit=1".into(),
     };
-    format!(
-        "a table with no header, whose columns are not known; say by their numbers which holds what. {example}"
-    )
+    Error::input("a table with no header, whose columns are not known")
+        .with_options_to_try(&format!("; say by their numbers which holds what. {example}"))
 }
 
 fn has_all<'a>(header: &[String], mut columns: impl Iterator<Item = &'a &'a str>) -> bool {

@@ -49,6 +49,10 @@ impl Metric {
         Metric { headline, ..self }
     }
 
+    pub const fn labelled(self, label: &'static str) -> Metric {
+        Metric { label, ..self }
+    }
+
     pub fn in_unit(self, unit: Unit) -> Metric {
         Metric { unit, ..self }
     }
@@ -126,7 +130,7 @@ mod table {
     pub const PERIOD: Metric = metric("period_s", "Period covered", Seconds, Neither, "The length of the window that utilization is given for.").headline();
     pub const P95_WAIT: Metric = metric("p95_wait_s", "95% wait under", Seconds, Lower, "Nineteen jobs in twenty waited no longer than this.").headline();
     pub const MAX_WAIT: Metric = metric("max_wait_s", "Longest wait", Seconds, Lower, "The longest that any job waited for its first start.");
-    pub const SLOWDOWN: Metric = metric("mean_bounded_slowdown", "Slowdown", Count, Lower, "Mean of (wait + run) / run, counting a run as at least 10 s. The best is 1.");
+    pub const SLOWDOWN: Metric = metric("mean_bounded_slowdown", "Mean slowdown", Count, Lower, "Mean of (wait + run) / run, counting a run as at least 10 s. The best is 1.");
     pub const MAKESPAN: Metric = metric("makespan_s", "Makespan", Seconds, Lower, "From the first submission to the last end.").headline();
     pub const SUM_RUNTIME: Metric = metric("sum_runtime_s", "Sum of run times", Seconds, Neither, "Run times added over all jobs.");
     pub const COST: Metric = metric("cost", "Cost", Count, Lower, "Each VM's busy time times its price. Idle time is free.").headline();

@@ -21,7 +21,9 @@ pub use proposed::{Breakdown, GroupEffect};
 pub use record::{Record, Tally};
 pub use results::{Grid, MAX_SWEEP_RUNS, Results, interval_of, mean};
 pub use table::{Cell, Change, Section, Table};
-pub use tracks::{Band, Colouring, Mark, Piece, Row, TILE_HEIGHT, TILE_WIDTH, TileSpec, TrackIx};
+pub use tracks::{
+    Band, Colouring, Key, Mark, Piece, Row, TILE_HEIGHT, TILE_WIDTH, TileSpec, TrackIx,
+};
 
 #[cfg(any(test, target_arch = "wasm32"))]
 pub use tracks::Strip;

@@ -10,6 +10,11 @@ use std::sync::Arc;
 pub struct Rgb(pub u32);
 
 impl Rgb {
+    /// A quarter of it, and the rest grey.
+    pub fn greyed(self) -> Rgb {
+        Rgb((self.0 >> 2 & 0x3f_3f_3f) + 3 * (palette::GREY.0 >> 2 & 0x3f_3f_3f))
+    }
+
     pub fn channels(self) -> [u8; 3] {
         let [_, red, green, blue] = self.0.to_be_bytes();
         [red, green, blue]
@@ -49,6 +54,10 @@ pub mod palette {
         [("reading", SKY), ("on CPU", BLUE), ("on GPU", ORANGE), ("writing", GREEN)];
     /// For things that only need telling apart.
     pub const CATEGORIES: [Rgb; 8] = [BLUE, ORANGE, GREEN, PINK, SKY, RED, INDIGO, YELLOW];
+
+    /// Steps of the viridis scale, for amounts. The largest are darkest.
+    pub const SCALE: [Rgb; 6] =
+        [YELLOW, Rgb(0x7ad151), Rgb(0x22a884), Rgb(0x2a788e), Rgb(0x4a4f9c), Rgb(0x6d2380)];
 
     /// The same name always gets the same colour.
     pub fn of_name(name: &str) -> Rgb {

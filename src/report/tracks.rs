@@ -4,7 +4,7 @@
 //! A track is one resource of one node. Jobs hold bands of it, as fractions of its capacity.
 
 use super::Rgb;
-use super::palette::{BLUE, GREEN, GREY, INDIGO, ORANGE, PHASES, PINK, RED, SKY, YELLOW};
+use super::palette::{BLUE, GREEN, GREY, INDIGO, ORANGE, PHASES, PINK, RED, SCALE, SKY, YELLOW};
 use crate::model::{Span, Time};
 use arrayvec::ArrayString;
 use serde::{Deserialize, Serialize};
@@ -98,6 +98,21 @@ pub struct Mark {
     pub on_light: bool,
 }
 
+/// An entry of the timeline's legend.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Key {
+    pub name: String,
+    pub colour: Rgb,
+    /// The formula that picks its jobs; empty if none does.
+    pub filter: String,
+}
+
+impl Key {
+    pub fn plain((name, colour): (&str, Rgb)) -> Key {
+        Key { name: name.into(), colour, filter: String::new() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Colouring {
     User,
@@ -106,7 +121,7 @@ pub enum Colouring {
     Wait,
     Gpu,
     Phase,
-    /// By the key of a job column that holds a category.
+    /// By the key of a job column.
     Column(ArrayString<24>),
 }
 
@@ -120,7 +135,17 @@ impl Colouring {
         Time::seconds(86_400),
     ];
 
-    #[cfg(target_arch = "wasm32")]
+    /// The key of the job column that it shows, or stands in for.
+    pub fn column(&self) -> Option<&str> {
+        match self {
+            Colouring::Column(key) => Some(key),
+            Colouring::User => Some("user"),
+            Colouring::State => Some("state"),
+            Colouring::Wait => Some("wait_s"),
+            Colouring::Job | Colouring::Gpu | Colouring::Phase => None,
+        }
+    }
+
     pub fn label(&self) -> &str {
         match self {
             Colouring::Column(key) => key,
@@ -150,14 +175,13 @@ impl Colouring {
                 ("timed out", INDIGO),
                 ("suspended", Rgb(0x8c6d46)),
             ],
-            // Steps of the viridis scale, the longest waits darkest.
             Colouring::Wait => &[
-                ("no wait", YELLOW),
-                ("to 1 min", Rgb(0x7ad151)),
-                ("to 1 h", Rgb(0x22a884)),
-                ("to 6 h", Rgb(0x2a788e)),
-                ("to 1 d", Rgb(0x4a4f9c)),
-                ("longer", Rgb(0x6d2380)),
+                ("no wait", SCALE[0]),
+                ("to 1 min", SCALE[1]),
+                ("to 1 h", SCALE[2]),
+                ("to 6 h", SCALE[3]),
+                ("to 1 d", SCALE[4]),
+                ("longer", SCALE[5]),
             ],
             Colouring::Phase => &PHASES,
             Colouring::Gpu => &[

@@ -82,7 +82,6 @@ impl Sweep {
     }
 
     /// The same runs on each of several traces, which become its first key.
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn on_each(self, traces: Vec<String>, inputs: &[Input]) -> Result<Sweep> {
         let (cells, seeds, mut grid) = (self.grid.cells(), self.grid.seeds, self.grid);
         grid.vary.insert(0, ("trace".into(), traces));

@@ -37,8 +37,11 @@ fn a_tile_and_a_chart_are_as_full_as_the_cluster_was() {
             colouring: Colouring::Job,
             filter: String::new(),
         };
-        let (pixels, _) =
-            tiles::render(&Timeline::new(&replay), &Painter::new(&replay, spec.colouring), &spec);
+        let (pixels, _) = tiles::render(
+            &Timeline::new(&replay, false),
+            &Painter::new(&replay, spec.colouring),
+            &spec,
+        );
         let opacity = pixels.chunks(4).map(|pixel| f64::from(pixel[3]) / 2.55).sum::<f64>()
             / (TILE_WIDTH * TILE_HEIGHT) as f64;
         assert!((opacity - expected).abs() < 0.05, "seed {seed}: {opacity} against {expected}");
@@ -53,7 +56,7 @@ fn bars_never_overlap() {
             registry::policy("lrr").unwrap(),
             &Settings::default(),
         );
-        let timeline = Timeline::new(&replay);
+        let timeline = Timeline::new(&replay, false);
         for track in timeline.tracks() {
             let bars: Vec<_> = timeline.bars(track, replay.run.span()).collect();
             for (index, (_, span, band)) in bars.iter().enumerate() {
@@ -87,6 +90,28 @@ fn a_wide_column_is_the_mean_of_the_narrow_ones_in_it() {
                 "{}: {wide}, {mean}",
                 line.name
             );
+        }
+    }
+}
+
+#[test]
+fn a_key_of_the_legend_filters_for_just_the_jobs_of_its_colour() {
+    let session = Session::of_example("slurm").unwrap();
+    let view = session.view(session.start(&RunSpec::default()).unwrap().finish().unwrap());
+    let colourings = view.scene(1).colourings;
+    for key in ["account", "partition", "cpus", "run_s", "submit_s"] {
+        assert!(colourings.iter().any(|offer| offer.0.column() == Some(key)), "{key}");
+    }
+    for (colouring, name) in colourings {
+        let painter = view.painter(colouring);
+        let keys = view.keys(colouring).into_iter();
+        for key in keys.filter(|key| !key.filter.is_empty() && !key.name.ends_with("greyed")) {
+            let kept = crate::formula::select(&view.replay, &key.filter).unwrap().unwrap();
+            assert!(kept.contains(&true), "{name}: {}", key.filter);
+            for (index, attempt) in view.replay.run.attempts.iter().enumerate() {
+                let is_its_colour = painter.colour(index) == key.colour;
+                assert_eq!(is_its_colour, kept[attempt.job.index()], "{name}: {}", key.filter);
+            }
         }
     }
 }

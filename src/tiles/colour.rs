@@ -1,6 +1,6 @@
 //! An attempt's colour.
 
-use crate::model::{JobColumn, Outcome, RunData, Via, WHOLE_GPU};
+use crate::model::{Outcome, RunData, Via, WHOLE_GPU};
 use crate::report::{Colouring, Rgb, palette};
 
 /// Paler than any grey that stands for a state.
@@ -9,8 +9,8 @@ const FILTERED_OUT: Rgb = Rgb(0xc3c8d0);
 pub struct Painter<'a> {
     pub replay: &'a RunData,
     colouring: Colouring,
-    users: Vec<Rgb>,
-    column: Option<JobColumn>,
+    /// By job, where a column decides.
+    colours: &'a [Rgb],
     /// By job, or empty.
     critical: &'a [bool],
     /// By job: whether it passes the filter.
@@ -19,13 +19,11 @@ pub struct Painter<'a> {
 
 impl<'a> Painter<'a> {
     pub fn new(replay: &'a RunData, colouring: Colouring) -> Painter<'a> {
-        let users = replay.workload.users.iter().map(|name| palette::of_name(name)).collect();
-        let column = if let Colouring::Column(key) = colouring {
-            replay.workload.column(&key)
-        } else {
-            None
-        };
-        Painter { replay, colouring, users, column, critical: &[], kept: None }
+        Painter { replay, colouring, colours: &[], critical: &[], kept: None }
+    }
+
+    pub fn by_job(self, colours: &'a [Rgb]) -> Painter<'a> {
+        Painter { colours, ..self }
     }
 
     pub fn marking(self, critical: &'a [bool]) -> Painter<'a> {
@@ -52,15 +50,14 @@ impl<'a> Painter<'a> {
         if self.kept.is_some_and(|kept| !kept[self.replay.run.attempts[attempt].job.index()]) {
             return FILTERED_OUT;
         }
-        let job = || &self.replay.workload[self.replay.run.attempts[attempt].job];
+        let job = self.replay.run.attempts[attempt].job;
         match self.colouring {
-            Colouring::User => self.users[job().user as usize],
-            Colouring::Job => palette::CATEGORIES[job().row as usize % palette::CATEGORIES.len()],
-            Colouring::Column(_) => {
-                let row = self.replay.request_row(self.replay.run.attempts[attempt].job);
-                self.column
-                    .and_then(|column| column.text(row))
-                    .map_or(palette::GREY, |name| palette::of_name(&name))
+            Colouring::Job => {
+                palette::CATEGORIES
+                    [self.replay.workload[job].row as usize % palette::CATEGORIES.len()]
+            }
+            Colouring::User | Colouring::Column(_) => {
+                self.colours.get(job.index()).copied().unwrap_or(palette::GREY)
             }
             _ => self.colouring.classes()[self.class(attempt)].1,
         }

@@ -1,4 +1,4 @@
-//! A run laid out on tracks.
+//! A run laid out on tracks. The rows are known at once, and their bars when they are first looked at.
 
 use super::index::SpanIndex;
 use super::lanes::Lanes;
@@ -9,7 +9,7 @@ use crate::report::{Band, Rgb, Row, TrackIx};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 const MANY_SLICES: usize = 1 << 20;
 
@@ -29,10 +29,27 @@ struct Track {
     extent: i64,
 }
 
+impl Track {
+    fn add(&mut self, run: &Run, attempt: usize, piece: Range<i64>) {
+        let (offset, size) = (piece.start as f32, (piece.end - piece.start) as f32);
+        // Doubling a long list would leave holes in WebAssembly's memory, which never shrinks.
+        let count = self.slices.len();
+        if count >= MANY_SLICES && count == self.slices.capacity() {
+            let to_come = (run.attempts.len() - attempt) as f64 / attempt.max(1) as f64;
+            self.slices.reserve_exact((count as f64 * to_come.min(30.0)) as usize + count / 8);
+        }
+        self.slices.push(Slice { attempt: attempt as u32, offset, size });
+        self.index.push(run.attempts[attempt].span());
+        self.extent = self.extent.max(piece.end);
+    }
+}
+
 pub struct Timeline {
     /// By node; or two pools, of CPUs and GPUs, when the run does not say where jobs ran.
     pub rows: Vec<Row>,
-    tracks: Vec<Track>,
+    /// By track.
+    capacities: Vec<i64>,
+    tracks: OnceLock<Vec<Track>>,
     /// By row, or empty.
     pub presence: Vec<Vec<Stretch>>,
     run: Arc<Run>,
@@ -40,43 +57,57 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(RunData { cluster, run, .. }: &RunData) -> Timeline {
+    /// A record that `is_overfull` exceeds its machine at times.
+    pub fn new(RunData { cluster, run, .. }: &RunData, is_overfull: bool) -> Timeline {
         let mut timeline = Timeline {
             rows: Vec::new(),
-            tracks: Vec::new(),
+            capacities: Vec::new(),
+            tracks: OnceLock::new(),
             presence: presence::stretches(run, cluster),
             run: run.clone(),
             placed: run.is_placed(),
         };
+        let has_pools = !timeline.placed || cluster.count_only;
+        let [cpu_milli, _, gpu_milli] =
+            if has_pools && (is_overfull || !timeline.placed) { run.peak() } else { [0; 3] };
         if timeline.placed {
-            timeline.add_nodes(cluster);
+            timeline.add_nodes(cluster, cpu_milli);
         } else {
-            let [cpu_milli, _, gpu_milli] = run.peak();
             timeline.add_row("CPUs", cpu_milli, false, 0, true);
             timeline.add_row("GPUs", gpu_milli, false, 0, true);
         }
-        timeline.fill();
-        timeline.tracks.iter_mut().for_each(|track| track.slices.shrink_to_fit());
-        for (node, row) in timeline.rows.iter_mut().enumerate() {
-            let tracks = &mut timeline.tracks
-                [row.cpu_track as usize..row.gpu_track(row.gpus.into()) as usize];
-            row.used = tracks.iter().any(|track| !track.slices.is_empty())
-                || timeline.presence.get(node).is_some_and(|row| !row.is_empty());
-            if row.counted_units > 0 {
-                row.counted_units = (tracks[0].extent as u64).div_ceil(1000) as u32;
-                tracks[0].extent = i64::from(row.counted_units) * 1000;
-            }
-        }
+        timeline.mark_used();
         timeline
     }
 
-    fn add_nodes(&mut self, cluster: &Cluster) {
+    fn mark_used(&mut self) {
+        for (row, stretches) in self.rows.iter_mut().zip(&self.presence) {
+            row.used = !stretches.is_empty();
+        }
+        let mut unused = self.rows.iter().filter(|row| !row.used).count();
+        for part in
+            (0..self.run.attempts.len()).flat_map(|attempt| self.run.allocations_of(attempt))
+        {
+            let rows = match self.placed {
+                true => [part.node(); 2],
+                false => [0, usize::from(part.gpu_total() > 0)],
+            };
+            for row in rows {
+                unused -= usize::from(!std::mem::replace(&mut self.rows[row].used, true));
+            }
+            if unused == 0 {
+                return;
+            }
+        }
+    }
+
+    fn add_nodes(&mut self, cluster: &Cluster, least_cpu_milli: i64) {
         for node in &cluster.nodes {
             let hardware = &cluster.groups[node.group];
             let name = if cluster.count_only { "Processors" } else { &node.name };
             self.add_row(
                 name,
-                hardware.cpu_milli,
+                hardware.cpu_milli.max(least_cpu_milli),
                 hardware.memory_mib > 0,
                 hardware.gpus,
                 cluster.count_only,
@@ -92,18 +123,19 @@ impl Timeline {
         gpus: u16,
         count_only: bool,
     ) {
-        let (name, cpu_track) = (name.to_owned(), self.tracks.len() as TrackIx);
+        let (name, cpu_track) = (name.to_owned(), self.capacities.len() as TrackIx);
+        let units = (cpu_milli.max(1) as u64).div_ceil(1000);
         self.rows.push(Row {
             name,
             cpu_track,
             has_memory,
             gpus,
-            counted_units: count_only.into(),
+            counted_units: if count_only { units as u32 } else { 0 },
             used: false,
         });
-        let capacities =
-            [cpu_milli.max(1), 1].into_iter().chain((0..gpus).map(|_| WHOLE_GPU.into()));
-        self.tracks.extend(capacities.map(|extent| Track { extent, ..Track::default() }));
+        self.capacities
+            .extend([if count_only { 1000 * units as i64 } else { cpu_milli.max(1) }, 1]);
+        self.capacities.extend((0..gpus).map(|_| i64::from(WHOLE_GPU)));
     }
 
     /// The tracks that an allocation is drawn on, with how much it takes of each.
@@ -124,10 +156,11 @@ impl Timeline {
         [(row.cpu_track, part.cpu_milli)].into_iter().chain(gpus).collect()
     }
 
-    fn fill(&mut self) {
-        let run = self.run.clone();
-        let mut lanes: Vec<Lanes> =
-            self.tracks.iter().map(|track| Lanes::new(track.extent)).collect();
+    fn fill(&self) -> Vec<Track> {
+        let (run, capacities) = (&*self.run, || self.capacities.iter().copied());
+        let mut tracks: Vec<Track> =
+            capacities().map(|extent| Track { extent, ..Track::default() }).collect();
+        let mut lanes: Vec<Lanes> = capacities().map(Lanes::new).collect();
         let mut held = FxHashMap::<usize, SmallVec<[(TrackIx, Range<i64>); 2]>>::default();
         for (_, starts, attempt) in run.changes() {
             if !starts {
@@ -141,11 +174,11 @@ impl Timeline {
                     if claim > 0 && part.slices != 0 {
                         let offset =
                             i64::from(part.slices.trailing_zeros()) * i64::from(SLICE_MILLI);
-                        self.add_slice(track, attempt, offset..offset + size);
+                        tracks[track as usize].add(run, attempt, offset..offset + size);
                         continue;
                     }
                     lanes[track as usize].take(size, |piece| {
-                        self.add_slice(track, attempt, piece.clone());
+                        tracks[track as usize].add(run, attempt, piece.clone());
                         pieces.push((track, piece));
                     });
                 }
@@ -155,24 +188,12 @@ impl Timeline {
         for (attempt, _) in run.attempts.iter().enumerate().filter(|(_, a)| a.start == a.end) {
             for part in run.allocations_of(attempt) {
                 for (track, size) in self.claims(part) {
-                    self.add_slice(track, attempt, 0..size);
+                    tracks[track as usize].add(run, attempt, 0..size);
                 }
             }
         }
-    }
-
-    fn add_slice(&mut self, track: TrackIx, attempt: usize, piece: Range<i64>) {
-        let track = &mut self.tracks[track as usize];
-        let (offset, size) = (piece.start as f32, (piece.end - piece.start) as f32);
-        // Doubling a long list would leave holes in WebAssembly's memory, which never shrinks.
-        let count = track.slices.len();
-        if count >= MANY_SLICES && count == track.slices.capacity() {
-            let to_come = (self.run.attempts.len() - attempt) as f64 / attempt.max(1) as f64;
-            track.slices.reserve_exact((count as f64 * to_come.min(30.0)) as usize + count / 8);
-        }
-        track.slices.push(Slice { attempt: attempt as u32, offset, size });
-        track.index.push(self.run.attempts[attempt].span());
-        track.extent = track.extent.max(piece.end);
+        tracks.iter_mut().for_each(|track| track.slices.shrink_to_fit());
+        tracks
     }
 
     pub fn presence_legend(&self) -> impl Iterator<Item = (&'static str, Rgb)> {
@@ -181,7 +202,7 @@ impl Timeline {
     }
 
     pub fn tracks(&self) -> Range<TrackIx> {
-        0..self.tracks.len() as TrackIx
+        0..self.capacities.len() as TrackIx
     }
 
     pub fn row_of(&self, track: TrackIx) -> Option<usize> {
@@ -190,15 +211,17 @@ impl Timeline {
 
     /// The attempts on a track that touch a window, with their spans and bands.
     pub fn bars(&self, track: TrackIx, window: Span) -> impl Iterator<Item = (usize, Span, Band)> {
-        self.tracks.get(track as usize).into_iter().flat_map(move |contents| {
-            let scale = 1.0 / contents.extent as f32;
-            contents.index.near(window).filter_map(move |position| {
-                let Slice { attempt, offset, size } = contents.slices[position];
-                let span = self.run.attempts[attempt as usize].span();
-                let band = Band { track, offset: offset * scale, size: size * scale };
-                span.touches(window).then_some((attempt as usize, span, band))
-            })
-        })
+        self.tracks.get_or_init(|| self.fill()).get(track as usize).into_iter().flat_map(
+            move |contents| {
+                let scale = 1.0 / contents.extent as f32;
+                contents.index.near(window).filter_map(move |position| {
+                    let Slice { attempt, offset, size } = contents.slices[position];
+                    let span = self.run.attempts[attempt as usize].span();
+                    let band = Band { track, offset: offset * scale, size: size * scale };
+                    span.touches(window).then_some((attempt as usize, span, band))
+                })
+            },
+        )
     }
 
     pub fn bands_of(&self, attempt: usize) -> Vec<Band> {

@@ -82,12 +82,13 @@ fn workspace(store: Store) -> AnyView {
         })
     };
     let heading = move || {
-        (store.tab() != Tab::Run).then(|| view! { <h1 class="unseen">{store.tab().label()}</h1> })
+        (store.tab() != Tab::Run)
+            .then(|| view! { <h1 class="question">{store.tab().words()[1]}</h1> })
     };
     view! {
         <div class="workspace">
             {panel::panel(store)}
-            <main class="stage">{tabs::bar(store)}{usage::filter::bar(store)}{heading}{contents}</main>
+            <main class="stage">{tabs::bar(store)}{heading}{usage::filter::bar(store)}{contents}</main>
             {details::panel(store)}
         </div>
         {transport::bar(store)}

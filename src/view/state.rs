@@ -62,20 +62,26 @@ pub enum Tab {
 }
 
 impl Tab {
-    pub const ALL: [Tab; 9] = [
-        Tab::Run,
-        Tab::Usage,
-        Tab::Forecast,
-        Tab::Compare,
-        Tab::Jobs,
-        Tab::Sweep,
-        Tab::Size,
-        Tab::Maintenance,
-        Tab::Advice,
+    /// In the order of the page, under the kind of question that they answer.
+    pub const GROUPS: [(&str, &[Tab]); 4] = [
+        ("What happened", &[Tab::Run, Tab::Usage, Tab::Jobs]),
+        ("What is next", &[Tab::Forecast]),
+        ("What if", &[Tab::Compare, Tab::Sweep, Tab::Maintenance]),
+        ("What to do", &[Tab::Advice, Tab::Size]),
     ];
 
-    pub fn label(self) -> &'static str {
-        ["Run", "Usage", "Forecast", "Compare", "Jobs", "Sweep", "Size", "Maintenance", "Advice"]
-            [self as usize]
+    /// Its name, and the question that it answers.
+    pub fn words(self) -> [&'static str; 2] {
+        match self {
+            Tab::Run => ["Overview", "How busy was it, and how long did jobs wait?"],
+            Tab::Usage => ["Usage", "Who used it, and who asked for more than they used?"],
+            Tab::Jobs => ["Jobs", "What became of each job?"],
+            Tab::Forecast => ["Forecast", "When will a waiting job start?"],
+            Tab::Compare => ["Compare", "Which run does better, and for whom?"],
+            Tab::Sweep => ["Sweep", "How do the figures follow a setting?"],
+            Tab::Maintenance => ["Maintenance", "When does taking nodes out cost least?"],
+            Tab::Advice => ["Advice", "What should we change, or buy?"],
+            Tab::Size => ["Size", "How many nodes does a goal need?"],
+        }
     }
 }

@@ -16,6 +16,11 @@ pub struct Studies {
     pub log: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub boxes: bool,
+    /// The job column whose distribution the comparison shows; empty for the percentiles of waits.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub distribution: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub log_distribution: bool,
     pub size: Option<SizePlan>,
     pub price: Option<f64>,
     pub noise: bool,
@@ -32,6 +37,9 @@ pub struct SweepPlan {
     /// Two keys with their values as typed; an empty key varies nothing.
     pub vary: [(String, String); 2],
     pub seeds: usize,
+    /// The name and size in bytes of each further trace that it is run on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub traces: Vec<(String, u64)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -65,7 +65,8 @@ impl Worker {
             request,
             Request::Run(_)
                 | Request::Measure(_)
-                | Request::Refine(_)
+                | Request::Refine(..)
+                | Request::Sample(_)
                 | Request::Forecast(..)
                 | Request::Cancel
         ) && let Some(replaced) = self.running.take()

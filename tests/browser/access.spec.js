@@ -17,7 +17,7 @@ for (const [name, options] of Object.entries(SCREENS)) {
       await page.getByLabel("Find a job").fill("90");
       await page.keyboard.press("Enter");
       await expect(page.locator(".why")).toBeVisible();
-      await expectUsable(page, "Run");
+      await expectUsable(page, "Overview");
       for (const [view, button, result] of [["Compare", "Check for noise", ".stack svg"], ["Jobs", "waited", "tbody tr"], ["Sweep", "Run the sweep", ".picture svg"], ["Size", "Find the size", ".picture svg"]]) {
         await tab(page, view);
         await page.getByRole("button", { name: button }).click();

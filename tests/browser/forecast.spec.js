@@ -34,7 +34,7 @@ test("the demo's queue is forecast as on the command line, drawn, explained, sha
 
   const link = await sharedLink(page);
   expect(cli("forecast", link, ...demo).jobs[0].sentences[0]).toBe(sentence);
-  await tab(page, "Run");
+  await tab(page, "Overview");
   await expect(page.locator(".subject")).toContainText("Recorded");
   await expect(page.locator(".future")).toHaveCount(0);
 

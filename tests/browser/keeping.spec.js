@@ -141,7 +141,7 @@ test("the Jobs tab keeps its order and filter, over tabs and a reload", async ({
     await expect(page.locator("[aria-sort=descending]")).toHaveText("waited");
     await expect(page.getByLabel("Filter the jobs")).toHaveValue("1");
   };
-  await tab(page, "Run");
+  await tab(page, "Overview");
   await tab(page, "Jobs");
   await isKept();
   await page.getByRole("button", { name: "Share", exact: true }).click();

@@ -1,6 +1,7 @@
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import path from "node:path";
-import { download, expect, sample, sharedLink, tab, test } from "./fixtures.js";
+import { download, expect, inNewBrowser, sample, sharedLink, tab, test } from "./fixtures.js";
 import { drop, loaded, reach, root, run, summary } from "./harness.js";
 
 test("a whole session asks only for the site's own files, and sends nothing", async ({ page, context, site }) => {
@@ -50,7 +51,7 @@ test("names that look like markup stay text in every view, the picture and the r
   await drop(page, ...Object.keys(files).map((name) => info.outputPath(name)));
   await run(page, { policy: "first-fit" });
   await run(page, { policy: "best-fit" });
-  const injected = page.locator("body :is(script:not(#boot), img, iframe, embed)");
+  const injected = page.locator("body :is(script:not(#boot, [src$='recent.js']), img, iframe, embed)");
   const shows = async (selector, text) => {
     await expect(page.locator(selector)).toContainText(text);
     await expect(injected).toHaveCount(0);
@@ -72,6 +73,27 @@ test("names that look like markup stay text in every view, the picture and the r
 
 test.describe(() => {
   test.use({ tolerated: /Content Security Policy/ });
+
+  test("the page itself cannot reach another origin, and a URL there still opens", async ({ browser, site }) => {
+    const seen = [];
+    const elsewhere = createServer(({ url, headers }, response) => {
+      seen.push([url, headers.referer]);
+      response.writeHead(200, { "Access-Control-Allow-Origin": "*" }).end(readFileSync(sample("swf.txt")));
+    });
+    await new Promise((resolve) => elsewhere.listen(0, "127.0.0.1", resolve));
+    const origin = `http://127.0.0.1:${elsewhere.address().port}`;
+    try {
+      const page = await inNewBrowser(browser, site);
+      expect(await page.evaluate((url) => fetch(url).then(() => "sent", () => "stopped"), `${origin}/unasked`)).toBe("stopped");
+      await page.getByRole("button", { name: "Open from a URL" }).click();
+      await page.getByRole("textbox", { name: "URL" }).fill(`${origin}/log.swf`);
+      await page.keyboard.press("Enter");
+      expect((await summary(page)).jobs).toBe(5);
+      expect(seen).toEqual([["/log.swf", undefined]]);
+    } finally {
+      elsewhere.close().closeAllConnections();
+    }
+  });
 
   test("the policy stops a script that got into the page", async ({ page }) => {
     const outcome = await page.evaluate(() => new Promise((resolve) => {

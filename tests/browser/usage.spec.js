@@ -26,7 +26,7 @@ test("a row of the Usage tab filters the jobs, the timeline, the export and the 
   await tab(page, "Jobs");
   await expect(page.getByText(`${jobs} jobs. Click`)).toBeVisible();
   expect(readFileSync(await download(page, "jobs.csv"), "utf8").trim().split("\n")).toHaveLength(jobs + 1);
-  await tab(page, "Run");
+  await tab(page, "Overview");
   await reach(page, "ready");
   await expect.poll(() => colouredShare(page, TIMELINE)).toBeGreaterThan(0);
   expect(await colouredShare(page, TIMELINE)).toBeLessThan(0.8 * coloured);

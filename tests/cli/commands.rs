@@ -87,7 +87,9 @@ fn bad_input_exits_with_1() {
 fn without_json_there_is_a_table_and_warnings_go_elsewhere() {
     let output = command(&["run", &sample("swf.txt")]);
     let table = String::from_utf8(output.stdout).unwrap();
-    assert!(table.lines().any(|line| line.starts_with("Makespan") && line.ends_with("5 min 50 s")));
+    assert!(
+        table.lines().any(|line| line.starts_with("Time span") && line.ends_with("5 min 50 s"))
+    );
     assert_eq!(
         String::from_utf8(output.stderr).unwrap(),
         "warning: swf.txt, line 8: 1 job skipped: no run time\n"

@@ -285,7 +285,8 @@ fn exported_jobs_and_nodes_open_again_with_the_same_usage() {
 #[test]
 fn the_recommended_command_exports_what_jobs_used() {
     let page = include_str!("../../index.html");
-    let command = page.split("<code>").find(|code| code.starts_with("TZ=UTC sacct")).unwrap();
+    let command =
+        page.split("<code id=\"sacct\">").find(|code| code.starts_with("TZ=UTC sacct")).unwrap();
     assert!(!command.split("</code>").next().unwrap().contains(" -X "));
     let columns = command.split(" -o ").nth(1).unwrap().split(' ').next().unwrap();
     let row = |cells: &[(&str, &str)]| {

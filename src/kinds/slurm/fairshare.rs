@@ -144,7 +144,8 @@ pub fn add_view(data: &RunData, panels: &mut Panels) {
             "The part of the fair-share weight that a user's jobs get, for the users who used most.",
             Unit::Percent,
             lines(&users, factors),
-        ),
+        )
+        .folded(),
         Chart::new(
             "fairshare-usage",
             "Usage by account",

@@ -26,24 +26,24 @@ const PARTITION_WAIT: Metric = metric(
 );
 const TRIMMED_JOBS: Metric = metric(
     "trimmed.jobs",
-    "Jobs without the edges",
+    "Jobs, middle 80% of the log",
     Count,
     Neither,
-    "Those eligible in the middle 80% of the dump's window. Near its edges a dump understates the load.",
+    "Jobs that became eligible in the middle 80% of the log's time. Near its ends a log lacks some of the load.",
 );
 const TRIMMED_MEAN: Metric = metric(
     "trimmed.mean_wait_s",
-    "Their mean wait",
+    "Mean wait, middle 80%",
     Seconds,
     Lower,
-    "The mean wait without the window's edges.",
+    "The mean wait, leaving out the jobs of the first and last tenth of the log's time.",
 );
 const TRIMMED_P95: Metric = metric(
     "trimmed.p95_wait_s",
-    "95% of them under",
+    "95% wait under, middle 80%",
     Seconds,
     Lower,
-    "The 95th percentile of waits without the window's edges.",
+    "The 95th percentile of waits, leaving out the jobs of the first and last tenth of the log's time.",
 );
 
 const EDGE: f64 = 0.1;

@@ -75,6 +75,10 @@ impl JobColumn {
         matches!(self.values, Values::Category(_)) && ![OUTCOME.key, STATE.key].contains(&self.key)
     }
 
+    pub fn is_amount(&self) -> bool {
+        matches!(self.values, Values::Number(..) | Values::Length(_))
+    }
+
     /// `None` for a column that holds no names.
     pub fn text<'a>(&self, row: JobRow<'a>) -> Option<Cow<'a, str>> {
         match self.values {

@@ -70,9 +70,14 @@ fn selection(store: Store, card: Card) -> AnyView {
 }
 
 fn all_figures(report: &Report) -> AnyView {
-    let row = |figure: &Figure| view! { <dt title=figure.help.clone()>{figure.label.clone()}</dt><dd>{figure.unit.format(figure.value)}</dd> };
+    let term = |label: String, help: String| {
+        view! { <dt tabindex="0" aria-description=help.clone() data-help=help.clone()>{label}</dt> }
+    };
+    let row = |figure: &Figure| view! { {term(figure.label.clone(), figure.help.clone())}<dd>{figure.unit.format(figure.value)}</dd> };
     let digest = report.digest.clone().map(|digest| {
-        view! { <dt title="A hash of the whole schedule: the same in every browser and on the command line.">"Digest"</dt><dd><code>{digest}</code></dd> }
+        let help =
+            "A hash of the whole schedule: the same in every browser and on the command line.";
+        view! { {term("Digest".into(), help.into())}<dd><code>{digest}</code></dd> }
     });
     view! { <h2>"All figures"</h2><dl class="facts numbers">{report.figures.iter().map(row).collect_view()}{digest}</dl> }.into_any()
 }

@@ -77,8 +77,8 @@ fn tile(figure: &Figure, report: &Report, baseline: &Report) -> AnyView {
         _ => (figure.label.clone(), figure.help.clone()),
     };
     view! {
-        <div class="figure" title=help>
-            <span class="label">{label}</span>
+        <div class="figure" tabindex="0" role="group" aria-label=label.clone() aria-description=help.clone() data-help=help.clone()>
+            <span class="label">{label.clone()}</span>
             <span><b>{text}</b>" "{change.map(widgets::change)}</span>
         </div>
     }

@@ -3,7 +3,7 @@
 use super::{cluster_editor, configuration, fields};
 use crate::model::units::{capitalised, counted};
 use crate::protocol::{Field, OpenInput, Overview, PolicyForm, Scene};
-use crate::scenario::Input;
+use crate::scenario::{Input, RunSpec};
 use crate::ui::shell::store::{Shared, Store};
 use crate::ui::shell::widgets::{self, icon_button};
 use crate::ui::start::mapper::{self, Mappable};
@@ -106,6 +106,8 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
     let prompt = overview.shows_input.then(|| (String::new(), "none: as recorded".to_owned()));
     let chosen =
         Signal::derive(move || store.draft.with(|draft| draft.policy.clone().unwrap_or_default()));
+    // No setting bears on a recorded history, so there they wait until they are asked for.
+    let is_simulated = Memo::new(move |_| store.draft.with(|draft| *draft != RunSpec::default()));
     let cluster = if overview.cluster_is_assumed { "Cluster (assumed)" } else { "Cluster" };
     let editor = overview.configuration.as_ref().map(|name| configuration::button(store, name));
     let forms = overview.clone();
@@ -142,17 +144,20 @@ fn form(store: Store, overview: Shared<Overview>) -> AnyView {
         view! { <details hidden=is_empty><summary><h2>{title}</h2></summary>{section(part)}</details> }
     };
     view! {
-        <h2>"Policy"</h2>
+        <h2>{move || if is_simulated.get() { "Policy" } else { "What if" }}</h2>
         <div class="field">{picker}<small>{about}</small></div>
         {editor}
-        {section(Section::Policy)}
-        {super::formula::constant_fields(store)}
-        <details open><summary><h2>"Workload"</h2></summary>{section(Section::Workload)}{fields::seed(store)}</details>
-        <details open><summary><h2>{cluster}</h2></summary>{cluster_editor::editor(store)}{section(Section::Cluster)}</details>
-        {folded("More of the policy", Section::Advanced)}
-        {folded("Maintenance", Section::Maintenance)}
-        {folded("Outage", Section::Outage)}
-        {folded("Generator", Section::Generator)}
+        <details class="settings" prop:open=is_simulated>
+            <summary hidden=is_simulated>"Change the jobs, the nodes or a setting"</summary>
+            {section(Section::Policy)}
+            {super::formula::constant_fields(store)}
+            <details open><summary><h2>"Workload"</h2></summary>{section(Section::Workload)}{fields::seed(store)}</details>
+            <details open><summary><h2>{cluster}</h2></summary>{cluster_editor::editor(store)}{section(Section::Cluster)}</details>
+            {folded("More of the policy", Section::Advanced)}
+            {folded("Maintenance", Section::Maintenance)}
+            {folded("Outage", Section::Outage)}
+            {folded("Generator", Section::Generator)}
+        </details>
     }
     .into_any()
 }

@@ -96,6 +96,8 @@ pub fn write(store: Store) {
         false => history.push_state_with_url(&files, "", Some(&link.to_fragment())),
     };
     store.resources.update_value(|resources| resources.own_fragment = Some(fragment()));
+    // For `recent.js`, since a script's change of the address has no event of its own.
+    _ = web_sys::Event::new("addresschange").map(|event| window().dispatch_event(&event));
 }
 
 pub fn install(store: Store) {

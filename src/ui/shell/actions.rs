@@ -96,6 +96,11 @@ impl Store {
         });
     }
 
+    /// Waits until nothing is loading or simulating.
+    pub async fn unoccupied(self) {
+        wait_while(move || self.busy.with(Option::is_some)).await;
+    }
+
     /// Waits until nothing is loading or simulating, and the picture is drawn.
     pub async fn idle(self) {
         // A hidden tab may never lay out and draw, so there only the work is waited for.

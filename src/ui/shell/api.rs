@@ -40,9 +40,11 @@ async fn run(store: Store, options: JsValue) -> Result<JsValue, JsValue> {
         (key, value.as_str().map_or_else(|| value.to_string(), String::from))
     };
     let set = Settings(set.into_iter().flatten().map(as_typed).collect());
-    store.idle().await;
+    store.queued_runs.update(|count| *count += 1);
+    store.unoccupied().await;
     let outcome =
         store.run(RunSpec { policy, set, seed: seed.unwrap_or(0), ..RunSpec::default() }).await;
+    store.queued_runs.update(|count| *count -= 1);
     let scene = outcome.map_err(|message| {
         refuse(if message.is_empty() { "the run was cancelled" } else { &message })
     })?;
@@ -71,6 +73,9 @@ pub fn install(store: Store) {
         _ = Reflect::set(&api, &name.into(), &action.into_js_value());
     };
     add_action("example", |store, name| store.open(Source::Example(name), None));
+    add_action("question", |store, name| {
+        store.resources.update_value(|resources| resources.question = Some(name))
+    });
     add_action("paste", |store, text| intake::paste(store, &text));
     add_action("dialog", |store, name| {
         store.dialog.set(Some(if name == "url" { Dialog::Url } else { Dialog::Help }))

@@ -60,7 +60,7 @@ pub struct Client {
 
 impl Client {
     pub fn start() -> Rc<Client> {
-        let worker = Worker::new(&worker_script()).unwrap_throw();
+        let worker = Worker::new(&script("worker_loader.js")).unwrap_throw();
         let line = Rc::new(RefCell::new(Line::default()));
         let (for_messages, for_errors, port) = (line.clone(), line.clone(), worker.clone());
         let on_message = Closure::new(move |event: JsValue| {
@@ -132,10 +132,10 @@ impl Drop for Client {
 }
 
 /// Beside `boot.js`, in the folder of this release.
-fn worker_script() -> String {
+pub fn script(name: &str) -> String {
     let boot = leptos::prelude::document().get_element_by_id("boot");
     let address = boot.and_then(|script| script.get_attribute("src")).unwrap_throw();
-    address.replace("boot.js", "worker_loader.js")
+    address.replace("boot.js", name)
 }
 
 fn receive(line: &mut Line, worker: &Worker, message: &JsValue) {

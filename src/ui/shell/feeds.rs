@@ -45,8 +45,9 @@ pub fn follow(
     question: impl Fn(&Scene) -> Option<Question> + 'static,
     receive: impl Fn(Shared<Scene>, Question, Answer) + Copy + 'static,
 ) {
-    let request =
-        move || store.shown.get().and_then(|scene| Some(Request::Ask(scene.id, question(&scene)?)));
+    let request = move || {
+        store.worth_drawing().and_then(|scene| Some(Request::Ask(scene.id, question(&scene)?)))
+    };
     latest(store, request, move |request, answer| {
         if let (Request::Ask(id, question), Some(scene)) = (request, store.shown.get_untracked())
             && scene.id == id

@@ -3,7 +3,8 @@
 use super::client::{Answer, Client};
 use crate::model::{Progress, Span, Time};
 use crate::protocol::{
-    Card, Identity, JobOrder, Moment, Overview, Question, Reply, Request, Scene, SceneId, Selection,
+    Card, Identity, JobOrder, Missing, Moment, Overview, Question, Reply, Request, Scene, SceneId,
+    Selection,
 };
 use crate::report::usage::UsageQuery;
 use crate::report::{Colouring, Piece, Report, Results};
@@ -73,6 +74,10 @@ pub struct Resources {
     pub swept: Vec<RunSpec>,
     /// The files that were last dropped as a proposal.
     pub proposed: Vec<HeldFile>,
+    /// Those that were chosen for a sweep.
+    pub other_traces: Vec<HeldFile>,
+    /// The question of the first screen that the next input is for.
+    pub question: Option<String>,
     /// Counts actions, so that a replaced one does not clear its successor's progress bar.
     pub action: u32,
     /// The last action that was told to end with its best so far.
@@ -126,8 +131,8 @@ pub struct Store {
     pub runs: RwSignal<Vec<Shared<Scene>>>,
     pub shown: RwSignal<Option<Shared<Scene>>>,
     pub recorded: RwSignal<Option<Shared<Scene>>>,
-    /// The runs' reports as their ensembles grow, each with how many runs it still lacks.
-    pub refined: RwSignal<BTreeMap<SceneId, (Report, usize)>>,
+    /// The runs' reports as their ensembles grow, each with the runs that it still lacks.
+    pub refined: RwSignal<BTreeMap<SceneId, (Report, Missing)>>,
     /// The baseline that the user chose.
     pub marked: RwSignal<Option<Shared<Scene>>>,
     pub chosen_tab: RwSignal<Tab>,
@@ -152,6 +157,8 @@ pub struct Store {
     /// What the form holds.
     pub draft: RwSignal<RunSpec>,
     pub busy: RwSignal<Option<Busy>>,
+    /// A script's runs that wait for their turn. The pictures that they will replace are not drawn.
+    pub queued_runs: RwSignal<usize>,
     pub error: RwSignal<Option<String>>,
     /// Offered with an error about a table's columns.
     pub mappable: RwSignal<Option<Mappable>>,
@@ -216,6 +223,7 @@ impl Store {
             embeds: RwSignal::default(),
             draft: RwSignal::default(),
             busy: RwSignal::default(),
+            queued_runs: RwSignal::default(),
             error: RwSignal::default(),
             wanted: RwSignal::default(),
             mappable: RwSignal::default(),
@@ -281,6 +289,11 @@ impl Store {
             self.shown.get().iter().flat_map(|scene| &scene.colourings).map(|c| c.0).collect();
         let chosen = self.chosen_colouring.get().filter(|chosen| offered.contains(chosen));
         chosen.or(offered.first().copied()).unwrap_or(Colouring::Job)
+    }
+
+    /// The scene on show, unless a run is about to replace it.
+    pub fn worth_drawing(self) -> Option<Shared<Scene>> {
+        self.shown.get().filter(|_| self.queued_runs.get() == 0)
     }
 
     pub fn client(self) -> Option<Rc<Client>> {

@@ -7,32 +7,32 @@ use leptos::prelude::*;
 
 impl Store {
     fn offers(self, tab: Tab) -> bool {
-        let Some(overview) = self.overview.get() else { return false };
+        let (Some(overview), shown) = (self.overview.get(), self.shown.get()) else { return false };
+        let has_jobs = shown.as_ref().is_some_and(|scene| scene.has_jobs);
+        let (has_times, can_run) =
+            (shown.is_some_and(|scene| scene.clock.is_time()), overview.hint.is_none());
         match tab {
             Tab::Run => overview.results.is_none(),
-
-            Tab::Usage => self.shown.with(|scene| {
-                scene.as_ref().is_some_and(|scene| scene.has_jobs && scene.clock.is_time())
-            }),
+            Tab::Usage => has_jobs && has_times,
+            Tab::Jobs => has_jobs,
             Tab::Forecast => overview.has_forecast,
-            Tab::Compare | Tab::Advice => overview.hint.is_none(),
-            Tab::Size => overview.hint.is_none() && !overview.sizes.is_empty(),
+            Tab::Compare => can_run,
+            Tab::Sweep => can_run || overview.results.is_some(),
             Tab::Maintenance => {
                 let mut fields = overview.policies.iter().flat_map(|policy| &policy.fields);
                 fields.any(|field| field.0 == Section::Maintenance)
             }
-            Tab::Jobs => {
-                self.shown.with(|scene| scene.as_ref().is_some_and(|scene| scene.has_jobs))
-            }
-            Tab::Sweep => overview.hint.is_none() || overview.results.is_some(),
+            Tab::Advice => can_run && (has_times || self.chosen_tab.get() == tab),
+            Tab::Size => can_run && !overview.sizes.is_empty(),
         }
     }
 
     /// The one chosen, if this input has it.
     pub fn tab(self) -> Tab {
+        let all = Tab::GROUPS.into_iter().flat_map(|group| group.1).copied();
         [self.chosen_tab.get()]
             .into_iter()
-            .chain(Tab::ALL)
+            .chain(all)
             .find(|&tab| self.offers(tab))
             .unwrap_or_default()
     }
@@ -40,10 +40,18 @@ impl Store {
 
 pub fn bar(store: Store) -> AnyView {
     let offered = Memo::new(move |_| {
-        Tab::ALL.into_iter().filter(|&tab| store.offers(tab)).collect::<Vec<_>>()
+        Tab::GROUPS.map(|(name, tabs)| {
+            (name, Vec::from_iter(tabs.iter().copied().filter(|&tab| store.offers(tab))))
+        })
     });
     let button = move |tab: Tab| {
-        view! { <button aria-pressed=move || (store.tab() == tab).to_string() on:click=move |_| store.chosen_tab.set(tab)>{tab.label()}</button> }
+        let [label, question] = tab.words();
+        view! { <button title=question aria-pressed=move || (store.tab() == tab).to_string() on:click=move |_| store.chosen_tab.set(tab)>{label}</button> }
     };
-    view! { <nav class="tabs" aria-label="Views" hidden=move || offered.with(Vec::len) < 2>{move || offered.get().into_iter().map(button).collect_view()}</nav> }.into_any()
+    let group = move |(name, tabs): (&'static str, Vec<Tab>)| {
+        (!tabs.is_empty()).then(|| view! { <div role="group" aria-label=name>{tabs.into_iter().map(button).collect_view()}</div> })
+    };
+    let is_alone =
+        move || offered.with(|groups| groups.iter().flat_map(|group| &group.1).count() < 2);
+    view! { <nav class="tabs views" aria-label="Views" hidden=is_alone>{move || offered.get().into_iter().map(group).collect_view()}</nav> }.into_any()
 }

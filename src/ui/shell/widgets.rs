@@ -2,6 +2,8 @@
 
 use crate::report::{Cell, Change, Rgb, Table};
 use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+use web_sys::{File, HtmlInputElement};
 
 /// `icon` names a file in `www/icons`.
 pub fn icon_button(
@@ -10,7 +12,7 @@ pub fn icon_button(
     action: impl Fn() + 'static,
 ) -> AnyView {
     let action: Box<dyn Fn()> = Box::new(action);
-    view! { <button class=format!("icon icon-{icon}") title=label aria-label=label on:click=move |_| action()></button> }.into_any()
+    view! { <button type="button" class=format!("icon icon-{icon}") title=label aria-label=label on:click=move |_| action()></button> }.into_any()
 }
 
 pub fn swatch(colour: Rgb) -> AnyView {
@@ -49,6 +51,22 @@ pub fn select(
 
 pub fn checkbox(label: String, checked: Signal<bool>, set: impl Fn(bool) + 'static) -> AnyView {
     view! { <label><input type="checkbox" prop:checked=checked on:change=move |event| set(event_target_checked(&event)) />{label}</label> }.into_any()
+}
+
+pub fn files_of(input: &HtmlInputElement) -> Vec<File> {
+    let list = input.files();
+    list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).collect()
+}
+
+/// Opens the browser's chooser. Its input stays out of the document, where only that for traces belongs.
+pub fn choose_files(several: bool, take: impl FnOnce(Vec<File>) + 'static) {
+    let input: HtmlInputElement =
+        document().create_element("input").unwrap_throw().unchecked_into();
+    input.set_type("file");
+    input.set_multiple(several);
+    let own = input.clone();
+    input.set_onchange(Some(Closure::once_into_js(move || take(files_of(&own))).unchecked_ref()));
+    input.click();
 }
 
 pub fn change(change: Change) -> AnyView {

@@ -6,12 +6,13 @@ use crate::scenario::folder_order;
 use crate::scenario::link::Link;
 use crate::ui::sharing::address;
 use crate::ui::shell::store::Store;
-use js_sys::Array;
+use crate::ui::shell::{client, widgets};
+use js_sys::{Array, Promise};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{File, FileList, HtmlInputElement, Response};
+use web_sys::{Blob, File, HtmlInputElement, MessageEvent, Worker};
 
 /// `boot.js` stops looking soon after so many.
 const MOST_IN_FOLDER: u32 = 200;
@@ -21,16 +22,10 @@ fn file_input() -> Option<HtmlInputElement> {
     document().get_element_by_id("files")?.dyn_into().ok()
 }
 
-fn held(files: Option<FileList>) -> Vec<HeldFile> {
-    let files =
-        files.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
-    files.map(HeldFile::new).collect()
-}
-
 pub fn install(store: Store) {
     let take_input = move || {
         let Some(input) = file_input() else { return };
-        give(store, held(input.files()));
+        give(store, widgets::files_of(&input).into_iter().map(HeldFile::new).collect());
         // So that choosing the same file again is a change.
         input.set_value("");
     };
@@ -131,14 +126,20 @@ pub fn fetch(store: Store, urls: Vec<String>) {
     });
 }
 
+/// The page may not connect to other sites, so a worker that is told nothing but the address does.
 async fn download(url: &str) -> Result<File, JsValue> {
     if !url.starts_with("https://") && !url.starts_with("http://") {
         return Err("the address must begin with https://".into());
     }
-    let response: Response = JsFuture::from(window().fetch_with_str(url)).await?.unchecked_into();
-    if !response.ok() {
-        return Err(format!("the server answered {}", response.status()).into());
-    }
+    let fetcher = Worker::new(&client::script("fetcher.js"))?;
+    fetcher.post_message(&url.into())?;
+    let answered = Promise::new(&mut |resolve, reject| {
+        fetcher.set_onmessage(Some(&resolve));
+        fetcher.set_onerror(Some(&reject));
+    });
+    let answer = JsFuture::from(answered).await;
+    fetcher.terminate();
+    let contents: Blob = answer?.unchecked_into::<MessageEvent>().data().dyn_into()?;
     let name = url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).unwrap_or(url);
-    File::new_with_blob_sequence(&Array::of1(&JsFuture::from(response.blob()?).await?), name)
+    File::new_with_blob_sequence(&Array::of1(&contents), name)
 }

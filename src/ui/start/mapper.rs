@@ -24,12 +24,17 @@ pub fn button(store: Store, mappable: Mappable) -> AnyView {
 pub fn form(store: Store, Mappable { file, mappings, is_open }: Mappable) -> AnyView {
     let filled =
         |mapping: &&Mapping| mapping.fields.iter().filter(|field| !field.column.is_empty()).count();
-    let first = if is_open { mappings.first() } else { mappings.iter().max_by_key(filled) };
+    let first = if is_open { mappings.first() } else { mappings.iter().rev().max_by_key(filled) };
     let draft = RwSignal::new(first.cloned().unwrap_or_default());
     let kind = Memo::new(move |_| draft.with(|draft| draft.kind.clone()));
     let kinds = mappings
         .iter()
-        .map(|mapping| (mapping.kind.clone(), format!("The rows are {}", mapping.kind)))
+        .map(|mapping| {
+            (
+                mapping.kind.clone(),
+                format!("The rows are {}", mapping.kind.replace("sacct", "Slurm jobs from sacct")),
+            )
+        })
         .collect();
     let choose_kind = move |kind: String| {
         if let Some(mapping) = mappings.iter().find(|mapping| mapping.kind == kind) {

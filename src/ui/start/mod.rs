@@ -4,5 +4,6 @@ pub mod intake;
 pub mod mapper;
 pub mod opening;
 pub mod proposing;
+mod questions;
 pub mod replacing;
 pub mod source;

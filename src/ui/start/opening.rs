@@ -38,6 +38,7 @@ impl Store {
         });
         spawn_local(async move {
             let Some(client) = client else { return };
+            let is_link = link.is_some();
             let outcome = self.load(action, client, source, link).await;
             self.resources.update_value(|resources| {
                 if resources.action == action {
@@ -45,7 +46,11 @@ impl Store {
                 }
                 resources.spare.get_or_insert_with(Client::start);
             });
+            let is_open = outcome.is_ok() && self.is_current(action);
             self.end(action, outcome.err());
+            if is_open && !is_link {
+                super::questions::turn_to_answer(self);
+            }
         });
     }
 

@@ -8,14 +8,13 @@ use crate::scenario::advice::{Advice, Brief, Search, Terms};
 use crate::ui::shell::actions::{Outcome, failure};
 use crate::ui::shell::client::Client;
 use crate::ui::shell::store::{Shared, Store};
+use crate::ui::shell::widgets;
 use futures_util::future::try_join_all;
 use leptos::prelude::*;
 use std::cell::RefCell;
 use std::rc::Rc;
-use wasm_bindgen::prelude::*;
-use web_sys::HtmlInputElement;
 
-const OFFER_EXAMPLE: &str =
+pub const OFFER_EXAMPLE: &str =
     "name,partition,cpus,memory_gb,gpus,gpu_model,price,speed\nh100,gpu,64,512,4,h100,140000,2";
 const MOST_OFFER_BYTES: f64 = 65_536.0;
 
@@ -91,13 +90,9 @@ fn first_brief(store: Store) -> Brief {
     })
 }
 
-/// The file input stays out of the document, where only that for traces belongs.
-fn choose_offers(store: Store, form: RwSignal<Brief>) -> Option<()> {
-    let input: HtmlInputElement = document().create_element("input").ok()?.unchecked_into();
-    input.set_type("file");
-    let own = input.clone();
-    let read = move || {
-        let Some(file) = own.files().and_then(|files| files.get(0)) else { return };
+fn choose_offers(store: Store, form: RwSignal<Brief>) {
+    widgets::choose_files(false, move |mut files| {
+        let Some(file) = files.pop() else { return };
         if file.size() > MOST_OFFER_BYTES {
             return store.fail("An offer list may have 64 KiB.".into());
         }
@@ -108,10 +103,7 @@ fn choose_offers(store: Store, form: RwSignal<Brief>) -> Option<()> {
                 None => store.fail(format!("{} is not CSV in UTF-8.", file.name())),
             }
         });
-    };
-    input.set_onchange(Some(Closure::once_into_js(read).unchecked_ref()));
-    input.click();
-    Some(())
+    });
 }
 
 pub fn view(store: Store) -> AnyView {
@@ -166,7 +158,7 @@ pub fn view(store: Store) -> AnyView {
                 prop:value=move || form.with(|brief| brief.offers.clone()) on:input=edit(|brief, text| brief.offers = text)></textarea>
             <small>
                 "With a list of nodes, the search is for what to buy. Paste it, or "
-                <button type="button" class="link" on:click=move |_| _ = choose_offers(store, form)>"choose a CSV file"</button>"."
+                <button type="button" class="link" on:click=move |_| choose_offers(store, form)>"choose a CSV file"</button>"."
             </small>
             <span>"Budget"</span>
             <input type="number" aria-label="Budget" min="0" step="any" placeholder="optional" value=first.budget.map(|sum| sum.to_string())

@@ -67,7 +67,7 @@ impl Store {
         let sweep = Sweep::repeats(&untrack(|| self.repeated()), REPEATS, jitter);
         self.with_crew("Repeating the runs", async move |crew| {
             let begin = || self.studies.update(|studies| studies.noise = true);
-            crew.sweep(&sweep.map_err(|error| error.to_string())?, self.repeats, begin).await
+            crew.sweep(&sweep.map_err(|error| error.to_string())?, self.repeats, &[], begin).await
         });
     }
 
@@ -120,7 +120,7 @@ pub fn view(store: Store) -> AnyView {
     let waits = Memo::new(move |_| compared.with(|compared| compared.waits.clone()));
     let has_waits = Memo::new(move |_| waits.with(Option::is_some));
     let hint = move || match (count.get(), store.noise()) {
-        (0 | 1, _) => "Change the policy or a setting on the left to add a run.",
+        (0 | 1, _) => "Change the policy or a setting to add a run.",
         (_, None) => "Differences of a few percent are often noise.",
         (_, Some(_)) => {
             "Each repeat has another seed, and jobs that arrive over time come slightly later."
@@ -140,6 +140,7 @@ pub fn view(store: Store) -> AnyView {
             {move || compared.with(|compared| compared.groups.iter().map(widgets::table).collect_view())}
             {move || has_waits.get().then(|| figure::plot(waits, "", None))}
         </div>
+        {super::distribution::view(store)}
     }
     .into_any()
 }

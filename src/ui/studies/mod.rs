@@ -3,8 +3,10 @@
 pub mod advice;
 mod advice_results;
 pub mod compare;
+mod distribution;
 pub mod figure;
 pub mod maintenance;
+mod other_traces;
 pub mod sizing;
 pub mod sweep;
 pub mod sweep_results;

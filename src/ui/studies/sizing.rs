@@ -76,7 +76,7 @@ pub fn view(store: Store) -> AnyView {
             <small>"Any figure, such as mean wait under 30 min or makespan under 2 d."</small>
             <span>"Size of"</span>
             {widgets::select("Size of", groups, group.into(), move |name| group.set(name))}
-            <small>"Everything else stays as it is on the left."</small>
+            <small>"All other settings stay as they are."</small>
             <span>"Price of one"</span>
             <input type="number" aria-label="Price of one" min="0" step="any" placeholder="optional" value=price on:input=set_price />
             <span class="buttons"><button class="primary">"Find the size"</button></span>

@@ -1,7 +1,7 @@
 //! Varies one or two settings around the run in the form.
 
-use super::sweep_results;
-use crate::model::Result;
+use super::{other_traces, sweep_results};
+use crate::model::{Error, Result};
 use crate::protocol::FieldKind;
 use crate::scenario::sweep::{self, POLICY_KEY, Sweep};
 use crate::ui::shell::store::Store;
@@ -71,13 +71,26 @@ fn start(store: Store, plan: SweepPlan) -> Result<()> {
         let policy = overview.policies.iter().find(|policy| policy.name == name);
         policy.map(|policy| policy.applied_to(spec))
     };
-    let sweep = Sweep::new(&inputs, &plan.base, vary.collect::<Result<_>>()?, plan.seeds, under)?;
+    let mut sweep =
+        Sweep::new(&inputs, &plan.base, vary.collect::<Result<_>>()?, plan.seeds, under)?;
+    // Only the runs on what is open can be opened.
+    let own_runs = sweep.runs.clone();
+    let find = |wanted: &(String, u64)| {
+        let lacking =
+            || Error::usage(format!("The sweep needs {} too. Add it under \"Also on\".", wanted.0));
+        untrack(|| other_traces::find(store, wanted)).ok_or_else(lacking)
+    };
+    let others = plan.traces.iter().map(find).collect::<Result<Vec<_>>>()?;
+    if !others.is_empty() {
+        let names = [&overview.title].into_iter().chain(plan.traces.iter().map(|trace| &trace.0));
+        sweep = sweep.on_each(names.cloned().collect(), &inputs)?;
+    }
     store.with_crew("Sweeping", async move |crew| {
         let begin = || {
-            store.resources.update_value(|resources| resources.swept = sweep.runs.clone());
+            store.resources.update_value(|resources| resources.swept = own_runs);
             store.studies.update(|studies| studies.sweep = Some(plan));
         };
-        crew.sweep(&sweep, store.results, begin).await
+        crew.sweep(&sweep, store.results, &others, begin).await
     });
     Ok(())
 }
@@ -128,10 +141,11 @@ fn form(store: Store) -> AnyView {
     view! {
         <form class="panel study" on:submit=submit>
             {["Vary", "And"].into_iter().enumerate().map(axis).collect_view()}
+            {other_traces::row(store)}
             <span>"Seeds"</span>
             <input type="number" aria-label="Seeds" min="1" max="1000" prop:value=move || form.with(|form| form.seeds.to_string())
                 on:change=move |event| form.update(|form| form.seeds = event_target_value(&event).parse().unwrap_or(1)) />
-            <span class="buttons"><button class="primary">"Run the sweep"</button><small>"Everything else stays as it is on the left."</small></span>
+            <span class="buttons"><button class="primary">"Run the sweep"</button><small>"All other settings stay as they are."</small></span>
         </form>
     }
     .into_any()

@@ -10,7 +10,7 @@ use crate::ui::shell::actions::Outcome;
 use crate::ui::shell::client::Client;
 use crate::ui::shell::store::Store;
 use crate::ui::start::opening;
-use crate::ui::start::source::Source;
+use crate::ui::start::source::{HeldFile, Source};
 use futures_util::future::try_join_all;
 use leptos::prelude::*;
 use std::cell::RefCell;
@@ -50,8 +50,7 @@ impl Store {
         self.resources.update_value(|resources| resources.crew = crew.clients.clone());
         leptos::task::spawn_local(async move {
             let outcome = async {
-                try_join_all(crew.clients.iter().map(|client| open(client, &source, &period)))
-                    .await?;
+                crew.open(&source, &period).await?;
                 work(&crew).await
             };
             let error = outcome.await.err();
@@ -63,7 +62,7 @@ impl Store {
     }
 }
 
-async fn open(client: &Client, source: &Source, period: &Period) -> Outcome<()> {
+pub async fn open(client: &Client, source: &Source, period: &Period) -> Outcome<()> {
     let (request, files) = source.request();
     match client.send(&request, &files, Box::new(|_| ())).await.0 {
         Reply::Opened(mut overview) => opening::cover(client, &mut overview, period).await,
@@ -72,6 +71,10 @@ async fn open(client: &Client, source: &Source, period: &Period) -> Outcome<()> 
 }
 
 impl SweepWorkers {
+    async fn open(&self, source: &Source, period: &Period) -> Outcome<()> {
+        try_join_all(self.clients.iter().map(|client| open(client, source, period))).await.map(drop)
+    }
+
     /// `receive` gets each run's position and outcome as it ends; its error stops the rest.
     pub async fn measure(
         &self,
@@ -101,14 +104,16 @@ impl SweepWorkers {
     }
 
     /// Fills `results` as the runs end. The old ones stand until the first does; `begin` is called then.
+    /// The runs are shared equally between what is open and the `others`.
     pub async fn sweep(
         &self,
         sweep: &Sweep,
         results: RwSignal<Option<Results>>,
+        others: &[HeldFile],
         begin: impl FnOnce(),
     ) -> Outcome<()> {
         let mut begin = Some(begin);
-        let add = |position: usize, report: Result<Report>| {
+        let mut add = |position: usize, report: Result<Report>| {
             let (spec, report) = (&sweep.runs[position], report?);
             if let Some(begin) = begin.take() {
                 begin();
@@ -119,6 +124,13 @@ impl SweepWorkers {
             }
             Ok(())
         };
-        self.measure(&sweep.runs, add).await
+        let each = sweep.runs.len() / (others.len() + 1);
+        for (trace, specs) in sweep.runs.chunks(each).enumerate() {
+            if let Some(other) = trace.checked_sub(1) {
+                self.open(&Source::Files(vec![others[other].clone()]), &Period::default()).await?;
+            }
+            self.measure(specs, |position, report| add(trace * each + position, report)).await?;
+        }
+        Ok(())
     }
 }

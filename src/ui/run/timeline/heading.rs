@@ -1,6 +1,9 @@
 //! The timeline's legend and controls.
 
 use crate::model::units::counted;
+use crate::protocol::{Question, Reply};
+use crate::report::{Colouring, Key};
+use crate::ui::shell::feeds::follow;
 use crate::ui::shell::store::Store;
 use crate::ui::shell::widgets::{self, checkbox, icon_button};
 use crate::view::rows;
@@ -13,33 +16,20 @@ pub fn heading(store: Store) -> AnyView {
     let unused = store.scene_memo(|scene| {
         scene.rows.iter().filter(|row| !row.used && row.counted_units == 0).count()
     });
-    let colourings =
-        store.scene_memo(|scene| scene.colourings.iter().map(|offer| offer.0).collect::<Vec<_>>());
-    let user_label = store.scene_memo(|scene| scene.user_label.clone());
-    let legend = move || {
-        let (scene, colouring) = (store.shown.get()?, store.colouring());
-        Some(widgets::legend(scene.colourings.iter().find(|offer| offer.0 == colouring)?.1.clone()))
-    };
+    let colourings = store.scene_memo(|scene| scene.colourings.clone());
     let colour_by = move || {
-        let options = colourings
-            .get()
-            .into_iter()
-            .map(|c| {
-                (
-                    c.label().to_owned(),
-                    format!("Colour by {}", c.label().replace("user", &user_label.get())),
-                )
-            })
-            .collect();
-        let choose = move |label: String| {
-            store
-                .chosen_colouring
-                .set(colourings.get_untracked().into_iter().find(|c| c.label() == label))
+        let option = |(own, name): (Colouring, String)| {
+            (own.label().to_owned(), format!("Colour by {name}"))
         };
+        let choose = move |label: String| {
+            let mut offered = colourings.get_untracked().into_iter().map(|offer| offer.0);
+            store.chosen_colouring.set(offered.find(|own| own.label() == label))
+        };
+        let chosen = Signal::derive(move || store.colouring().label().to_owned());
         widgets::select(
             "Colour by",
-            options,
-            Signal::derive(move || store.colouring().label().to_owned()),
+            colourings.get().into_iter().map(option).collect(),
+            chosen,
             choose,
         )
     };
@@ -74,7 +64,6 @@ pub fn heading(store: Store) -> AnyView {
         <div class="heading">
             <h2>"Timeline"</h2>
             <small>{placement}</small>
-            {legend}
             <span class="controls">
                 {move || has_gpus.get().then(by_gpu)}
                 {move || Some(unused.get()).filter(|&count| count > 0).map(show_unused)}
@@ -83,6 +72,42 @@ pub fn heading(store: Store) -> AnyView {
                 {icon_button("taller", "Taller rows", zoom_rows(1))}
             </span>
         </div>
+        {legend(store)}
     }
     .into_any()
+}
+
+/// An entry keeps only its jobs, and a second press shows all again.
+fn legend(store: Store) -> AnyView {
+    let keys = RwSignal::new(Vec::<Key>::new());
+    follow(
+        store,
+        move |_| Some(Question::Legend(store.colouring())),
+        move |_, _, (reply, _)| {
+            if let Reply::Legend(new) = reply {
+                keys.try_set(new);
+            }
+        },
+    );
+    let entry = move |Key { name, colour, filter }: Key| {
+        if filter.is_empty() {
+            return view! { <span class="key">{widgets::swatch(colour)}{name}</span> }.into_any();
+        }
+        let own = filter.clone();
+        let is_pressed = Memo::new(move |_| store.filter.with(|filter| *filter == own));
+        let press = move |_| match store.filter.get_untracked() {
+            present if present == filter => store.filter.set(String::new()),
+            present if keys.with_untracked(|all| all.iter().any(|key| key.filter == present)) => {
+                store.filter.set(filter.clone())
+            }
+            _ => store.narrow(&filter),
+        };
+        view! {
+            <button class="key" title="Keep only these jobs" aria-pressed=move || is_pressed.get().to_string() on:click=press>
+                {widgets::swatch(colour)}{name}
+            </button>
+        }
+        .into_any()
+    };
+    view! { <div class="legend colours" role="group" aria-label="Legend">{move || keys.get().into_iter().map(entry).collect_view()}</div> }.into_any()
 }

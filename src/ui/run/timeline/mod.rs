@@ -94,7 +94,9 @@ fn keep_drawn(
         };
         store.screen.track();
         cache.update_untracked(|cache| cache.aim(&look, frame));
-        tile_cache::fetch_missing(store, cache);
+        if store.worth_drawing().is_some() {
+            tile_cache::fetch_missing(store, cache);
+        }
         let cache = cache.read();
         // Until the first new tile arrives, the old picture is better than a blank.
         if !cache.is_empty() {

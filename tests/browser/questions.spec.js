@@ -1,0 +1,78 @@
+import { demo, expect, expectUsable, inNewBrowser, sharedLink, test } from "./fixtures.js";
+import { cli, drop, reach, summary } from "./harness.js";
+
+/** By question: where its demo answers it, and with what. */
+const ANSWERS = {
+  usage: [".stage", "Use by account"],
+  waste: [".stage", "Idle core-hours"],
+  forecast: [".stage", "simulated futures"],
+  change: [".findings", "Against the simulated baseline"],
+  advice: [".verdict", "Option 1"],
+  quotas: [".findings", "borrowed most"],
+  policy: [".stage", "after is custom, order=limit_s"],
+};
+
+test.describe("on a phone", () => {
+  test.use({ viewport: { width: 390, height: 844 }, hasTouch: true, reducedMotion: "reduce" });
+
+  for (const [question, [place, words]] of Object.entries(ANSWERS)) {
+    test(`the demo of "${question}" answers it, also for whoever gets its link`, async ({ page, browser }) => {
+      await page.locator(`[data-question=${question}-demo]`).press("Enter");
+      await expect(page.locator(place)).toContainText(words, { timeout: 90_000 });
+      await summary(page);
+      await expectUsable(page, question);
+      const other = await inNewBrowser(browser, await sharedLink(page));
+      await expect(other.locator(place)).toContainText(words, { timeout: 90_000 });
+    });
+  }
+});
+
+test("every question has a demo and a command, and leads to its view with the user's own files", async ({ page, context }) => {
+  await expect(page.locator(".asked")).toHaveCount(Object.keys(ANSWERS).length);
+  for (const summary of await page.locator(".asked summary").all()) await summary.click();
+  for (const command of await page.locator(".asked code").all()) await expect(command).toHaveText(/^(TZ=UTC sacct|sh collect.sh|kubectl get) /);
+  await expectUsable(page, "the commands");
+  const script = await context.request.get(await page.getByRole("link", { name: "collect.sh" }).first().evaluate((link) => link.href));
+  expect(await script.text()).toContain("sacctmgr");
+
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.locator("[data-question=usage]").click()]);
+  await chooser.setFiles(demo);
+  await expect(page.locator(".stage")).toContainText("Use by account");
+});
+
+test("a recorded history shows its figures, each explained on focus, and its settings only when asked", async ({ page }) => {
+  await drop(page, ...demo);
+  await reach(page, "ready");
+  const tile = page.locator(".figure", { hasText: "Median wait" });
+  const help = () => tile.evaluate((element) => getComputedStyle(element, "::after").content);
+  expect(await help()).toBe("none");
+  await tile.focus();
+  expect(await help()).toContain("Half of the jobs");
+
+  const load = page.locator("[name=load]");
+  await expect(load).toBeHidden();
+  await page.getByText("Change the jobs, the nodes or a setting").click();
+  await load.fill("1.2");
+  await page.keyboard.press("Enter");
+  await expect.poll(async () => (await summary(page)).effect).toEqual(cli("run", ...demo, "--set", "load=1.2").effect);
+});
+
+test("the legend of any column filters, and travels in the link", async ({ page, browser }) => {
+  await page.locator("[data-question=usage-demo]").click();
+  await summary(page);
+  await page.getByRole("button", { name: "Overview" }).click();
+  const kept = (page) => page.locator(".where small");
+  const jobs = (formula) => `${cli("usage", ...demo, "--where", formula).total.jobs} jobs kept`;
+  await page.getByLabel("Colour by").selectOption("account");
+  await page.getByRole("group", { name: "Legend" }).getByRole("button", { name: "physics" }).click();
+  await expect(kept(page)).toContainText(jobs('account == "physics"'));
+  await page.getByRole("button", { name: "physics", pressed: true }).click();
+  await expect(kept(page)).toBeHidden();
+
+  await page.getByLabel("Colour by").selectOption("gpus");
+  await page.getByRole("group", { name: "Legend" }).getByRole("button", { name: "2", exact: true }).click();
+  await expect(kept(page)).toContainText(jobs("gpus == 2"));
+  await expectUsable(page, "a filtered timeline");
+  const other = await inNewBrowser(browser, await sharedLink(page));
+  await expect(other.getByRole("group", { name: "Legend" }).getByRole("button", { pressed: true })).toHaveText("2");
+});
