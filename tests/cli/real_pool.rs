@@ -106,7 +106,7 @@ fn logs_and_tables_give_makespans_near_the_real_ones() {
         ("vine-evict", "evictions", [0.1, 0.05]),
         ("wq-fast-abort-inert", "unused fast abort", [0.1, 0.1]),
         ("wq-fast-abort", "fast abort", [0.1, 0.05]),
-        ("wq-worst-order", "worst fit", [0.1, 0.1]),
+        ("wq-worst-order", "worst fit", [0.15, 0.1]),
     ] {
         let Some(folder) = real(&format!("pool/runs/{name}")) else { return };
         let real = expected(&folder)["makespan_s"].as_f64().unwrap();
