@@ -4,7 +4,7 @@ import { chromium } from "@playwright/test";
 import { launchOptions, root, run, serve, summary } from "../tests/browser/harness.js";
 
 const [server, browser] = await Promise.all([serve(), chromium.launch(launchOptions)]);
-const page = await browser.newPage({ viewport: { width: 1440, height: 980 }, reducedMotion: "reduce" });
+const page = await browser.newPage({ viewport: { width: 1600, height: 1060 }, reducedMotion: "reduce" });
 await page.goto(server.url);
 await page.locator("[data-question=usage-demo]").click();
 await summary(page);
