@@ -278,7 +278,7 @@ fn write_files(
         save(path, page.finish().as_bytes())?;
     }
     if let Some((path, (plot, _))) = args.svg.as_ref().zip(advice.plot.as_ref()) {
-        save(path, standalone(&plot.svg_with_legend([900.0, 420.0])).as_bytes())?;
+        save(path, standalone(&plot.svg_for_print()).as_bytes())?;
     }
     if let Some(path) = &args.run.jobs {
         let run = first.map_or(&adviser.brief.base, |option| &option.run);

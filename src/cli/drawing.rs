@@ -80,7 +80,7 @@ impl Drawing {
         let svg = match self.heat_map {
             true => results::heat_map(results, shown, 900.0)
                 .ok_or_else(|| Error::usage("a heat map needs two --vary options"))?,
-            false => plot.svg_with_legend([900.0, 420.0]),
+            false => plot.svg_for_print(),
         };
         save(path, standalone(&with_caption(&svg, &command())).as_bytes())
     }

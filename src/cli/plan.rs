@@ -23,7 +23,7 @@ pub fn plan(opened: &Opened, args: &PlanArgs, json: bool) -> Result<String> {
         sizes.iter().zip(reports).try_for_each(|(&size, report)| sizing.record(size, report))?;
     }
     if let Some((path, (plot, _))) = args.svg.as_ref().zip(sizing.plot(args.price)) {
-        save(path, standalone(&plot.svg_with_legend([900.0, 420.0])).as_bytes())?;
+        save(path, standalone(&plot.svg_for_print()).as_bytes())?;
     }
     if let Some(path) = &args.run.jobs {
         let specs: Vec<_> =

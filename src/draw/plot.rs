@@ -143,6 +143,11 @@ impl Plot {
         self.draw(Svg::new(size, &self.title), size)
     }
 
+    /// With its legend, at the size of a saved figure.
+    pub fn svg_for_print(&self) -> String {
+        self.svg_with_legend([900.0, 420.0])
+    }
+
     /// With a line below it for each curve's name.
     pub fn svg_with_legend(&self, [width, height]: [f64; 2]) -> String {
         let mut svg = Svg::new([width, height + 16.0 * self.curves.len() as f64], &self.title);

@@ -14,6 +14,8 @@ pub mod sweep;
 pub mod waiting;
 pub mod windows;
 
+#[cfg(target_arch = "wasm32")]
+pub use crate::parts::custom::constants;
 pub use crate::parts::custom::{CONSTANT, NAME as CUSTOM};
 pub use goal::Goal;
 #[cfg(not(target_arch = "wasm32"))]

@@ -39,12 +39,12 @@ impl Store {
         self.refined.with(|all| all.get(&scene.id).map_or(&scene.report, |own| &own.0).clone())
     }
 
-    fn missing(self, scene: &Scene) -> Missing {
-        self.refined.with(|all| all.get(&scene.id).map_or(&scene.missing, |own| &own.1).clone())
+    fn with_missing<T>(self, scene: &Scene, read: impl FnOnce(&Missing) -> T) -> T {
+        self.refined.with(|all| read(all.get(&scene.id).map_or(&scene.missing, |own| &own.1)))
     }
 
     pub fn runs_left(self, scene: &Scene) -> usize {
-        self.missing(scene).len()
+        self.with_missing(scene, Vec::len)
     }
 
     /// The runs that nobody has taken, those of the scene on show first.
@@ -52,7 +52,8 @@ impl Store {
         let (mut scenes, shown) = (self.runs.get(), self.shown.get());
         scenes.sort_by_key(|scene| Some(scene) != shown.as_ref());
         let of_scene = |scene: Shared<Scene>| {
-            self.missing(&scene).into_iter().map(move |(at, spec)| (scene.clone(), at, spec))
+            let missing = self.with_missing(&scene, Vec::clone);
+            missing.into_iter().map(move |(at, spec)| (scene.clone(), at, spec))
         };
         scenes
             .into_iter()
@@ -123,7 +124,7 @@ async fn hire(store: Store, books: Books, main: Rc<Client>) {
 
 /// Does nothing if another input has been opened meanwhile.
 fn while_open(store: Store, books: Books, main: &Rc<Client>, change: impl FnOnce(&mut Workers)) {
-    if store.client().is_some_and(|open| Rc::ptr_eq(&open, main)) {
+    if store.has_open(main) {
         books.update(change);
     }
 }

@@ -30,7 +30,7 @@ pub fn latest(
         spawn_local(async move {
             while let Some((request, client)) = waiting.take() {
                 let answer = client.ask(&request).await;
-                if store.client().is_some_and(|open| Rc::ptr_eq(&open, &client)) {
+                if store.has_open(&client) {
                     receive(request, answer);
                 }
             }

@@ -300,6 +300,11 @@ impl Store {
         self.resources.with_value(|resources| resources.open.clone())
     }
 
+    /// False once another input has taken the place of this worker's.
+    pub fn has_open(self, client: &Rc<Client>) -> bool {
+        self.client().is_some_and(|open| Rc::ptr_eq(&open, client))
+    }
+
     pub async fn ask(self, scene: &Scene, question: Question) -> Answer {
         match self.client() {
             Some(client) => client.ask(&Request::Ask(scene.id, question)).await,

@@ -39,7 +39,7 @@ pub fn view(store: Store) -> AnyView {
         widgets::select("Distribution", options.collect(), key.into(), choose)
     };
     let save = move |_| {
-        let svg = plot.get_untracked().map(|plot| plot.svg_with_legend([900.0, 420.0]));
+        let svg = plot.get_untracked().map(|plot| plot.svg_for_print());
         let name = downloads::file_name(store, None, "distribution.svg");
         downloads::save(store, &name, standalone(&svg.unwrap_or_default()).as_bytes());
     };

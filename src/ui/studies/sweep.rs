@@ -2,7 +2,7 @@
 
 use super::{other_traces, sweep_results};
 use crate::model::{Error, Result};
-use crate::protocol::FieldKind;
+use crate::protocol::{Field, FieldKind};
 use crate::scenario::sweep::{self, POLICY_KEY, Sweep};
 use crate::ui::shell::store::Store;
 use crate::ui::shell::widgets;
@@ -52,11 +52,9 @@ fn choices(store: Store) -> Vec<[String; 3]> {
         .filter(|&name| name != crate::scenario::CUSTOM)
         .collect::<Vec<_>>()
         .join(",");
-    let constants = draft.set.0.iter().filter_map(|(key, value)| {
-        let (name, now) =
-            (key.strip_prefix(crate::scenario::CONSTANT)?, value.parse::<f64>().ok()?);
-        let values = [0.25, 0.5, 1.0, 2.0, 4.0].map(|factor| (now * factor).to_string());
-        Some([key.clone(), format!("Constant {name}"), values.join(",")])
+    let constants = crate::scenario::constants(&draft.set).map(|(name, now)| {
+        let Field { key, label, .. } = Field::of_constant(name);
+        [key, label, [0.25, 0.5, 1.0, 2.0, 4.0].map(|factor| (now * factor).to_string()).join(",")]
     });
     let policy = [POLICY_KEY.into(), "Policy".into(), policies];
     [policy].into_iter().chain(constants).chain(fields).collect()

@@ -88,7 +88,7 @@ pub fn view(store: Store, can_run: bool) -> AnyView {
         let svg = if shows_map.get() {
             heat_map(900.0)
         } else {
-            lines.get().map(|lines| lines.0.svg_with_legend([900.0, 420.0]))
+            lines.get().map(|lines| lines.0.svg_for_print())
         };
         downloads::save(
             store,

@@ -206,6 +206,11 @@ impl Backfill {
         }
     }
 
+    /// Whether turns are counted for each user, association or partition, so that none may be skipped.
+    fn is_capped(&self) -> bool {
+        self.most_each != [usize::MAX; 4]
+    }
+
     fn restart(&mut self) {
         self.walk.restart();
         self.turns.clear();
@@ -241,7 +246,7 @@ impl Backfill {
             }
             return false;
         }
-        let is_capped = self.most_each != [usize::MAX; 4];
+        let is_capped = self.is_capped();
         if is_capped {
             let (user, partition) = (class.user as usize, class.partition);
             let keys =

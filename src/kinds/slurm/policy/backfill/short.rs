@@ -29,7 +29,7 @@ impl Backfill {
             self.hopes.note_change();
             return outcome;
         }
-        if self.most_each == [usize::MAX; 4]
+        if !self.is_capped()
             && !self.hopes.might_start(
                 turn.lane,
                 [shortest, latest_arrival],
