@@ -6,7 +6,7 @@ use super::pool::{Life, PoolRun, PoolTasks, Worker};
 use super::sites::{Site, Study};
 use super::slurm::{Accounting, SlurmJobs};
 use super::workflow::{Plan, PlannedRun, Vm, Workflow};
-use super::{Cluster, NodeGroup, NodeIx, Run, Slowdown, Span, Workload};
+use super::{Cluster, NodeGroup, NodeIx, Run, Slowdown, Span, Time, Workload};
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
@@ -50,6 +50,8 @@ pub enum Annex {
     Pilots(PoolRun, Arc<Study>),
     /// Conservative backfilling had more jobs waiting than this many bookings.
     FewBookings(usize),
+    /// From this time on, the model of Slurm thinned out its backfill cycles.
+    ThinnedBackfill(Time),
     Kubernetes(KubernetesRun),
 }
 

@@ -3,11 +3,12 @@
 use crate::analysis::figures::{first_attempts, sum_seconds};
 use crate::analysis::status;
 use crate::model::units::Unit::{Count, Seconds};
-use crate::model::{Attempt, Note, RunData, Span, Time, percentile, units};
+use crate::model::{Annex, Attempt, Note, RunData, Span, Time, percentile, units};
 use crate::report::Better::{Lower, Neither};
 use crate::report::Report;
 use crate::report::metric::{Metric, metric};
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 const GPU_WAIT: Metric = metric(
     "gpu_jobs.mean_wait_s",
@@ -62,7 +63,7 @@ pub fn report(replay: &RunData, report: &mut Report) {
         first_attempts(workload, run).filter(|a| keep(a)).map(Attempt::wait).collect::<Vec<_>>()
     };
     GPU_WAIT.add(report, mean(&waits(&|attempt| workload.shape(attempt.job).gpus > 0)));
-    let mut by_partition = IndexMap::<&str, Vec<Time>>::new();
+    let mut by_partition = IndexMap::<&str, Vec<Time>, FxBuildHasher>::default();
     for attempt in first_attempts(workload, run) {
         if let Some(name) = workload.shape(attempt.job).partition() {
             by_partition.entry(name).or_default().push(attempt.wait());
@@ -88,6 +89,14 @@ pub fn report(replay: &RunData, report: &mut Report) {
             "The dump's window opens at about {when}. The {count} then running keep their real starts and nodes."
         );
         report.findings.push(Note::new("warm-start", message).at(opening));
+    }
+    if let Annex::ThinnedBackfill(since) = run.annex {
+        let message = format!(
+            "From {} on, backfill is approximated to save time, which moves mean waits by a few percent. \
+             Set \"shortcuts\" to off to have every cycle planned in full.",
+            workload.clock.instant(since)
+        );
+        report.findings.push(Note::new("backfill-shortcut", message).at(since));
     }
     if status::applies(replay) {
         report.findings.extend(status::findings(&status::whole_feed(replay)));

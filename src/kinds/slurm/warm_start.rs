@@ -3,7 +3,7 @@
 //! and the rest wait.
 
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Cause, JobId, NodeIx, Standing, Time, Via};
+use crate::model::{Annex, Cause, JobId, NodeIx, Standing, Time, Via};
 use crate::parts::Setup;
 use crate::parts::nodes::grant;
 use rustc_hash::FxHashMap;
@@ -100,6 +100,10 @@ impl Policy for WarmStart {
 
     fn sees_impossible_jobs(&self) -> bool {
         self.inner.sees_impossible_jobs()
+    }
+
+    fn conclude(&mut self, state: &State) -> Annex {
+        self.inner.conclude(state)
     }
 
     fn schedule(&mut self, trigger: Trigger, state: &mut State) -> Pass {

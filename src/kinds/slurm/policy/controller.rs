@@ -5,13 +5,14 @@ use super::amounts::{BILLING, NODE};
 use super::classes::Class;
 use super::limits::{Holding, Limits};
 use super::machines::{Due, Machines};
+use super::node_sets::{common, have_in_common};
 use super::params::*;
 use super::preempt::Preemption;
 use super::priority::Formula;
 use super::queue::{Queue, Slot, Turn, Who};
 use super::request::{Offer, Request};
 use super::rules::Rule;
-use super::select::{Taken, choose};
+use super::select::{Taken, choose_among};
 use super::shares::Shares;
 use super::site::Site;
 use super::{Seconds, seconds};
@@ -216,15 +217,13 @@ impl Controller {
         let request = &site.requests[key.request];
         let need = &site.needs[request.need];
         let fitting = self.machines.fitting(request.need, need, state);
-        if fitting.intersection_count(allowed) < request.fewest_nodes {
+        if !have_in_common(fitting, allowed, request.fewest_nodes) {
             return Tried::Busy;
         }
-        self.offers.clear();
-        self.offers.extend(
-            common(fitting, allowed).map(|node| request.offer(node, &state.nodes()[node], need)),
-        );
-        state.spend(self.offers.len());
-        let Some(taken) = choose(request, &mut self.offers, site) else { return Tried::Busy };
+        let offer = |node| request.offer(node, &state.nodes()[node], need);
+        let taken = choose_among(request, common(fitting, allowed), offer, &mut self.offers, site);
+        state.spend(fitting.as_slice().len() + self.offers.len());
+        let Some(taken) = taken else { return Tried::Busy };
         let parts = request.grant(&taken, state.nodes(), need);
         let rules = &site.classes[key.class].rules.resources;
         if !rules.is_empty() {
@@ -337,18 +336,4 @@ impl Controller {
             array.running = array.running.saturating_add_signed(sign as i32);
         }
     }
-}
-
-/// The nodes in both, in order, found a word at a time.
-pub fn common<'a>(one: &'a NodeSet, other: &'a NodeSet) -> impl Iterator<Item = NodeIx> + 'a {
-    let words =
-        one.as_slice().iter().zip(other.as_slice()).map(|(one, other)| one & other).enumerate();
-    words.flat_map(|(word, mut bits)| {
-        std::iter::from_fn(move || {
-            let node =
-                (bits != 0).then(|| word * usize::BITS as usize + bits.trailing_zeros() as usize);
-            bits &= bits.wrapping_sub(1);
-            node
-        })
-    })
 }

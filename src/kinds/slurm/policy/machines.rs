@@ -2,6 +2,7 @@
 //! jobs last until their limits. Answers are kept for each need, and follow the ledger's changes.
 
 use super::Seconds;
+use super::node_sets::{common, have_in_common};
 use super::request::Need;
 use crate::kernel::State;
 use crate::model::{Allocation, NodeIx, NodeState};
@@ -244,9 +245,9 @@ impl Machines {
     /// After `look_ahead`: the release that makes room on so many of these nodes.
     pub fn ready_on(&self, need: usize, nodes: &NodeSet, count: usize) -> Option<Due> {
         let Answers { order, prefixes, known_prefixes, .. } = self.answers[need].as_deref()?;
-        let among = |prefix: &NodeSet| prefix.intersection_count(nodes);
-        let strides = prefixes[..*known_prefixes].partition_point(|prefix| among(prefix) < count);
-        let passed = prefixes[..strides].last().map_or(0, among);
+        let lacks = |prefix: &NodeSet| !have_in_common(prefix, nodes, count);
+        let strides = prefixes[..*known_prefixes].partition_point(lacks);
+        let passed = prefixes[..strides].last().map_or(0, |prefix| common(prefix, nodes).count());
         let mut rest = order[strides * STRIDE..].iter().filter(|ready| nodes[ready.1 as usize]);
         rest.nth(count.checked_sub(passed + 1)?).map(|ready| ready.0)
     }

@@ -3,6 +3,7 @@
 
 use super::calendar::Access;
 use super::controller::{Controller, Tried};
+use super::node_sets::have_in_common;
 use super::params::*;
 use super::queue::{Turn, Walk};
 use super::seconds;
@@ -129,8 +130,7 @@ impl MainPass {
         if books.job_limit(turn.lane, limit).is_some() {
             return limited(books);
         }
-        if request.reservation.is_none()
-            && self.open.intersection_count(pool) < request.fewest_nodes
+        if request.reservation.is_none() && !have_in_common(&self.open, pool, request.fewest_nodes)
         {
             return Step::Blocked;
         }
@@ -157,7 +157,7 @@ impl MainPass {
             return Step::Passed;
         }
         // A job that the open nodes could not hold even if they were empty is not waiting for them.
-        let could_run = self.allowed.count_ones(..) >= request.fewest_nodes
+        let could_run = have_in_common(&self.allowed, &request.nodes, request.fewest_nodes)
             && request.spread.is_none_or(|all| {
                 self.allowed.ones().map(|node| site.cpu_milli[node]).sum::<i64>() >= all.cpu_milli
             });

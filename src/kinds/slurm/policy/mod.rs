@@ -13,6 +13,7 @@ mod controller;
 mod limits;
 mod machines;
 mod main_pass;
+mod node_sets;
 pub mod params;
 mod plan;
 mod preempt;
@@ -33,7 +34,7 @@ pub use shares::ROOT;
 pub use usage::decay_over;
 
 use crate::kernel::{Pass, Policy, State, Trigger};
-use crate::model::{Cause, JobId, Outcome, Rng, Standing, Time};
+use crate::model::{Annex, Cause, JobId, Outcome, Rng, Standing, Time};
 use crate::parts::{Entry, Setup};
 use backfill::Backfill;
 use controller::Controller;
@@ -319,6 +320,11 @@ impl Policy for Slurm {
 
     fn standing(&self, job: JobId, state: &State) -> Standing {
         self.reason(job, state).1
+    }
+
+    fn conclude(&mut self, _state: &State) -> Annex {
+        let since = self.backfill.as_ref().and_then(Backfill::thinned_since);
+        since.map_or(Annex::Plain, |since| Annex::ThinnedBackfill(Time::seconds(since)))
     }
 
     fn schedule(&mut self, _trigger: Trigger, state: &mut State) -> Pass {

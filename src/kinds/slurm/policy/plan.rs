@@ -2,9 +2,11 @@
 //! booking takes whole nodes, however small its job.
 
 use super::Seconds;
+use super::node_sets::have_in_common;
 use crate::model::NodeIx;
 use crate::parts::nodes::NodeSet;
 use smallvec::SmallVec;
+use std::cell::Cell;
 
 const WORD: usize = usize::BITS as usize;
 
@@ -26,7 +28,11 @@ pub struct Plan {
     /// There are no slices from here on, and bookings are cut off.
     pub end: Seconds,
     /// By node: when its first booking begins; `Seconds::MAX` if it has none.
-    pub first_booked: Vec<Seconds>,
+    first_booked: Vec<Seconds>,
+    /// The nodes that have one.
+    booked: Vec<NodeIx>,
+    /// The slice that was looked up last. A trial asks for the same one several times.
+    latest: Cell<usize>,
 }
 
 impl Plan {
@@ -38,8 +44,25 @@ impl Plan {
         self.free.extend_from_slice(free.as_slice());
         self.released.clear();
         self.released.push(SmallVec::new());
-        self.first_booked.clear();
         self.first_booked.resize(free.len(), Seconds::MAX);
+        self.booked.drain(..).for_each(|node| self.first_booked[node] = Seconds::MAX);
+    }
+
+    pub fn first_booked(&self, node: NodeIx) -> Seconds {
+        self.first_booked[node]
+    }
+
+    pub fn booked_nodes(&self) -> &[NodeIx] {
+        &self.booked
+    }
+
+    /// Only for `first_booked`: the slices do not show it.
+    pub fn note_booking(&mut self, node: NodeIx, from: Seconds) {
+        let first = &mut self.first_booked[node];
+        if *first == Seconds::MAX && from < Seconds::MAX {
+            self.booked.push(node);
+        }
+        *first = from.min(*first);
     }
 
     /// Slurm's count of slices, which merging does not lower.
@@ -48,7 +71,12 @@ impl Plan {
     }
 
     fn slice_at(&self, time: Seconds) -> usize {
-        self.slices.partition_point(|slice| slice.from <= time).max(1) - 1
+        let has_begun = |slice: &Slice| slice.from <= time;
+        let is_past = |position: usize| self.slices.get(position).is_some_and(has_begun);
+        if !is_past(self.latest.get()) || is_past(self.latest.get() + 1) {
+            self.latest.set(self.slices.partition_point(has_begun).max(1) - 1);
+        }
+        self.latest.get()
     }
 
     fn free_in(&self, slice: Slice) -> &[usize] {
@@ -80,7 +108,7 @@ impl Plan {
                 }
             }
         }
-        has_at_least(nodes, fewest)
+        have_in_common(nodes, nodes, fewest)
     }
 
     /// The first time from `from` on at which a search finds no booking on these nodes to end by
@@ -128,7 +156,7 @@ impl Plan {
         let (first, after) =
             (self.cut(from), if to < self.end { self.cut(to) } else { self.slices.len() });
         for &node in nodes {
-            self.first_booked[node] = self.first_booked[node].min(from);
+            self.note_booking(node, from);
             let (word, bit) = (node / WORD, 1 << (node % WORD));
             let mut was_free = first == 0 || self.has(self.slices[first - 1], node);
             for slice in &self.slices[first..after] {
@@ -166,12 +194,4 @@ impl Plan {
         self.released.push(SmallVec::new());
         position + 1
     }
-}
-
-pub fn has_at_least(nodes: &NodeSet, count: usize) -> bool {
-    let mut found = 0;
-    nodes.as_slice().iter().filter(|&&bits| bits != 0).any(|bits| {
-        found += bits.count_ones() as usize;
-        found >= count
-    })
 }

@@ -1,8 +1,9 @@
 //! Makes room for a job by ending or suspending others of lower standing.
 
 use super::classes::Class;
-use super::controller::{Controller, Running, common};
+use super::controller::{Controller, Running};
 use super::machines::Due;
+use super::node_sets::common;
 use super::params::*;
 use super::queue::{Turn, Who};
 use super::request::Offer;

@@ -2,7 +2,7 @@
 
 use super::amounts::{BILLING, CPU, GPU, JOB, MEMORY, NODE, UNIT};
 use super::calendar::Access;
-use super::controller::common;
+use super::node_sets::common;
 use super::queue::{Slot, Walk, Who};
 use super::request::Offer;
 use super::rules::{Counter, Owner, Rule};

@@ -1,12 +1,12 @@
 //! When and where Slurm expects a job to start. It does not try the job after each running job's
 //! end, but releases them in batches of ever wider windows, so bookings land late.
 
-use super::controller::{Controller, common};
+use super::controller::Controller;
 use super::machines::{Due, End, Machines, Tenant};
+use super::node_sets::{common, have_in_common};
 use super::params::*;
-use super::plan::has_at_least;
 use super::request::Offer;
-use super::select::{Taken, choose};
+use super::select::{Taken, choose, choose_among};
 use super::{Seconds, seconds};
 use crate::kernel::State;
 use crate::model::Settings;
@@ -72,23 +72,24 @@ impl Releases {
                 roomy.clone_from(trial.usable);
             } else {
                 machines.ready_by(request.need, released, roomy);
-                roomy.intersect_with(trial.usable);
             }
-            if !has_at_least(roomy, request.fewest_nodes) {
+            if !have_in_common(roomy, trial.usable, request.fewest_nodes) {
                 return None;
             }
-            offers.clear();
-            for node in common(roomy, roomy) {
-                if with_victims || request.counts_gpus() {
-                    let free = machines.without(node, state, |tenant: &Tenant| {
-                        tenant.due <= released
-                            || (with_victims && is_victim(tenant.class, tenant.due))
-                    });
-                    offers.extend(need.fits(&free).then(|| request.offer(node, &free, need)));
-                } else {
+            let nodes = common(roomy, trial.usable);
+            if !with_victims && !request.counts_gpus() {
+                let offer = |node| {
                     let cpu_milli = request.usable_cpu(machines.free_by(node, released, state));
-                    offers.push(Offer { node, cpu_milli, gpus: 0 });
-                }
+                    Offer { node, cpu_milli, gpus: 0 }
+                };
+                return choose_among(request, nodes, offer, offers, site);
+            }
+            offers.clear();
+            for node in nodes {
+                let free = machines.without(node, state, |tenant: &Tenant| {
+                    tenant.due <= released || (with_victims && is_victim(tenant.class, tenant.due))
+                });
+                offers.extend(need.fits(&free).then(|| request.offer(node, &free, need)));
             }
             choose(request, offers, site)
         };
@@ -98,7 +99,8 @@ impl Releases {
         if let Some(taken) = at_once.or_else(|| test(machines, gone, preempts)) {
             return Some((trial.from, taken));
         }
-        let (ends, first) = (&machines.ends, machines.ends.partition_point(|end| end.due <= gone));
+        let ends = &machines.ends;
+        let first = if skips_ahead { ends.partition_point(|end| end.due <= gone) } else { 0 };
         let stays = |end: &End| !is_victim(end.class, end.due);
         let matters = |end: &End| end.touches(trial.usable, state) && stays(end);
         let mut next = first + ends[first..].iter().position(matters)?;

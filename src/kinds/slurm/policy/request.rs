@@ -98,6 +98,11 @@ impl Request {
         }
     }
 
+    /// Whether any one node that has room serves it in full.
+    pub fn needs_one_node(&self) -> bool {
+        self.fewest_nodes == 1 && self.spread.is_none()
+    }
+
     /// Whether it wants a total of GPUs.
     pub fn counts_gpus(&self) -> bool {
         self.spread.is_some_and(|spread| spread.gpus > 0)

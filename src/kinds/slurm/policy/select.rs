@@ -2,6 +2,7 @@
 
 use super::request::{Offer, Request};
 use super::site::Site;
+use crate::model::NodeIx;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -63,6 +64,48 @@ impl Wanted<'_> {
             self.taken.push(Offer { node: offer.node, cpu_milli, gpus });
         }
     }
+}
+
+/// `choose` for `nodes` that all have room, in order. `offers` is only space to work in.
+pub fn choose_among(
+    request: &Request,
+    nodes: impl Iterator<Item = NodeIx>,
+    offer: impl Fn(NodeIx) -> Offer,
+    offers: &mut Vec<Offer>,
+    site: &Site,
+) -> Option<Taken> {
+    offers.clear();
+    let is_least_loaded = site.partitions[request.partition].is_least_loaded;
+    if request.needs_one_node() && !is_least_loaded {
+        return best_node(nodes, offer, site).map(|best| Taken::from_slice(&[best]));
+    }
+    offers.extend(nodes.map(offer));
+    choose(request, offers, site)
+}
+
+/// What `best_fit` gives a job on one node, without weighing the rest of a run that has lost already.
+fn best_node(
+    nodes: impl Iterator<Item = NodeIx>,
+    offer: impl Fn(NodeIx) -> Offer,
+    site: &Site,
+) -> Option<Offer> {
+    let (mut nodes, mut best, mut best_rank) = (nodes.peekable(), None, (u32::MAX, i64::MAX));
+    while let Some(mut node) = nodes.next() {
+        let (weight, mut tightest) = (site.weights[node], offer(node));
+        let mut rank = (weight, tightest.cpu_milli);
+        while nodes.next_if(|&next| next == node + 1 && site.weights[next] == weight).is_some() {
+            node += 1;
+            if rank < best_rank {
+                let next = offer(node);
+                rank.1 += next.cpu_milli;
+                tightest = if next.cpu_milli < tightest.cpu_milli { next } else { tightest };
+            }
+        }
+        if rank < best_rank {
+            (best, best_rank) = (Some(tightest), rank);
+        }
+    }
+    best
 }
 
 /// `offers` are in the order of their nodes. If a first choice leaves the job short, the poorest

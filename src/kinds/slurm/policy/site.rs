@@ -26,6 +26,8 @@ pub struct Pool {
     pub nodes: NodeSet,
     pub is_least_loaded: bool,
     pub billing: Weights,
+    /// Partitions that share nodes, or do through others, have the same number here.
+    pub island: usize,
 }
 
 pub struct Site {
@@ -75,6 +77,7 @@ impl Site {
                 stated,
                 nodes,
                 is_least_loaded,
+                island: 0,
             }
         };
         let named = accounting.partitions.iter().map(|(name, stated)| {
@@ -110,6 +113,7 @@ impl Site {
             throttles,
         };
         site.add_requests(cluster);
+        site.find_islands();
         Classes::add_to(&mut site, workload, settings);
         site
     }
@@ -176,6 +180,25 @@ impl Site {
             self.requests_of.push(first..self.requests.len());
         }
         self.shapes = shapes;
+    }
+
+    /// A partition that no job asks for joins none.
+    fn find_islands(&mut self) {
+        let used: IndexSet<usize, FxBuildHasher> =
+            self.requests.iter().map(|request| request.partition).collect();
+        let pools = &mut self.partitions;
+        for (position, &own) in used.iter().enumerate() {
+            let earlier = || used.iter().take(position).copied();
+            let neighbours =
+                earlier().filter(|&it| !pools[it].nodes.is_disjoint(&pools[own].nodes));
+            let joined: Vec<usize> = neighbours.map(|neighbour| pools[neighbour].island).collect();
+            pools[own].island = own;
+            for other in earlier() {
+                if joined.contains(&pools[other].island) {
+                    pools[other].island = own;
+                }
+            }
+        }
     }
 
     fn request(

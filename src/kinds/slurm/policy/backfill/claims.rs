@@ -88,7 +88,7 @@ impl Claims {
                 continue;
             }
             let ready = books.machines.ready(node, &site.needs[request.need], state).end().max(now);
-            let needs_no_other = request.fewest_nodes == 1 && request.spread.is_none();
+            let needs_no_other = request.needs_one_node();
             // Such a job is tried in its turn.
             if needs_no_other && ready == now {
                 continue;

@@ -32,12 +32,14 @@ pub struct Effort {
     trials_left: Option<usize>,
     /// The next whole plan is due at this turnover or this time.
     whole_due: Option<(usize, Seconds)>,
+    /// When the allowance ran out.
+    pub used_up_at: Option<Seconds>,
 }
 
 impl Effort {
     pub fn new(takes_shortcuts: bool, is_future: bool) -> Effort {
         let allowed = ALLOWED_TRIALS / if is_future { PART_FOR_A_FUTURE } else { 1 };
-        Effort { trials_left: takes_shortcuts.then_some(allowed), whole_due: None }
+        Effort { trials_left: takes_shortcuts.then_some(allowed), ..Effort::default() }
     }
 
     pub fn depth(&self, now: Seconds, books: &Controller) -> Depth {
@@ -51,6 +53,7 @@ impl Effort {
     pub fn spend(&mut self, depth: Depth, trials: usize, now: Seconds, books: &Controller) {
         self.trials_left = self.trials_left.map(|left| left.saturating_sub(trials));
         if depth == Depth::Whole {
+            self.used_up_at.get_or_insert(now);
             self.whole_due = Some((turnover(books) + trials / TRIALS_PER_CHANGE, now + PLAN_HOLDS));
         }
     }

@@ -2,13 +2,16 @@
 //! shrinks within a cycle, so it can end as soon as none of them is left.
 //!
 //! In a short cycle, a job that has had its try is no hope on a node that earlier cycles booked and
-//! that has not changed since.
+//! that has not changed since. And each island of partitions is given up as soon as it has no hope.
 
+use super::effort::Depth;
 use crate::kernel::State;
-use crate::kinds::slurm::policy::controller::{Controller, common};
+use crate::kinds::slurm::policy::controller::Controller;
+use crate::kinds::slurm::policy::node_sets::{common, have_in_common};
 use crate::kinds::slurm::policy::plan::Plan;
-use crate::kinds::slurm::policy::queue::{Lane, Place};
+use crate::kinds::slurm::policy::queue::{Lane, Place, Turn};
 use crate::kinds::slurm::policy::{Seconds, seconds};
+use crate::model::slurm::Spread;
 use crate::parts::nodes::NodeSet;
 use std::cmp::Reverse;
 
@@ -17,18 +20,21 @@ struct Hope {
     place: Place,
     lane: usize,
     limit: Seconds,
-    is_tried: bool,
+    eligible: Seconds,
 }
 
 #[derive(Clone, Default)]
 pub struct Hopes {
-    /// In the queue's order.
-    entries: Vec<Hope>,
+    /// By `island`, in the queue's order.
+    entries: Vec<Vec<Hope>>,
+    /// How many islands have any.
+    hopeful: usize,
     lanes: Vec<usize>,
     /// By request, preemption, and whether the job has had its try: the time by which it must end to
     /// start now, and the `moment` at which that was so.
     deadlines: Vec<[[(u64, Seconds); 2]; 2]>,
-    /// By node: the first booking that earlier cycles made, as of this version of the ledger.
+    /// By node: the first booking that earlier cycles made, as of this version of the ledger. One that
+    /// has begun no longer counts.
     remembered: Vec<Seconds>,
     version: u64,
     /// When the last cycle was; `None` unless this is a short one.
@@ -45,22 +51,34 @@ impl Hopes {
         self.moment += 1;
     }
 
-    /// Once a cycle is over.
+    /// Once a cycle is over that a short one may follow.
     pub fn remember(&mut self, plan: &Plan, state: &State) {
-        for (known, &booked) in self.remembered.iter_mut().zip(&plan.first_booked) {
-            *known = booked.min(*known);
+        let now = seconds(state.now());
+        for &node in plan.booked_nodes() {
+            self.remembered[node] = first_booking(plan, node, self.remembered[node], now);
         }
-        (self.version, self.tried_until) = (state.ledger().version(), Some(seconds(state.now())));
+        (self.version, self.tried_until) = (state.ledger().version(), Some(now));
     }
 
-    fn forget(&mut self, all: bool, state: &State) {
-        let now = seconds(state.now());
-        self.remembered.resize(state.nodes().len(), Seconds::MAX);
-        for known in &mut self.remembered {
-            *known = if all || *known <= now { Seconds::MAX } else { *known };
+    fn forget(&mut self, depth: Depth, state: &State) {
+        match depth {
+            Depth::Exact => {}
+            Depth::Whole => {
+                (self.remembered, self.tried_until) =
+                    (vec![Seconds::MAX; state.nodes().len()], None)
+            }
+            Depth::Short => state
+                .ledger()
+                .for_each_changed(self.version, |node| self.remembered[node] = Seconds::MAX),
         }
-        state.ledger().for_each_changed(self.version, |node| self.remembered[node] = Seconds::MAX);
-        self.tried_until.take_if(|_| all);
+    }
+
+    /// Only a short cycle tells islands apart: in others, their jobs count towards the same caps.
+    fn island(&self, lane: usize, books: &Controller) -> usize {
+        match self.tried_until {
+            Some(_) => books.site.partitions[books.request(lane).partition].island,
+            None => 0,
+        }
     }
 
     fn is_tried(&self, eligible: Seconds) -> bool {
@@ -70,13 +88,13 @@ impl Hopes {
     /// Finds the lanes whose jobs have room now and are within their limits; false if there are none.
     pub fn find_lanes(
         &mut self,
-        is_short: bool,
+        depth: Depth,
         plan: &Plan,
         books: &mut Controller,
         state: &State,
     ) -> bool {
         self.note_change();
-        self.forget(!is_short, state);
+        self.forget(depth, state);
         self.deadlines.resize(books.site.requests.len(), Default::default());
         let mut lanes = std::mem::take(&mut self.lanes);
         lanes.clear();
@@ -94,8 +112,10 @@ impl Hopes {
     /// lane is no longer, and a long lane is summed up in one.
     pub fn list_entries(&mut self, horizon: Place, books: &Controller) {
         const LONG_LANE: usize = 64;
-        self.entries.clear();
+        self.entries.resize_with(books.site.partitions.len(), Vec::new);
+        self.entries.iter_mut().for_each(Vec::clear);
         for &position in &self.lanes {
+            let island = self.island(position, books);
             let (queue, mut shortest) = (&books.queue, Seconds::MAX);
             let lane = &queue.lanes[position];
             let count = match horizon {
@@ -111,11 +131,11 @@ impl Hopes {
                 if limit < shortest
                     && (met == LONG_LANE || !books.is_absent(&queue.slots[entry.slot as usize]))
                 {
-                    self.entries.push(Hope {
+                    self.entries[island].push(Hope {
                         place: queue.place(lane, entry),
                         lane: position,
                         limit,
-                        is_tried: self.is_tried(queue.slots[entry.slot as usize].eligible),
+                        eligible: queue.slots[entry.slot as usize].eligible,
                     });
                     shortest = limit;
                 }
@@ -124,25 +144,32 @@ impl Hopes {
                 }
             }
         }
-        self.entries.sort_unstable();
+        self.entries.iter_mut().for_each(|own| own.sort_unstable());
+        self.hopeful = self.entries.iter().filter(|own| !own.is_empty()).count();
     }
 
-    /// Whether some entry from this place on could still start.
+    pub fn are_gone(&self) -> bool {
+        self.hopeful == 0
+    }
+
+    /// Whether some entry from this one on, and on its island, could still start.
     pub fn remain(
         &mut self,
-        place: Place,
+        turn: Turn,
         plan: &Plan,
         books: &mut Controller,
         state: &State,
     ) -> bool {
-        while let Some(&last) = self.entries.last().filter(|last| last.place >= place) {
-            if seconds(state.now()) + last.limit
-                < self.deadline(last.lane, last.is_tried, plan, books, state)
-                && !books.is_held(last.lane, last.limit)
+        let island = self.island(turn.lane, books);
+        while let Some(&Hope { place, lane, limit, eligible }) = self.entries[island].last() {
+            if place >= turn.place
+                && self.might_start(lane, [limit, eligible], plan, books, state)
+                && !books.is_held(lane, limit)
             {
                 return true;
             }
-            self.entries.pop();
+            self.entries[island].pop();
+            self.hopeful -= usize::from(self.entries[island].is_empty());
         }
         false
     }
@@ -177,35 +204,58 @@ impl Hopes {
         if known.0 == self.moment {
             return known.1;
         }
-        let request = &books.site.requests[position];
-        let need = &books.site.needs[request.need];
-        self.roomy.clone_from(books.machines.fitting(request.need, need, state));
-        if preempts {
-            books.preemption.add_exposed_nodes(&mut self.roomy, state);
-        }
+        find_room(lane, &mut self.roomy, books, state);
+        let (request, now) = (&books.site.requests[position], seconds(state.now()));
         self.roomy.intersect_with(&books.available);
         let (nodes, total) =
             (common(&self.roomy, &request.nodes), request.spread.filter(|_| !preempts));
         let booked = |node: usize| match is_tried {
-            true => plan.first_booked[node].min(self.remembered[node]),
-            false => plan.first_booked[node],
+            true => first_booking(plan, node, self.remembered[node], now),
+            false => plan.first_booked(node),
         };
         let deadline = if request.fewest_nodes == 1 && total.is_none() {
             nodes.map(booked).max()
+        } else if !have_in_common(&self.roomy, &request.nodes, request.fewest_nodes) {
+            None
         } else {
             self.offers.clear();
             self.offers.extend(
                 nodes.map(|node| (Reverse(booked(node)), state.nodes()[node].free_cpu_milli)),
             );
-            self.offers.sort_unstable();
-            let mut wanted = total.map_or(0, |all| all.cpu_milli);
-            let enough = self.offers.iter().enumerate().find(|(count, offer)| {
-                wanted -= offer.1;
-                wanted <= 0 && count + 1 >= request.fewest_nodes
-            });
-            enough.map(|(_, offer)| offer.0.0)
+            latest_that_suffices(&mut self.offers, request.fewest_nodes, total)
         };
         *known = (self.moment, deadline.unwrap_or(Seconds::MIN));
         known.1
+    }
+}
+
+/// `offers` are at least `fewest` nodes, each with its first booking and its free millicores.
+fn latest_that_suffices(
+    offers: &mut [(Reverse<Seconds>, i64)],
+    fewest: usize,
+    total: Option<Spread>,
+) -> Option<Seconds> {
+    let Some(Spread { mut cpu_milli, .. }) = total else {
+        return Some(offers.select_nth_unstable_by_key(fewest - 1, |offer| offer.0).1.0.0);
+    };
+    offers.sort_unstable();
+    let enough = offers.iter().enumerate().find(|(count, offer)| {
+        cpu_milli -= offer.1;
+        cpu_milli <= 0 && count + 1 >= fewest
+    });
+    enough.map(|(_, offer)| offer.0.0)
+}
+
+/// Of those in the plan and the remembered one.
+fn first_booking(plan: &Plan, node: usize, remembered: Seconds, now: Seconds) -> Seconds {
+    plan.first_booked(node).min(if remembered > now { remembered } else { Seconds::MAX })
+}
+
+/// Makes `nodes` those that have room for a job of the lane, or may have once it preempts.
+pub fn find_room(lane: usize, nodes: &mut NodeSet, books: &mut Controller, state: &State) {
+    let need = books.request(lane).need;
+    nodes.clone_from(books.machines.fitting(need, &books.site.needs[need], state));
+    if books.preemption.has_victims_for(books.class(lane)) {
+        books.preemption.add_exposed_nodes(nodes, state);
     }
 }

@@ -109,6 +109,11 @@ impl Backfill {
         })
     }
 
+    /// From when its cycles were no longer exact.
+    pub fn thinned_since(&self) -> Option<Seconds> {
+        self.effort.used_up_at
+    }
+
     pub fn cycle(&mut self, books: &mut Controller, state: &mut State) {
         let (site, now) = (books.site.clone(), seconds(state.now()));
         let [begin, end] =
@@ -127,11 +132,13 @@ impl Backfill {
             passed: SmallVec::from_elem(0, site.partitions.len()),
             booked,
         };
-        if self.hopes.find_lanes(depth == Depth::Short, &self.plan, books, state) {
+        if self.hopes.find_lanes(depth, &self.plan, books, state) {
             self.walk_queue(&mut cycle, books, state);
             self.effort.spend(depth, cycle.trials, now, books);
         }
-        self.hopes.remember(&self.plan, state);
+        if depth != Depth::Exact {
+            self.hopes.remember(&self.plan, state);
+        }
     }
 
     fn walk_queue(&mut self, cycle: &mut Cycle, books: &mut Controller, state: &mut State) {
@@ -161,10 +168,12 @@ impl Backfill {
         let (mut refused, mut met) = (None, 0);
         self.restart();
         while let Some(turn) = self.walk.next(&books.queue) {
-            if cycle.depth != Depth::Whole
-                && !self.hopes.remain(turn.place, &self.plan, books, state)
-            {
-                return;
+            if cycle.depth != Depth::Whole && !self.hopes.remain(turn, &self.plan, books, state) {
+                if self.hopes.are_gone() {
+                    return;
+                }
+                self.walk.leave_lane();
+                continue;
             }
             let task =
                 books.slot(turn).array.map(|array| (array, books.request(turn.lane).partition));

@@ -7,6 +7,7 @@ use crate::kinds::slurm::policy::Seconds;
 use crate::kinds::slurm::policy::calendar::Access;
 use crate::kinds::slurm::policy::controller::{Controller, Tried};
 use crate::kinds::slurm::policy::machines::Due;
+use crate::kinds::slurm::policy::node_sets::have_in_common;
 use crate::kinds::slurm::policy::queue::Turn;
 use crate::kinds::slurm::policy::release::Trial;
 use crate::kinds::slurm::policy::site::Site;
@@ -102,7 +103,7 @@ impl Backfill {
                 books.machines.look_ahead(request.need, &site.needs[request.need], state);
                 has_looked_ahead = !preempts;
                 books.machines.ready_by(request.need, Due::by(latest), &mut self.soon);
-                if has_looked_ahead && self.soon.intersection_count(&self.usable) < fewest {
+                if has_looked_ahead && !have_in_common(&self.soon, &self.usable, fewest) {
                     let Some(later) = later else { break };
                     from = later;
                     continue;

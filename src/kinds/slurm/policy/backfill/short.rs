@@ -1,10 +1,12 @@
 //! A short cycle's try of a job that it does not book.
 
 use super::effort::FIRST_JOBS;
+use super::hopes::find_room;
 use super::{Backfill, Cycle, Outcome};
 use crate::kernel::State;
 use crate::kinds::slurm::policy::Seconds;
-use crate::kinds::slurm::policy::controller::{Controller, common};
+use crate::kinds::slurm::policy::controller::Controller;
+use crate::kinds::slurm::policy::node_sets::common;
 use crate::kinds::slurm::policy::queue::{Lane, Turn};
 
 impl Backfill {
@@ -51,18 +53,13 @@ impl Backfill {
         books: &mut Controller,
         state: &State,
     ) {
-        let need = books.request(turn.lane).need;
-        self.soon.clone_from(books.machines.fitting(need, &books.site.needs[need], state));
-        if books.preemption.has_victims_for(books.class(turn.lane)) {
-            books.preemption.add_exposed_nodes(&mut self.soon, state);
-        }
+        find_room(turn.lane, &mut self.soon, books, state);
         self.soon.intersect_with(&self.usable);
         for node in common(&self.soon, &self.soon) {
-            let booked = &mut self.plan.first_booked[node];
-            if *booked > end {
-                *booked = self.claims.first(node, turn.place, books, state).min(*booked);
+            if self.plan.first_booked(node) > end {
+                self.plan.note_booking(node, self.claims.first(node, turn.place, books, state));
             }
-            self.usable.set(node, *booked > end);
+            self.usable.set(node, self.plan.first_booked(node) > end);
         }
     }
 }
