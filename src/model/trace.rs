@@ -89,13 +89,23 @@ impl Default for TraceBuilder {
 
 impl TraceBuilder {
     pub fn push(&mut self, job: NewJob, shape: Shape) -> JobId {
+        let shape = self.shape(shape);
+        self.push_shaped(job, shape)
+    }
+
+    pub fn shape(&mut self, shape: Shape) -> ShapeId {
+        ShapeId(self.shapes.insert_full(shape).0 as u32)
+    }
+
+    /// For a source that knows which of its jobs have the same shape.
+    pub fn push_shaped(&mut self, job: NewJob, shape: ShapeId) -> JobId {
         let user = super::intern(&mut self.users, job.user);
         let row = self.names.push(job.name);
         self.jobs.push(Job {
             submit: job.submit,
             runtime: job.runtime,
             estimate: job.estimate.max(job.runtime),
-            shape: ShapeId(self.shapes.insert_full(shape).0 as u32),
+            shape,
             user: user as u32,
             row,
         });
@@ -116,9 +126,17 @@ impl TraceBuilder {
         recorded.reserve_exact((more as f64 * recorded.len() as f64 / count as f64) as usize);
     }
 
+    /// For so many jobs, each with one recorded attempt.
+    pub fn reserve(&mut self, count: usize) {
+        self.jobs.reserve_exact(count);
+        self.holds.reserve_exact(count);
+        self.recorded.attempts.reserve_exact(count);
+        self.recorded.allocations.reserve_exact(count);
+    }
+
     /// Gives a job another run time, estimate and shape.
     pub fn revise(&mut self, id: JobId, job: NewJob, shape: Shape) {
-        let shape = ShapeId(self.shapes.insert_full(shape).0 as u32);
+        let shape = self.shape(shape);
         let old = &mut self.jobs[id.index()];
         *old = Job { runtime: job.runtime, estimate: job.estimate.max(job.runtime), shape, ..*old };
     }
@@ -143,6 +161,10 @@ impl TraceBuilder {
 
     pub fn state_of(&self, id: JobId) -> Option<JobState> {
         self.states.get(id.index()).copied().flatten()
+    }
+
+    pub fn name(&self, id: JobId) -> &str {
+        self.names.get(id.0)
     }
 
     /// Of the job that was pushed last.

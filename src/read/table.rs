@@ -221,7 +221,9 @@ pub struct Row<'a, 'b> {
 impl Row<'_, '_> {
     pub fn text(&self, column: Column) -> Cow<'_, str> {
         let cell = column.0.and_then(|index| self.record.get(index)).unwrap_or_default();
-        String::from_utf8_lossy(cell.trim_ascii())
+        let cell = cell.trim_ascii();
+        // The strict check is much the quicker.
+        str::from_utf8(cell).map_or_else(|_| String::from_utf8_lossy(cell), Cow::from)
     }
 
     /// The spaces before the cell's text.

@@ -4,8 +4,10 @@ use super::{TaskIx, Workflow};
 use crate::model::{
     Clock, Error, JobData, JobId, NewJob, Result, Shape, Time, Trace, TraceBuilder,
 };
+use hashbrown::HashTable;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 /// How many tasks of a cycle its message names.
@@ -50,21 +52,39 @@ pub struct DagBuilder {
     pub dag: Dag,
     /// (parent, child), in any order and with repeats.
     pub edges: Vec<(TaskIx, TaskIx)>,
-    names: IndexSet<String, FxBuildHasher>,
+    /// Each task with a hash of its name. The names stay in `trace`, so that this fits a processor's cache.
+    by_name: HashTable<(u32, u32)>,
     trace: TraceBuilder,
+}
+
+fn hash_of(name: &str) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
+
+/// The table goes by both ends of a hash.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl DagBuilder {
     /// `kind` is the task's type, such as the program that it runs.
     pub fn add_task(&mut self, name: &str, kind: &str, task: Task) -> Result<TaskIx> {
-        if !self.names.insert(name.to_owned()) {
+        if self.find(name).is_some() {
             return Err(Error::input(format!("two tasks are named {name}")));
         }
+        let entry = (self.dag.tasks.len() as u32, hash_of(name));
+        self.by_name.insert_unique(widened(entry.1), entry, |entry| widened(entry.1));
         let runtime = Time::from_seconds(task.cpu_time);
         let job = NewJob { name, user: kind, runtime, ..NewJob::default() };
         self.trace.push(job, Shape::cpu_only(1000, 0));
         self.dag.tasks.push(task);
         Ok(self.dag.tasks.len() - 1)
+    }
+
+    fn find(&self, name: &str) -> Option<TaskIx> {
+        let hash = hash_of(name);
+        let is_it = |own: &(u32, u32)| own.1 == hash && self.trace.name(JobId(own.0)) == name;
+        self.by_name.find(widened(hash), is_it).map(|own| own.0 as TaskIx)
     }
 
     /// A file that only `writer` writes.
@@ -77,7 +97,7 @@ impl DagBuilder {
     /// The task that `task` names as its parent or child.
     pub fn relative(&self, task: &str, relation: &str, name: &str) -> Result<TaskIx> {
         let unknown = || Error::input(format!("task {task} has an unknown {relation}, {name}"));
-        self.names.get_index_of(name).ok_or_else(unknown)
+        self.find(name).ok_or_else(unknown)
     }
 
     /// Adds an edge between two tasks named in the input.
@@ -115,7 +135,13 @@ impl DagBuilder {
 
     fn connect(&mut self) {
         let Dag { tasks, files, parents, children, .. } = &mut self.dag;
-        (*parents, *children) = (vec![Vec::new(); tasks.len()], vec![Vec::new(); tasks.len()]);
+        let mut counts = vec![[0; 2]; tasks.len()];
+        for &(parent, child) in &self.edges {
+            counts[child][0] += 1;
+            counts[parent][1] += 1;
+        }
+        [*parents, *children] =
+            [0, 1].map(|side| counts.iter().map(|count| Vec::with_capacity(count[side])).collect());
         self.edges.iter().for_each(|&(parent, child)| parents[child].push((parent, 0.0)));
         for (child, edges) in parents.iter_mut().enumerate() {
             for file in tasks[child].inputs.iter().map(|&file| &files[file]) {
@@ -156,7 +182,7 @@ impl DagBuilder {
         let mut names: Vec<&str> = [&task]
             .into_iter()
             .chain(cycle.iter().rev())
-            .map(|&task| self.names[task].as_str())
+            .map(|&task| self.trace.name(JobId(task as u32)))
             .collect();
         if names.len() > CYCLE_NAMED {
             names.splice(CYCLE_NAMED - 1..names.len() - 1, ["…"]);

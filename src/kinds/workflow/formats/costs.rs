@@ -31,16 +31,27 @@ struct Costs {
     edges: Vec<Edge>,
 }
 
+/// A task's name, which JSON may give as a number.
+#[derive(Deserialize)]
+#[serde(from = "Value")]
+struct Name(Box<str>);
+
+impl From<Value> for Name {
+    fn from(id: Value) -> Name {
+        Name(id.as_str().map_or_else(|| id.to_string().into(), Box::from))
+    }
+}
+
 #[derive(Deserialize)]
 struct Timed {
-    id: Value,
+    id: Name,
     times: Vec<f64>,
 }
 
 #[derive(Deserialize)]
 struct Edge {
-    from: Value,
-    to: Value,
+    from: Name,
+    to: Name,
     #[serde(default)]
     comm: f64,
 }
@@ -58,27 +69,25 @@ fn read_table(table: &mut Table) -> Result<Contents> {
     let (mut costs, mut problems) = (Costs::default(), Problems::default());
     table.each(&mut problems, |row, _| {
         let stated = |&machine| row.number(machine)?.ok_or_else(|| row.refuse(machine, "a time"));
-        let (id, times) =
-            (Value::from(row.text(task)), machines.iter().map(stated).collect::<Result<_>>()?);
+        let (id, times) = (row.text(task), machines.iter().map(stated).collect::<Result<_>>()?);
         let edge = |parent: &str| {
             let (from, comm) = parent.rsplit_once(':').unwrap_or((parent, "0"));
             let comm = comm
                 .replace(',', ".")
                 .parse()
                 .map_err(|_| row.refuse(parents, "a list such as \"a:18 b:9\""))?;
-            Ok(Edge { from: from.into(), to: id.clone(), comm })
+            Ok(Edge { from: Name(from.into()), to: Name((*id).into()), comm })
         };
         costs
             .edges
             .extend(row.text(parents).split_whitespace().map(edge).collect::<Result<Vec<_>>>()?);
-        costs.tasks.push(Timed { id, times });
+        costs.tasks.push(Timed { id: Name(id.into()), times });
         Ok(())
     })?;
     workflow(costs, problems)
 }
 
 fn workflow(costs: Costs, mut problems: Problems) -> Result<Contents> {
-    let name = |id: &Value| id.as_str().map_or_else(|| id.to_string(), String::from);
     let Some(machines) = costs.tasks.first().map(|task| task.times.len()) else {
         return Err(Error::input("no usable tasks in it"));
     };
@@ -88,21 +97,24 @@ fn workflow(costs: Costs, mut problems: Problems) -> Result<Contents> {
         )));
     }
     let mut builder = DagBuilder::default();
-    for task in &costs.tasks {
-        if task.times.len() != machines {
-            let (name, count) = (name(&task.id), task.times.len());
+    builder.dag.tasks.reserve_exact(costs.tasks.len());
+    for Timed { id: Name(name), mut times } in costs.tasks {
+        if times.len() != machines {
+            let count = times.len();
             return Err(Error::input(format!(
                 "task {name} has {count} times, and the first task {machines}"
             )));
         }
-        let times: Vec<f64> =
-            task.times.iter().map(|&t| time(t, &mut problems)).collect::<Result<_>>()?;
+        for stated in &mut times {
+            *stated = time(*stated, &mut problems)?;
+        }
         let cpu_time = times.iter().sum::<f64>() / machines as f64;
-        builder.add_task(&name(&task.id), "", Task { cpu_time, times, ..Task::default() })?;
+        builder.add_task(&name, "", Task { cpu_time, times, ..Task::default() })?;
     }
-    for edge in &costs.edges {
+    builder.dag.files.reserve_exact(costs.edges.len());
+    for edge in costs.edges {
         // A file of that size, on links of bandwidth 1.
-        let (parent, child) = builder.link(&name(&edge.from), &name(&edge.to))?;
+        let (parent, child) = builder.link(&edge.from.0, &edge.to.0)?;
         let file = builder.add_output(parent, time(edge.comm, &mut problems)?);
         builder.dag.tasks[child].inputs.push(file);
     }

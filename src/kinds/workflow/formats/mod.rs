@@ -75,9 +75,9 @@ fn connect_files(builder: &mut DagBuilder, mut uses: Vec<Uses>) {
         }
     }
     let DagBuilder { dag, edges, .. } = builder;
+    let mut by_child = edges.chunk_by(|a, b| a.1 == b.1).peekable();
     for (task, Uses { inputs, .. }) in uses.iter_mut().enumerate() {
-        let parents = &edges[edges.partition_point(|edge| edge.1 < task)
-            ..edges.partition_point(|edge| edge.1 <= task)];
+        let parents = by_child.next_if(|edges| edges[0].1 == task).unwrap_or_default();
         inputs.sort_by_key(|input| input.0);
         inputs.dedup_by_key(|input| input.0);
         dag.tasks[task].inputs.reserve(inputs.len());

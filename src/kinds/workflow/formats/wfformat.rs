@@ -8,7 +8,7 @@ use crate::read::Contents;
 use crate::read::json::Document;
 use crate::read::problems::Problems;
 use crate::read::{Format, Reader};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 use std::borrow::Cow;
 
@@ -99,7 +99,8 @@ fn read(document: Document) -> Result<Contents> {
         sizes.insert(&*file.id.0, size(file.size_in_bytes.unwrap_or(0.0), &mut problems)?);
     }
     let names = names(tasks, workflow.specification.is_some());
-    let mut all_uses = Vec::new();
+    let mut all_uses = Vec::with_capacity(tasks.len());
+    builder.dag.tasks.reserve_exact(tasks.len());
     for (task, name) in tasks.iter().zip(&names) {
         let runtime = task.runtime.or_else(|| *runtimes.get(name)?);
         let times = workflow::Task {
@@ -131,11 +132,8 @@ fn read(document: Document) -> Result<Contents> {
 /// What the edges call each task. Some files of the older schemas use ids there too.
 fn names<'a>(tasks: &'a [Task], by_id: bool) -> Vec<&'a str> {
     let by_id = by_id || {
-        let ids: FxHashSet<&str> = tasks.iter().map(|task| &*task.id.0).collect();
-        tasks
-            .iter()
-            .find_map(|task| task.parents.first())
-            .is_some_and(|parent| ids.contains(&*parent.0))
+        let parent = tasks.iter().find_map(|task| task.parents.first());
+        parent.is_some_and(|parent| tasks.iter().any(|task| task.id.0 == parent.0))
     };
     tasks
         .iter()

@@ -4,7 +4,9 @@
 //! higher number was submitted. Only tasks that had ended by then can be its parents.
 
 use crate::model::{JobId, Time};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 /// A task has at most so many parents, unless its process gathers from a larger one.
 const MOST_PARENTS: usize = 16;
@@ -23,7 +25,7 @@ pub struct Task {
 
 /// Positions among the tasks, in the order they ended.
 #[derive(Default)]
-struct Ended(Vec<usize>);
+struct Ended(SmallVec<[usize; 2]>);
 
 impl Ended {
     /// Of the last `most` that had ended by then, those numbered before the child; the latest first.
@@ -43,9 +45,14 @@ pub fn dependencies(mut tasks: Vec<Task>) -> Vec<(JobId, JobId)> {
     }
     let mut all = Ended((0..tasks.len()).collect());
     all.0.sort_by_key(|&task| tasks[task].end);
-    let [mut by_tag, mut by_process] = [(); 2].map(|()| FxHashMap::<&str, Ended>::default());
+    let [mut by_tag, mut by_process] =
+        [(); 2].map(|()| IndexMap::<&str, Ended, FxBuildHasher>::default());
+    // By task: its position in `by_tag`, which may be as long as the trace.
+    let mut tags = vec![0; tasks.len()];
     for &task in &all.0 {
-        by_tag.entry(&tasks[task].tag).or_default().0.push(task);
+        let entry = by_tag.entry(&tasks[task].tag);
+        tags[task] = entry.index();
+        entry.or_default().0.push(task);
         by_process.entry(&tasks[task].process).or_default().0.push(task);
     }
     let (mut feeders, mut edges) = (FxHashMap::<&str, Option<&str>>::default(), Vec::new());
@@ -55,7 +62,7 @@ pub fn dependencies(mut tasks: Vec<Task>) -> Vec<(JobId, JobId)> {
             before(&all, MOST_PARENTS).first().map(|&last| tasks[last].process.as_str())
         });
         let (own, mut parents): (Vec<usize>, Vec<usize>) =
-            before(&by_tag[&*task.tag], MOST_PARENTS)
+            before(&by_tag[tags[child]], MOST_PARENTS)
                 .into_iter()
                 .partition(|&other| tasks[other].process == task.process);
         if let Some(&tried) = own.first().filter(|&&other| tasks[other].failed) {

@@ -3,15 +3,15 @@
 use super::log::UNLIMITED;
 use crate::model::slurm::{Accounting, Incumbent, SlurmJob, SlurmJobs};
 use crate::model::{
-    Allocation, Attempt, Fate, JobData, JobId, JobState, NewJob, NodeIx, Outcome, Result, Span,
-    Spelling, Time, TraceBuilder, Unstarted, Via,
+    Allocation, Attempt, Fate, JobData, JobId, JobState, NewJob, NodeIx, Outcome, Result, Shape,
+    ShapeId, Span, Spelling, Time, TraceBuilder, Unstarted, Via,
 };
 use crate::read::Part;
 use crate::read::job_log::{Entry, JobLog, Record};
 use crate::read::problems::Problems;
 use crate::report::Tally;
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 
 /// A dump cuts into a running cluster if this many jobs should have ended before its first end.
@@ -27,7 +27,9 @@ struct History<'a> {
     accounting: &'a Accounting,
     /// Jobs that were put back in the queue, by name: their next record is another attempt.
     requeued: FxHashMap<&'a str, JobId>,
-    states: IndexMap<&'static str, f64>,
+    /// By its address in its file's table, where each stands once.
+    shapes: FxHashMap<*const Shape, ShapeId>,
+    states: IndexMap<&'static str, f64, FxBuildHasher>,
     /// When the dump was taken.
     last: Time,
     /// The most that a job that ended ran past its limit.
@@ -68,13 +70,16 @@ pub fn build(
         },
         accounting,
         requeued: FxHashMap::default(),
-        states: IndexMap::new(),
+        shapes: FxHashMap::default(),
+        states: IndexMap::default(),
         last: logs.iter().map(|log| log.last).max().unwrap_or_default(),
         overrun,
         starts,
         is_replayable: obstacle.is_none(),
         problems,
     };
+    history.trace.reserve(entries.len());
+    history.slurm.jobs.reserve_exact(entries.len());
     history.trace.lacks_waits = logs.iter().any(|log| log.lacks_waits);
     history.trace.logged.lacks_cpus = logs.iter().any(|log| log.logged.lacks_cpus);
     for record in records() {
@@ -152,7 +157,9 @@ impl<'a> History<'a> {
                 let qos = crate::model::intern(&mut self.slurm.qos, record.qos) as u32;
                 self.slurm.jobs.push(SlurmJob { account, qos, limit: record.limit, replayed });
                 self.trace.holds.push(eligible - submit);
-                self.trace.push(new, record.shape.clone())
+                let known = self.shapes.entry(record.shape);
+                let shape = *known.or_insert_with(|| self.trace.shape(record.shape.clone()));
+                self.trace.push_shaped(new, shape)
             }
         };
         super::requests::note(&mut self.slurm, job.0, &record);

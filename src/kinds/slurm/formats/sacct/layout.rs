@@ -34,7 +34,15 @@ fn split<'a>(line: &'a str, delimiter: &str) -> Vec<Cow<'a, str>> {
         [separator] if is_quoted => {
             crate::read::table::cells(line, separator).into_iter().map(Cow::Owned).collect()
         }
-        [separator] => line.split(char::from(separator)).map(Cow::Borrowed).collect(),
+        // Cells are too short for a search that is made for long texts.
+        [separator] => {
+            let (mut cells, mut from) = (Vec::with_capacity(32), 0);
+            for (at, _) in line.bytes().enumerate().filter(|byte| byte.1 == separator) {
+                cells.push(Cow::Borrowed(&line[std::mem::replace(&mut from, at + 1)..at]));
+            }
+            cells.push(Cow::Borrowed(&line[from..]));
+            cells
+        }
         _ => line.split(delimiter).map(Cow::Borrowed).collect(),
     }
 }

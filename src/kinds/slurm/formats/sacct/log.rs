@@ -135,7 +135,7 @@ impl Log {
         self.folding.begin(&record.id);
         let state = record.known_state(line, problems);
         // Old versions give a job that never started a Start equal to its End.
-        let nowhere = record.node_list.to_ascii_lowercase().starts_with("none")
+        let nowhere = record.node_list.get(..4).is_some_and(|it| it.eq_ignore_ascii_case("none"))
             || record.node_list == "(null)";
         if nowhere || state == Some(JobState::Pending) {
             (record.start, record.node_list) = (None, "");
