@@ -60,9 +60,14 @@ impl Draft {
         )
     }
 
+    /// When the last task that a VM has so far ends.
+    pub fn free_from(&self, vm: NodeIx) -> f64 {
+        self.machines[vm].gaps.last().map_or(0.0, |gap| gap.0)
+    }
+
     /// After everything that the VM has so far.
     pub fn appended(&self, vm: NodeIx, (ready, duration): (f64, f64)) -> Slot {
-        let start = self.machines[vm].gaps.last().map_or(ready, |gap| ready.max(gap.0));
+        let start = ready.max(self.free_from(vm));
         Slot { vm, start, end: start + duration }
     }
 
