@@ -69,21 +69,34 @@ impl JobRow<'_> {
         self.data.workload.logged.measured(self.source_row())
     }
 
-    /// The CPUs, MiB and GPUs of one of its attempts. Nodes hold equal parts of a job, so a total
-    /// that was rounded to make them equal is put back as the log has it.
-    pub fn held(self, attempt: usize) -> [f64; 3] {
-        let [cpu_milli, mib, gpu_milli] = self.data.run.amounts_of(attempt).map(|sum| sum as f64);
-        let (logged, nodes) = (self.measured(), f64::from(self.shape().nodes));
-        let unrounded = |held: f64, exact: Option<f64>, rounding: f64| {
-            exact.filter(|exact| (held - exact).abs() < rounding).unwrap_or(held)
+    /// CPUs and GPUs, from thousandths. A shape has equal parts, so a total that was rounded to make
+    /// them equal is put back as the log has it.
+    fn unrounded(self, cpu_milli: i64, gpu_milli: i64) -> [f64; 2] {
+        let (logged, shape) = (self.measured(), self.shape());
+        let exact = |milli: i64, known: [Option<f64>; 2], rounding: f64| {
+            let is_near = |known: &f64| (milli as f64 - 1000.0 * known).abs() < rounding;
+            known.into_iter().flatten().find(is_near).unwrap_or(milli as f64 / 1000.0)
         };
+        let (spread, nodes) = (shape.spread(), f64::from(shape.nodes));
+        let cpus = [logged.uneven_cpus, spread.map(|all| all.cpu_milli as f64 / 1000.0)];
+        let gpus = [logged.uneven_gpus, spread.map(|all| all.gpus.into()).filter(|&it| it > 0.0)];
+        [exact(cpu_milli, cpus, nodes), exact(gpu_milli, gpus, 1000.0 * nodes)]
+    }
+
+    /// The CPUs and GPUs of its request, over all its nodes.
+    pub fn asked(self) -> [f64; 2] {
+        let shape = self.shape();
+        self.unrounded(shape.cpu_milli * i64::from(shape.nodes), shape.total_gpu_milli())
+    }
+
+    /// The CPUs, MiB and GPUs of one of its attempts.
+    pub fn held(self, attempt: usize) -> [f64; 3] {
+        let [cpu_milli, mib, gpu_milli] = self.data.run.amounts_of(attempt);
+        let ([cpus, gpus], logged) = (self.unrounded(cpu_milli, gpu_milli), self.measured());
         [
-            unrounded(cpu_milli / 1000.0, logged.uneven_cpus, nodes / 1000.0),
-            if mib > 0.0 { mib } else { logged.given_mib.unwrap_or(0.0) },
-            match logged.given_gpus {
-                Some(gpus) if gpu_milli == 0.0 => gpus,
-                _ => unrounded(gpu_milli / 1000.0, logged.uneven_gpus, nodes),
-            },
+            cpus,
+            if mib > 0 { mib as f64 } else { logged.given_mib.unwrap_or(0.0) },
+            logged.given_gpus.filter(|_| gpu_milli == 0).unwrap_or(gpus),
         ]
     }
 

@@ -24,8 +24,7 @@ pub const OUTCOME: JobColumn =
 pub const STATE: JobColumn = column("state", "state", Category(|row| row.state().word()));
 pub const ATTEMPTS: JobColumn =
     column("attempts", "attempts", Number(Count, |row| Some(row.tries.count.into())));
-pub const GPUS: JobColumn =
-    column("gpus", "GPUs", Number(Count, |row| Some(size(row)[0] as f64 / 1000.0)));
+pub const GPUS: JobColumn = column("gpus", "GPUs", Number(Count, |row| Some(row.asked()[1])));
 
 /// In the order of the Jobs table.
 pub const COLUMNS: &[JobColumn] = &[
@@ -46,7 +45,7 @@ pub const COLUMNS: &[JobColumn] = &[
     column("nodes", "nodes", Text(node_names)).listed(),
     OUTCOME,
     ATTEMPTS,
-    column("cpus", "CPUs", Number(Count, |row| Some(size(row)[1] as f64 / 1000.0))),
+    column("cpus", "CPUs", Number(Count, |row| Some(row.asked()[0]))),
     GPUS,
     column(
         "memory_mib",
