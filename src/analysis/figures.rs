@@ -78,11 +78,13 @@ pub fn of_simulation(replay: &RunData, report: &mut Report) {
 fn counts(RunData { workload, run, .. }: &RunData, report: &mut Report) {
     let covers_all = workload.coverage.chosen == Span::ALWAYS;
     let is_covered = |attempt: &&Attempt| covers_all || workload.covers(attempt.job);
-    let attempts = || run.attempts.iter().filter(is_covered);
+    let mut by_outcome = [0; Outcome::ALL.len()];
+    run.attempts.iter().filter(is_covered).for_each(|it| by_outcome[it.outcome as usize] += 1);
+    let ended = |outcome: Outcome| -> usize { by_outcome[outcome as usize] };
+    let finished = Outcome::ALL.into_iter().filter(|outcome| outcome.is_final()).map(ended);
     STARTED.add(report, every_first_attempt(workload, run).filter(is_covered).count() as f64);
-    FINISHED.add(report, attempts().filter(|a| a.outcome.is_final()).count() as f64);
-    ATTEMPTS.add(report, attempts().count() as f64);
-    let ended = |outcome| attempts().filter(|attempt| attempt.outcome == outcome).count();
+    FINISHED.add(report, finished.sum::<usize>() as f64);
+    ATTEMPTS.add(report, by_outcome.iter().sum::<usize>() as f64);
     let withdrawn = run
         .unstarted
         .iter()
@@ -165,9 +167,10 @@ fn utilization(replay: &RunData, span: Span, report: &mut Report) {
     let mut held = cluster.baseline().map(|amount| i128::from(amount) * length);
     for (index, attempt) in run.attempts.iter().enumerate() {
         let overlap = i128::from(attempt.span().overlap(span).0);
-        held.iter_mut()
-            .zip(run.amounts_of(index))
-            .for_each(|(sum, amount)| *sum += i128::from(amount) * overlap);
+        // WebAssembly multiplies such wide numbers slowly, and most amounts are none.
+        for (sum, amount) in held.iter_mut().zip(run.amounts_of(index)).filter(|it| it.1 != 0) {
+            *sum += i128::from(amount) * overlap;
+        }
     }
     let offered = match run.lives() {
         [_, ..] => connected(replay, span),

@@ -182,11 +182,13 @@ impl Run {
         self.attempts.len() - 1
     }
 
+    #[inline]
     fn rows_of(&self, attempt: usize) -> Range<usize> {
         let [first, after] = self.attempts[attempt].rows;
         first as usize..after as usize
     }
 
+    #[inline]
     pub fn allocations_of(&self, attempt: usize) -> &[Allocation] {
         &self.allocations[self.rows_of(attempt)]
     }
@@ -202,6 +204,7 @@ impl Run {
     }
 
     /// Millicores, MiB and thousandths of a GPU that an attempt holds over all its nodes.
+    #[inline]
     pub fn amounts_of(&self, attempt: usize) -> [i64; 3] {
         let parts = self.allocations_of(attempt).iter().map(Allocation::amounts);
         parts.fold([0; 3], |sum, part| [sum[0] + part[0], sum[1] + part[1], sum[2] + part[2]])
@@ -238,21 +241,23 @@ impl Run {
             // The stable sort is quick on input that is nearly in order, as this is.
             order.sort_by_key(|&index| self.attempts[index as usize].start);
         }
-        let mut starts = (0..self.attempts.len())
-            .map(move |rank| order.get(rank).map_or(rank, |&index| index as usize))
-            .map(|index| (index, self.attempts[index].span()))
-            .filter(|(_, span)| span.to > span.from)
-            .peekable();
         // An end and its attempt, as one number that compares without a branch.
-        let mut running = BinaryHeap::<Reverse<i128>>::new();
+        let (mut running, mut rank) = (BinaryHeap::<Reverse<i128>>::new(), 0);
         let end_of = |key: &Reverse<i128>| (Time((key.0 >> 64) as i64), false, key.0 as usize);
         std::iter::from_fn(move || {
-            let next_end = running.peek().map_or(Time(i64::MAX), |key| end_of(key).0);
-            let Some((index, span)) = starts.next_if(|(_, span)| span.from < next_end) else {
-                return running.pop().as_ref().map(end_of);
-            };
-            running.push(Reverse(i128::from(span.to.0) << 64 | index as i128));
-            Some((span.from, true, index))
+            loop {
+                let index = order.get(rank).map_or(rank, |&index| index as usize);
+                let next_end = running.peek().map_or(Time(i64::MAX), |key| end_of(key).0);
+                let Some(next) = self.attempts.get(index).filter(|next| next.start < next_end)
+                else {
+                    return running.pop().as_ref().map(end_of);
+                };
+                rank += 1;
+                if next.end > next.start {
+                    running.push(Reverse(i128::from(next.end.0) << 64 | index as i128));
+                    return Some((next.start, true, index));
+                }
+            }
         })
     }
 

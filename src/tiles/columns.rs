@@ -21,6 +21,7 @@ impl Columns {
         Columns { window, columns_per_micro, changes: vec![0.0; count + 2] }
     }
 
+    #[inline]
     fn add(&mut self, span: Span, value: f64) {
         if span.overlap(self.window) == Time::ZERO {
             return;
