@@ -83,6 +83,23 @@ pub fn compare(simulated: &RunData, log: &RunData, report: &mut Report) {
     report.findings.extend(left_out(simulated, count));
 }
 
+/// A what-if differs from the log on purpose, so its distance from it must not pass for the model's error.
+pub fn restate_for_what_if(report: &mut Report) {
+    report.findings.retain(|note| note.code != CODE);
+    let words = [
+        (ERROR, "This what-if against the log"),
+        (MAKESPAN_ERROR, "This what-if's makespan against the log"),
+        (CORRELATION, "This what-if's correlation with the log"),
+    ];
+    for (metric, label) in words {
+        if let Some(figure) = report.figures.iter_mut().find(|figure| figure.key == metric.key) {
+            (figure.label, figure.better) = (label.into(), Neither);
+            figure.help +=
+                " That includes your change; the model's own error is that of the baseline.";
+        }
+    }
+}
+
 /// The simulated jobs that the comparison with the log cannot count.
 fn left_out(RunData { workload, run, .. }: &RunData, compared: f64) -> Option<Note> {
     let pending =

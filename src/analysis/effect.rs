@@ -100,7 +100,7 @@ pub fn state_effect(
     report: &mut Report,
 ) {
     let [baseline, own] = pairs[0];
-    report.findings.retain(|note| note.code != backtest::CODE);
+    backtest::restate_for_what_if(report);
     let baselines: Vec<&Member> = pairs.iter().map(|pair| pair[0]).collect();
     let error = log.map_or(f64::NAN, |log| state_error(log, &baselines, report));
     let workload = log.map_or(workload, |log| &log.workload);
@@ -171,7 +171,8 @@ fn sentence(
         Some((low, high)) => {
             let chance = if low <= 0.0 && high >= 0.0 { " That could be chance." } else { "" };
             format!(
-                ": {}, as the mean of {seeds} seeds with its 90% interval.{chance}",
+                ": {}, as the mean of {seeds} seeds with its 90% interval.{chance} \
+                 The interval covers chance, and not what the model lacks.",
                 effect_text(percent, interval)
             )
         }

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 const LISTED: usize = 6;
 /// Below this mean wait, a change in percent would make much of a few seconds.
 const LEAST_FOR_PERCENT_S: f64 = 60.0;
+/// A smaller change reads as 0%, and makes no winner or loser, however sure it is.
+const LEAST_PERCENT: f64 = 0.5;
 
 /// The effect on the groups of one job column, such as the accounts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,7 +54,8 @@ impl GroupEffect {
                 (text, Some((low, high)))
             }
         };
-        let is_clear = interval.is_some_and(|(low, high)| low > 0.0 || high < 0.0);
+        let is_clear = interval.is_some_and(|(low, high)| low > 0.0 || high < 0.0)
+            && self.change_pct.is_none_or(|percent| percent.abs() >= LEAST_PERCENT);
         Some(Change { text, is_better: is_clear.then_some(seconds < 0.0) })
     }
 }

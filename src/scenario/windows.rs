@@ -236,6 +236,9 @@ impl WindowSearch {
                 counted((self.baselines.len() - self.seeds) as f64, "seed"),
             ),
         ];
+        if hours.high < 0.0 {
+            sentences.push("Fewer nodes are no gain: at this time they happen to put this log's jobs in a better order. Take it as costing next to nothing.".into());
+        }
         let is_rival = |other: &&Window| {
             let pairs = other.waits.iter().zip(&cheapest.waits);
             other.start != cheapest.start

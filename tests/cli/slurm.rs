@@ -243,6 +243,25 @@ fn a_deep_queue_waits_as_long_with_the_shortcuts_as_without() {
         json(&[vec!["run", "example:slurm"], settings.map(|own| ["--set", own]).concat()].concat())
     });
     assert_ne!(short["digest"], exact["digest"], "the queue is too shallow to need them");
+    says(&short, "backfill is approximated to save time");
+    assert!(!exact.to_string().contains("backfill-shortcut"));
     let ratio = short["mean_wait_s"].as_f64().unwrap() / exact["mean_wait_s"].as_f64().unwrap();
     assert!((ratio - 1.0).abs() < 0.03, "{ratio}");
+}
+
+#[test]
+fn a_job_on_unequal_parts_lists_its_true_totals() {
+    let header = "JobID|Submit|Start|End|State|AllocTRES|NodeList";
+    let log =
+        Scratch::new(format!("{header}\n1|0|1|9|COMPLETED|cpu=64,gres/gpu=10,node=7|n[1-7]\n"));
+    let jobs = exported(&[log.path(), "--to", "jobs"]);
+    assert_eq!([column(&jobs, "cpus"), column(&jobs, "gpus")], [["64"], ["10"]]);
+}
+
+#[test]
+fn a_what_if_does_not_call_its_own_change_an_error() {
+    let demo = ["sacct.psv", "slurm.conf"].map(|name| format!("docs/demo/{name}"));
+    let what_if = text(&["run", &demo[0], &demo[1], "--ensemble", "1", "--set", "load=1.5"]);
+    assert!(what_if.contains("This what-if against the log"), "{what_if}");
+    assert!(!what_if.contains("Error against the log"), "{what_if}");
 }
