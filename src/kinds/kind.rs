@@ -124,8 +124,8 @@ pub trait Kind: Sync {
         Vec::new()
     }
 
-    /// The text of its configuration file, with so many nodes of a new group.
-    fn with_nodes(&self, text: &str, _group: &NodeGroup, _count: usize) -> String {
+    /// The text of its configuration file, with these nodes of a new group.
+    fn with_nodes(&self, text: &str, _group: &NodeGroup, _names: &[&str]) -> String {
         text.to_owned()
     }
 

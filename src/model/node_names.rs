@@ -1,10 +1,12 @@
 //! The names of the nodes that a what-if adds.
 
 use super::Cluster;
+use super::cluster::Node;
 use rustc_hash::FxHashSet;
 
 impl Cluster {
     /// For a group that has `size` nodes: `gpu03` follows `gpu02`, unless the site has used that name.
+    /// A new group follows its partition.
     pub(super) fn further_names(&self, group: usize, size: usize) -> impl Iterator<Item = String> {
         let calendar = &self.accounting().calendar;
         let taken: FxHashSet<&String> = (self.nodes.iter().map(|node| &node.name))
@@ -12,7 +14,12 @@ impl Cluster {
             .chain(calendar.downtimes.iter().map(|downtime| &downtime.host))
             .chain(calendar.reservations.iter().flat_map(|reservation| &reservation.hosts))
             .collect();
+        let partition = self.groups[group].partitions.first();
+        let is_neighbour = |node: &&Node| {
+            partition.is_some_and(|own| self.groups[node.group].partitions.contains(own))
+        };
         let last = self.nodes.iter().rfind(|node| node.group == group);
+        let last = last.or_else(|| self.nodes.iter().rfind(is_neighbour));
         let pattern = last.and_then(|node| Pattern::of(&node.name));
         (1..)
             .map(move |step| match &pattern {

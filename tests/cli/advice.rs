@@ -80,8 +80,8 @@ fn it_buys_the_cheapest_that_meets_the_goal_and_honours_speed() {
     says(&advice, "The bottleneck is the GPUs in a.");
     says(&advice, "cannot use the added");
     let patched = std::fs::read_to_string(patch.path()).unwrap();
-    assert!(patched.contains("NodeName=new-fast-01 CPUs=8 RealMemory=16384 Gres=gpu:h100:1\n"));
-    assert!(patched.contains("PartitionName=a Nodes=a1,new-fast-01 # the busy one\n"), "{patched}");
+    assert!(patched.contains("NodeName=a2 CPUs=8 RealMemory=16384 Gres=gpu:h100:1\n"));
+    assert!(patched.contains("PartitionName=a Nodes=a1,a2 # the busy one\n"), "{patched}");
 
     assert_eq!(buy(&OFFERS.replace("25,4", "25,1"), "40")["options"][0]["price"], 30.0);
     let short = buy(OFFERS, "24");

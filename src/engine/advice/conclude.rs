@@ -183,9 +183,11 @@ impl Adviser {
         let mut text = edits.fold(self.file.clone()?, |text, edit| edit(&text));
         if self.space.is_purchase {
             let cluster = scenario::prepare(&session.dataset, session.example, run).ok()?.edited;
-            for (offer, count) in self.bought(choice) {
-                let group = cluster.groups.iter().find(|group| group.name == offer.group)?;
-                text = session.dataset.kind.with_nodes(&text, group, count);
+            for (offer, _) in self.bought(choice) {
+                let group = cluster.groups.iter().position(|group| group.name == offer.group)?;
+                let nodes = cluster.nodes.iter().filter(|node| node.group == group);
+                let names: Vec<&str> = nodes.map(|node| node.name.as_str()).collect();
+                text = session.dataset.kind.with_nodes(&text, &cluster.groups[group], &names);
             }
         }
         Some(text)

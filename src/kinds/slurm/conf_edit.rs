@@ -120,10 +120,8 @@ pub fn add_to_partition(text: &str, partition: &str, hosts: &str) -> String {
     })
 }
 
-pub fn with_nodes(text: &str, group: &NodeGroup, count: usize) -> String {
-    let width = count.to_string().len().max(2);
-    let names: Vec<String> = (1..=count).map(|at| format!("{}-{at:0width$}", group.name)).collect();
-    let hosts = host_ranges(names.iter().map(String::as_str));
+pub fn with_nodes(text: &str, group: &NodeGroup, names: &[&str]) -> String {
+    let hosts = host_ranges(names.iter().copied());
     let mut code =
         format!("NodeName={hosts} CPUs={} RealMemory={}", group.cpu_milli / 1000, group.memory_mib);
     if group.gpus > 0 {

@@ -84,8 +84,8 @@ impl Kind for Slurm {
         knobs::all(present)
     }
 
-    fn with_nodes(&self, text: &str, group: &NodeGroup, count: usize) -> String {
-        conf_edit::with_nodes(text, group, count)
+    fn with_nodes(&self, text: &str, group: &NodeGroup, names: &[&str]) -> String {
+        conf_edit::with_nodes(text, group, names)
     }
 
     fn panels(&self, data: &RunData) -> Panels {
