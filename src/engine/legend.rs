@@ -2,7 +2,7 @@
 
 use crate::formula::quoted;
 use crate::model::columns::{self, Values};
-use crate::model::{JobColumn, JobRow, RunData, Time};
+use crate::model::{JobColumn, JobRow, Outcome, RunData, Time};
 use crate::report::{Colouring, Key, Rgb, palette};
 use rustc_hash::FxHashMap;
 
@@ -48,6 +48,7 @@ impl Legend {
             let filter = match colouring {
                 Colouring::Wait => within("wait_s", &Colouring::WAITS.map(Time::as_seconds), class),
                 Colouring::Gpu => within(columns::GPUS.key, &[0.0, 0.999, 1.0], class),
+                Colouring::State => of_outcome(name),
                 _ => String::new(),
             };
             Key { name: name.into(), colour, filter }
@@ -160,6 +161,15 @@ fn bounds(values: &[f64], are_lengths: bool) -> Vec<f64> {
     bounds = quantiles.map(|value| round(value).unwrap_or(value)).collect();
     bounds.dedup();
     bounds
+}
+
+/// The filter for the jobs that have attempts of this state; empty if no column tells them apart.
+fn of_outcome(state: &str) -> String {
+    match Outcome::ALL.into_iter().find(|outcome| outcome.describe() == state) {
+        Some(outcome) if outcome.is_repeated() => format!("{} > 1", columns::ATTEMPTS.key),
+        None | Some(Outcome::Suspended) => String::new(),
+        Some(_) => format!("{} == {}", columns::OUTCOME.key, quoted(state)),
+    }
 }
 
 /// The filter for the values above one bound and up to the next.

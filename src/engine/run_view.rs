@@ -79,6 +79,7 @@ impl RunView {
     }
 
     /// For what leaves the page. It keeps the choice of colours, and explains nothing.
+    #[inline(never)]
     pub fn anonymised(&self) -> RunView {
         let replay = self.replay.anonymised();
         let report = anonymous_report(self.kind, &self.report, &self.replay);
@@ -258,6 +259,7 @@ impl RunView {
             clock: workload.clock,
             span,
             window: self.chosen_window(),
+            first_window: self.chosen_window().or(self.panels.opens_on),
             missing: Vec::new(),
             now: self.now(),
             busiest: span.map(|span| self.busiest(span)).unwrap_or_default(),

@@ -296,6 +296,8 @@ pub struct Scene {
     pub span: Option<Span>,
     /// What its figures cover, if the user chose that.
     pub window: Option<Span>,
+    /// What is shown first, if not the whole span.
+    pub first_window: Option<Span>,
     pub missing: Missing,
     /// Of a likely future: where the past ends.
     pub now: Option<Time>,

@@ -1,7 +1,7 @@
 //! What the page shows of a run besides its figures and its timeline.
 
 use super::{BarCard, Chart, Colouring, Graph};
-use crate::model::{Run, Time, TypicalPods};
+use crate::model::{Run, Span, Time, TypicalPods};
 
 #[derive(Default)]
 pub struct Panels {
@@ -21,6 +21,8 @@ pub struct Panels {
     pub infers_gpus: bool,
     /// Where the playhead begins, if not at the busiest moment.
     pub opens_at: Option<Time>,
+    /// The stretch that is shown first, if not the whole.
+    pub opens_on: Option<Span>,
     /// Jobs too small to see on the map are drawn as one block.
     pub merges_slivers: bool,
 }

@@ -76,3 +76,11 @@ test("the legend of any column filters, and travels in the link", async ({ page,
   const other = await inNewBrowser(browser, await sharedLink(page));
   await expect(other.getByRole("group", { name: "Legend" }).getByRole("button", { pressed: true })).toHaveText("2");
 });
+
+test("the legend's evicted jobs can be kept alone", async ({ page }) => {
+  await page.locator("[data-example=pool]").click();
+  await summary(page);
+  await page.getByRole("group", { name: "Legend" }).getByRole("button", { name: "evicted" }).click();
+  const { total } = cli("usage", "example:pool", "--policy", "work-queue", "--where", "attempts > 1");
+  await expect(page.locator(".where small")).toContainText(`${total.jobs} jobs kept`);
+});

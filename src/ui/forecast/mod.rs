@@ -26,8 +26,8 @@ pub fn view(store: Store) -> AnyView {
     view! {
         {form(store, foreseen)}
         {with(answer)}
-        {move || is_drawn.get().then(|| plots::plots(store))}
         {with(waiting)}
+        {move || is_drawn.get().then(|| plots::plots(store))}
     }
     .into_any()
 }
@@ -117,6 +117,9 @@ fn rows(store: Store, forecast: &Forecast, sought: &str) -> AnyView {
         let select = move |_| {
             let question = Question::Find(id.clone());
             spawn_local(async move { _ = store.go_to(question).await });
+            if let Ok(Some(timeline)) = document().query_selector(".timeline") {
+                timeline.scroll_into_view_with_bool(false);
+            }
         };
         let name = match job.starts[1] {
             Some(_) => view! { <button class="link" on:click=select>{name}</button> }.into_any(),

@@ -54,7 +54,7 @@ pub fn view(store: Store) -> AnyView {
                 order.column = key.get_value();
             })
         };
-        view! { <th aria-sort=sorting><button on:click=sort>{label}</button></th> }
+        view! { <th data-column=key.get_value() aria-sort=sorting><button on:click=sort>{label}</button></th> }
     };
     let row = move |(job, mut cells): (JobId, Vec<String>)| {
         let (name, open) = (cells.remove(0), move |_| {

@@ -12,6 +12,8 @@ use leptos::prelude::*;
 
 /// CSS pixels for each label of the axis.
 const TICK_ROOM: f64 = 96.0;
+/// From here on a label ends at its tick, or the edge would cut it.
+const LAST_TICK_PERCENT: f64 = 97.0;
 
 pub fn plots(store: Store) -> AnyView {
     let chart_count = store.scene_memo(|scene| scene.charts.len());
@@ -39,7 +41,7 @@ fn time_axis(store: Store) -> AnyView {
     let element = NodeRef::new();
     canvas::measure(element, store.plot_width);
     let caption = store.scene_memo(|scene| scene.clock.caption());
-    let tick = move |(time, label)| view! { <span class="tick" style:left=format!("{}%", percent(store, time))>{label}</span> };
+    let tick = move |(time, label)| view! { <span class="tick" class:last={percent(store, time) > LAST_TICK_PERCENT} style:left=format!("{}%", percent(store, time))>{label}</span> };
     view! {
         <div class="lane axis">
             <div class="gutter">{caption}</div>

@@ -26,7 +26,7 @@ use crate::kernel::Policy;
 use crate::kinds::{About, Dataset, Kind, Simulable};
 use crate::model::kubernetes::{CPU, MEMORY};
 use crate::model::units::{counted, mebibytes, number};
-use crate::model::{JobId, Machine, Note, Result, RunData, Time, Workload};
+use crate::model::{JobId, Machine, Note, Result, RunData, Span, Time, Workload};
 use crate::parts::{Entry, Setup};
 use crate::report::{Panels, Report};
 use crate::what_if::changes::{Knob, Present};
@@ -186,6 +186,7 @@ impl Kind for Kubernetes {
         let mut panels = Panels { shows_partitions: false, ..panels::of_queue(data) };
         panels.typical = panels.typical.map(|typical| typical.among_those_admitted());
         (panels.opens_at, panels.merges_slivers) = (data.workload.taken_at, true);
+        panels.opens_on = recent_stretch(data);
         queue_view::add(data, &mut panels);
         panels
     }
@@ -194,4 +195,13 @@ impl Kind for Kubernetes {
         standing::pending(data).binary_search(&job).ok()?;
         Some(standing::Standing::of(data)?.why_pending(job))
     }
+}
+
+/// In a snapshot, a few old pods can squeeze all the others against the axis's end.
+fn recent_stretch(RunData { workload, run, .. }: &RunData) -> Option<Span> {
+    let (all, first_recent) = (run.span(), workload.jobs.get(workload.jobs.len() / 4)?.submit);
+    let taken_at = workload.taken_at?;
+    let length = (taken_at - first_recent).scaled(1.25);
+    let is_squeezed = length > Time::ZERO && length < all.length().scaled(0.1);
+    is_squeezed.then(|| Span::new(taken_at - length, all.to))
 }
