@@ -11,7 +11,7 @@ PORT ?= 8080
 FUZZ_SECONDS ?= 300
 SITE_ARCHIVE := target/schedarium-site.tar.gz
 # Folders are listed too, so that removing a file counts as a change.
-SITE_SOURCES := $(shell find src www scripts docs/demo) index.html Trunk.toml Cargo.toml Cargo.lock
+SITE_SOURCES := $(shell find src www scripts docs/demo) index.html Trunk.toml Cargo.toml Cargo.lock .cargo/config.toml
 WASM := --target wasm32-unknown-unknown --features web --bin app --bin worker
 TOOLS := $(addprefix tools-,wasm web node browser firefox webkit fuzzer clippy python)
 

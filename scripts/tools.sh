@@ -33,8 +33,10 @@ install_web() {
   has_version trunk "$TRUNK_VERSION" || from_conda trunk "trunk=$TRUNK_VERSION" ||
     from_cargo "trunk@$TRUNK_VERSION" --no-default-features --features rustls
   has_version wasm-bindgen "$WASM_BINDGEN_VERSION" || from_cargo "wasm-bindgen-cli@$WASM_BINDGEN_VERSION"
-  # wasm-opt only makes the site smaller, and the build goes on without it.
-  has_version wasm-opt "$BINARYEN_VERSION" || from_conda wasm-opt "binaryen=$BINARYEN_VERSION" || true
+  # Binaryen only makes the site smaller, and the build goes on without it.
+  has_version wasm-opt "$BINARYEN_VERSION" && has_version wasm-split "$BINARYEN_VERSION" || {
+    from_conda wasm-opt "binaryen=$BINARYEN_VERSION" && ln -sf "$tools/conda-wasm-opt/bin/wasm-split" "$tools/bin/"
+  } || true
 }
 
 apt_install() {

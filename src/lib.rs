@@ -12,6 +12,9 @@
 //! # Ok::<(), schedarium::Error>(())
 //! ```
 
+// The page and the worker are compiled apart, and each uses only some of the library.
+#![cfg_attr(all(target_arch = "wasm32", not(feature = "web")), allow(dead_code, unused_imports))]
+
 mod analysis;
 mod draw;
 mod engine;
@@ -38,11 +41,11 @@ mod tiles;
 mod view;
 mod what_if;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", feature = "page"))]
 mod ui;
 #[cfg(target_arch = "wasm32")]
 mod wire;
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", feature = "worker"))]
 mod worker;
 
 #[cfg(not(any(target_arch = "wasm32", fuzzing)))]
@@ -54,5 +57,7 @@ mod cli;
 pub use api::{Column, Error, Input, Job, Policy, Run, Scenario, Simulation};
 #[cfg(not(any(target_arch = "wasm32", fuzzing)))]
 pub use cli::main as cli_main;
-#[cfg(target_arch = "wasm32")]
-pub use {ui::main as app_main, worker::main as worker_main};
+#[cfg(all(target_arch = "wasm32", feature = "page"))]
+pub use ui::main as app_main;
+#[cfg(all(target_arch = "wasm32", feature = "worker"))]
+pub use worker::main as worker_main;

@@ -19,11 +19,19 @@
     run: async (options) => (await ready()).run(options),
     summary: async () => (await ready()).summary(),
   };
-  app.then(
-    // Without it the page only lacks its offline copy.
-    () => navigator.serviceWorker?.register("offline.js").catch(console.warn),
-    sayUnloaded,
-  );
+  // Without it the page only lacks its offline copy.
+  const keepOffline = () => navigator.serviceWorker?.register("offline.js").catch(console.warn);
+  app.then(() => lull().then(keepOffline), sayUnloaded);
+
+  /** Once the first answer is on show, or nobody has asked for one: then a download holds nothing up. */
+  function lull() {
+    const IDLE_MS = 2000;
+    const isIn = (...states) => states.includes(document.body.dataset.state);
+    return new Promise((resolve) => {
+      new MutationObserver(() => isIn("ready", "error") && resolve()).observe(document.body, { attributeFilter: ["data-state"] });
+      setTimeout(() => isIn("busy") || resolve(), IDLE_MS);
+    });
+  }
 
   function open(kind, what) {
     markBusy();

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 const COLUMNS: [&str; 4] = ["account", "queue", "partition", "user"];
 
 /// `data` is the what-if's own run. Each pair is one seed's baseline and what-if.
+#[inline(never)]
 pub fn breakdowns(data: &RunData, pairs: &[[&Member; 2]]) -> Vec<Breakdown> {
     let mut all = Vec::new();
     for column in COLUMNS.into_iter().filter_map(|key| data.workload.column(key)) {

@@ -14,6 +14,7 @@ const MAX_COLUMNS: usize = 16_384;
 const EXPLAINING_WORK: i64 = 2_000_000;
 
 impl RunView {
+    #[inline(never)]
     fn explain(&mut self, job: JobId) -> Result<Explanation> {
         if let Some(told) = self.foretell(job) {
             return Ok(told);

@@ -14,6 +14,7 @@ const LISTED: usize = 6;
 
 type Facts = Vec<(String, String)>;
 
+#[inline(never)]
 pub fn describe(view: &RunView, selection: Selection, time: Time) -> Option<Card> {
     match selection {
         Selection::Job(job) => job_card(view, job),
@@ -23,6 +24,7 @@ pub fn describe(view: &RunView, selection: Selection, time: Time) -> Option<Card
 }
 
 /// The job whose bar is nearest to the middle of `near`, or else the node.
+#[inline(never)]
 pub fn probe(view: &RunView, track: TrackIx, near: Span, at: f32) -> Option<Card> {
     let time = near.from + near.length().scaled(0.5);
     let bars = view
@@ -37,6 +39,7 @@ pub fn probe(view: &RunView, track: TrackIx, near: Span, at: f32) -> Option<Card
 }
 
 /// The job of that name, or else the first whose name, user or other category contains it.
+#[inline(never)]
 pub fn find(view: &RunView, text: &str) -> Option<Card> {
     let (data, text) = (&view.replay, text.trim());
     let exact = data.workload.ids().find(|&job| data.workload.name(job).eq_ignore_ascii_case(text));
@@ -52,6 +55,7 @@ pub fn find(view: &RunView, text: &str) -> Option<Card> {
     job_card(view, exact.or_else(partial)?)
 }
 
+#[inline(never)]
 pub fn locate(view: &RunView, identity: &Identity) -> Option<Card> {
     match identity {
         Identity::Job { name, row } => {

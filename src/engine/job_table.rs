@@ -75,6 +75,7 @@ impl JobTable {
     }
 
     /// Their cells are in the order of `columns`.
+    #[inline(never)]
     pub fn rows(
         &mut self,
         data: &RunData,

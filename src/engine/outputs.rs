@@ -55,6 +55,7 @@ impl RunView {
     }
 
     /// Pictures show `window`, or all of the run.
+    #[inline(never)]
     pub fn output(&self, name: &str, window: Option<Span>) -> Result<Vec<u8>> {
         if !self.offers(name) {
             return Err(Error::input(format!("this run cannot be written as {name}")));
@@ -89,6 +90,7 @@ pub fn write_table(kind: &dyn Kind, name: &str, replay: &RunData) -> Result<Vec<
 }
 
 /// One of `FILTERED`, of the jobs that are kept, even if that is none.
+#[inline(never)]
 pub fn write_kept(
     kind: &dyn Kind,
     name: &str,

@@ -18,6 +18,7 @@ impl Session {
     }
 
     /// What these files change, if each is another version of one that is open.
+    #[inline(never)]
     pub fn propose_versions(&self, files: &[OpenFile]) -> Result<Option<Proposal>> {
         let is_open = |file: &OpenFile| {
             self.inputs.iter().any(|input| matches!(input, Input::File(own) if own.fingerprint == file.reference.fingerprint))

@@ -288,6 +288,7 @@ fn nothing_open() -> Error {
     Error::usage("nothing is open")
 }
 
+#[inline(never)]
 fn compare(comparison: Comparison, wanted: Wanted) -> (Reply, Vec<u8>) {
     let Comparison { ref runs, baseline, shown } = comparison;
     match wanted {

@@ -28,6 +28,7 @@ impl RunView {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn usage(&self, query: &UsageQuery) -> Result<UsagePage> {
         let jobs = Jobs { data: &self.replay, kept: self.filtered.kept.as_deref() };
         let usage = Usage::of(jobs, query)?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 /// Moves the run to the cluster's nodes. Gives the cluster with any that it lacks added at the end, each as
 /// large as the most that ran on it at once. `hosts` names the run's nodes.
+#[inline(never)]
 pub fn place(run: &mut Run, hosts: &[String], cluster: &Cluster) -> Result<Cluster> {
     let mut whole = cluster.clone();
     let known: BTreeMap<&str, NodeIx> =

@@ -96,6 +96,7 @@ fn values(settings: &Settings) -> Values {
     settings.0.iter().map(|(key, value)| (key.clone(), Value::Text(value.clone()))).collect()
 }
 
+#[inline(never)]
 pub fn read(text: &str) -> Result<Link> {
     let explain = |error: toml::de::Error| {
         let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
@@ -149,6 +150,7 @@ pub fn read(text: &str) -> Result<Link> {
     .ok_or_else(|| Error::input("a scenario needs an [[input]], and may have 64 runs at most"))
 }
 
+#[inline(never)]
 pub fn write(Link { scenario, shown, .. }: &Link) -> Result<String> {
     let source = |input: &Input| match input.clone() {
         Input::Example(name) => Source { example: Some(name), ..Source::default() },

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "@playwright/test";
-import { sample } from "./fixtures.js";
+import { demo, sample } from "./fixtures.js";
 import { cli, drop, root, serve, summary } from "./harness.js";
 
 test.use({ serviceWorkers: "allow" });
@@ -35,10 +35,14 @@ function deployAnother(folder) {
 
 test("after one visit, the page and its links work without the server", async ({ context }) => {
   const server = await serve();
-  await (await visit(context, server.url)).close();
+  const first = await visit(context, server.url);
   server.close();
-  const page = await visit(context, server.url + cli("link", "example:backfill").link);
-  expect((await summary(page)).digest).toBe(cli("run", "example:backfill").digest);
+  // Each of the two needs a part of the worker that no page has called yet.
+  await drop(first, ...demo);
+  expect((await summary(first)).jobs).toBe(cli("inspect", ...demo).jobs);
+  await first.close();
+  const page = await visit(context, server.url + cli("link", "example:gpus").link);
+  expect((await summary(page)).digest).toBe(cli("run", "example:gpus").digest);
   await expectToWork(page);
 });
 

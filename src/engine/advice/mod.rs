@@ -145,6 +145,7 @@ impl Adviser {
 }
 
 /// A step of the page's search. `kept` is the adviser of the step before.
+#[inline(never)]
 pub fn answer(
     kept: &mut Option<Adviser>,
     session: &Session,

@@ -36,6 +36,7 @@ pub struct Forecasting {
 
 impl Forecasting {
     /// `spec` gives the first seed, and settings that hold from now on.
+    #[inline(never)]
     pub fn new(
         session: &Session,
         query: &ForecastQuery,

@@ -28,6 +28,7 @@ impl Foreseeing {
     }
 
     /// Works for a moment. In the end it gives the forecast, and the view of its likely future.
+    #[inline(never)]
     pub fn advance(&mut self) -> Result<Option<(Arc<Forecast>, RunView)>> {
         let is_over = match &mut self.stage {
             Stage::Between => true,

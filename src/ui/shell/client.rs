@@ -10,9 +10,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
-use web_sys::{Event, MessageEvent, Worker};
+use web_sys::{ErrorEvent, Event, MessageEvent, Worker};
 
-pub const STOPPED: &str = "The simulator stopped, most likely for lack of memory. \
+const STOPPED: &str = "The simulator stopped, most likely for lack of memory. \
     A shorter time window needs less, and the command-line tool can take larger traces.";
 const NOT_LOADED: &str = "The simulator could not be loaded. Check the connection and try again, \
     or reload the page.";
@@ -33,7 +33,7 @@ struct Line {
     unsent: Vec<JsValue>,
     pending: BTreeMap<u32, Pending>,
     last_ticket: u32,
-    on_death: Option<Box<dyn FnOnce()>>,
+    on_death: Option<Box<dyn FnOnce(&'static str)>>,
 }
 
 impl Line {
@@ -44,10 +44,11 @@ impl Line {
         self.ended = Some(reply);
     }
 
-    fn die(&mut self) {
-        self.end(Reply::Failed(Error::input(if self.ready { STOPPED } else { NOT_LOADED })));
+    fn die(&mut self, lacks_code: bool) {
+        let cause = if lacks_code || !self.ready { NOT_LOADED } else { STOPPED };
+        self.end(Reply::Failed(Error::input(cause)));
         if let Some(notify) = self.on_death.take() {
-            notify();
+            notify(cause);
         }
     }
 }
@@ -71,8 +72,10 @@ impl Client {
             );
         });
         let on_error = Closure::new(move |event: JsValue| {
-            event.unchecked_into::<Event>().prevent_default();
-            for_errors.borrow_mut().die();
+            event.unchecked_ref::<Event>().prevent_default();
+            // So `www/worker_loader.js` says of a part that it cannot fetch.
+            let lacks_code = |error: &ErrorEvent| error.message().contains("could not be fetched");
+            for_errors.borrow_mut().die(event.dyn_ref().is_some_and(lacks_code));
         });
         worker.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
         worker.set_onerror(Some(on_error.as_ref().unchecked_ref()));
@@ -108,8 +111,8 @@ impl Client {
         drop(self.ask(request));
     }
 
-    /// Not called after `terminate`. It must not use this client before it returns.
-    pub fn on_death(&self, notify: impl FnOnce() + 'static) {
+    /// It is told the cause, and is not called after `terminate`. It must not use this client before it returns.
+    pub fn on_death(&self, notify: impl FnOnce(&'static str) + 'static) {
         self.line.borrow_mut().on_death = Some(Box::new(notify));
     }
 
@@ -156,6 +159,6 @@ fn receive(line: &mut Line, worker: &Worker, message: &JsValue) {
                 _ = pending.answer.send((reply, bytes.unchecked_into::<Uint8Array>().to_vec()));
             }
         }
-        None => line.die(),
+        None => line.die(false),
     }
 }

@@ -10,7 +10,7 @@ use crate::scenario::{FileRef, Input, RunSpec};
 use crate::ui::sharing::address;
 use crate::ui::shell::actions::{Outcome, failure};
 use crate::ui::shell::canvas;
-use crate::ui::shell::client::{Client, STOPPED};
+use crate::ui::shell::client::Client;
 use crate::ui::shell::store::{Shared, Store};
 use crate::view::{SweepPlan, ViewState};
 use leptos::prelude::*;
@@ -150,7 +150,7 @@ impl Store {
     }
 
     fn hold(self, client: Rc<Client>, files: Vec<HeldFile>) {
-        client.on_death(move || spawn_local(self.revive()));
+        client.on_death(move |cause| spawn_local(self.revive(cause)));
         self.resources.update_value(|resources| {
             for held in &files {
                 held.keep_copy();
@@ -189,7 +189,7 @@ impl Store {
         self.show(scene.clone());
         let view = link.and_then(|link| link::unpack(&link.view?));
         self.restore(
-            view.unwrap_or(ViewState { window: scene.window, ..ViewState::default() }),
+            view.unwrap_or(ViewState { window: scene.first_window, ..ViewState::default() }),
             &scene,
         );
     }
@@ -245,10 +245,10 @@ impl Store {
     }
 
     /// Opens the same scenario in a new worker, unless that is what has just killed one.
-    async fn revive(self) {
+    async fn revive(self, cause: &'static str) {
         let is_repeat = self.resources.with_value(|resources| resources.reviving);
         let (Some(link), false) = (address::current(self), is_repeat) else {
-            return self.fail(STOPPED.into());
+            return self.fail(cause.into());
         };
         self.resources.update_value(|resources| resources.reviving = true);
         // Explaining the selection, or filling a tab, may have been the cause.
@@ -257,7 +257,7 @@ impl Store {
         self.idle().await;
         self.resources.update_value(|resources| resources.reviving = false);
         if self.error.with_untracked(Option::is_none) {
-            self.error.set(Some(format!("{STOPPED} It has restarted with your scenario.")));
+            self.error.set(Some(format!("{cause} It has restarted with your scenario.")));
         }
     }
 }

@@ -16,9 +16,14 @@ use std::sync::Arc;
 /// Replaces the logs among the parts with their jobs.
 pub fn join(files: &mut Assembly) -> Result<()> {
     let named = files.take_job_logs();
+    if named.is_empty() { Ok(()) } else { join_logs(named, files) }
+}
+
+#[inline(never)]
+fn join_logs(named: Vec<(String, Arc<JobLog>)>, files: &mut Assembly) -> Result<()> {
     let (logs, mut problems): (Vec<&JobLog>, _) =
         (named.iter().map(|log| &*log.1).collect(), Problems::default());
-    let Some(last) = logs.iter().map(|log| log.last).max() else { return Ok(()) };
+    let last = logs.iter().map(|log| log.last).max().unwrap_or_default();
     let entries = job_log::merge(&logs, None, &mut Problems::default());
     let records =
         || entries.iter().filter(|entry| !entry.has_inferred_end()).map(|entry| entry.record());

@@ -1,0 +1,33 @@
+// Which of the worker's code is fetched only when it is first called. These rules are about speed alone:
+// wherever a function ends up, calling it fetches its part. A function that the compiler has merged into
+// its only caller cannot be moved, so a part's entries have `#[inline(never)]`.
+// tests/browser/download.spec.js holds a first run to the parts that it should need.
+
+/** By part: patterns for the beginnings of the Rust paths in it. The first part that matches counts. */
+export const PARTS = {
+  studies: [
+    "engine::(advice|forecast|comparison|html_report|anonymous|server::compare|session::Session>::propose)",
+    "scenario::(advice|file|sizing|windows|link)", "analysis::(compare|winners)", "draw", "toml",
+    "kinds::slurm::(forecast|knobs|conf_edit|Slurm as .*>::(knobs|outlook))",
+    "serde_wasm_bindgen::de.*(::advice::|::forecast::|::proposed::|draw::|protocol::Wanted)",
+  ],
+  details: [
+    "engine::(details|explain|job_table::JobTable>::rows|outputs::write|run_view::RunView>::(usage|output|explain|anonymised))",
+    "analysis::usage::(?!of_measured_use)", "formula::(?!quoted)", "parts::custom(?!::(names|formulas::variables))", "export",
+    "kinds::slurm::policy::reasons", "serde_wasm_bindgen::de.*::usage::", "parts::backfill::conservative",
+  ],
+  slurm: ["kinds::slurm"],
+  kubernetes: ["kinds::pods::kubernetes", "read::yaml", "serde_saphyr", "granit_parser", "annotate_snippets"],
+  pods: ["kinds::pods", "parts::nodes"],
+  workflow: ["kinds::workflow", "quick_xml"],
+  pool: ["kinds::(pool|sites)", "parts::pool"],
+  formats: ["kinds::batch::formats::(accounting|batsim|nextflow)", "kinds::results", "ruzstd", "rawzip"],
+  faults: ["jiff::error", ".* as core::fmt::Debug>", ".* as serde_core::de::Expected>"],
+  common: ["read::hosts", "model::fragmentation", "serde_json::de", "jiff::fmt::(strtime::parse|friendly)"],
+};
+
+/** What every input needs of every kind: the tests by which a format is recognised. */
+export const RECOGNISERS = /::formats\b.*(::(matches|starts|\w+_start|is_\w+)$|[A-Z]::\{closure#\d\} as .*FnOnce<\(&(str|\[.*\]),\)>)/;
+
+/** A kind's short methods are mostly the trait's own, which the compiler keeps once, under the name of any kind. */
+export const DEFAULT_METHODS = /as schedarium::kinds::kind::Kind>::/;

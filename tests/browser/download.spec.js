@@ -1,0 +1,40 @@
+// The worker's code comes in parts, each fetched when it is first needed.
+import { readdirSync } from "node:fs";
+import path from "node:path";
+import { demo, expect, sample, test } from "./fixtures.js";
+import { cli, drop, root, run, summary } from "./harness.js";
+
+const isSplit = () => readdirSync(path.join(root, "dist"), { recursive: true }).some((file) => file.endsWith("worker_slurm.wasm"));
+test.beforeEach(() => test.skip(!isSplit(), "the site was built without Binaryen"));
+
+test("a first run fetches the parts of its own kind and no others", async ({ page, context }) => {
+  const parts = new Set();
+  context.on("request", (request) => parts.add(request.url().match(/worker_(\w+)\.wasm/)?.[1]));
+  const fetched = () => [...parts].filter((part) => part && part !== "bg").sort();
+  await drop(page, sample("swf.txt"));
+  await run(page, { policy: "easy" });
+  expect(fetched()).toEqual([]);
+  await drop(page, ...demo);
+  expect((await run(page, { policy: "slurm" })).digest).toBe(cli("run", ...demo).digest);
+  expect(fetched()).toEqual(["common", "slurm"]);
+});
+
+test.describe(() => {
+  test.use({ tolerated: /Failed to load resource/ });
+
+  test("a part that cannot be fetched is reported as such, and loses nothing", async ({ page, context }) => {
+    await drop(page, sample("swf.txt"));
+    const before = await run(page, { policy: "fcfs" });
+    await context.route(/worker_(slurm|details)\.wasm/, (route) => route.abort());
+    await drop(page, ...demo);
+    await expect(page.getByRole("alert")).toContainText("could not be loaded. Check the connection");
+    expect(await summary(page)).toEqual(before);
+
+    await page.getByRole("button", { name: "Jobs", exact: true }).click();
+    await expect(page.getByRole("alert")).toContainText(/could not be loaded.*restarted with your scenario/);
+    await context.unrouteAll();
+    expect(await summary(page)).toEqual(before);
+    await page.getByRole("button", { name: "Jobs", exact: true }).click();
+    await expect(page.getByRole("row")).toHaveCount(1 + before.jobs);
+  });
+});
