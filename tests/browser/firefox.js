@@ -57,7 +57,7 @@ test("a file is simulated, explained, compared, swept, exported and found again 
 
   await click("Export");
   await click("timeline.png");
-  const picture = path.join(downloads, "conservative-timeline.png");
+  const picture = path.join(downloads, "swf-conservative-timeline.png");
   while (!existsSync(picture) || readFileSync(picture).length === 0) await sleep(100);
   assert.equal(readFileSync(picture).subarray(1, 4).toString(), "PNG");
 
