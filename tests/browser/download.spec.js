@@ -1,11 +1,11 @@
 // The worker's code comes in parts, each fetched when it is first needed.
-import { readdirSync } from "node:fs";
-import path from "node:path";
+import { spawnSync } from "node:child_process";
 import { demo, expect, sample, test } from "./fixtures.js";
-import { cli, drop, root, run, summary } from "./harness.js";
+import { cli, drop, run, summary } from "./harness.js";
 
-const isSplit = () => readdirSync(path.join(root, "dist"), { recursive: true }).some((file) => file.endsWith("worker_slurm.wasm"));
-test.beforeEach(() => test.skip(!isSplit(), "the site was built without Binaryen"));
+// Judged by the tools, as in scripts/shrink.sh. Judged by the site, a split that had failed would skip its own tests.
+const version = (tool) => Number(spawnSync(tool, ["--version"], { encoding: "utf8" }).stdout?.match(/\d+/)?.[0]);
+test.skip(!["wasm-opt", "wasm-split"].every((tool) => version(tool) >= 119), "Binaryen 119 or later is not installed");
 
 test("a first run fetches the parts of its own kind and no others", async ({ page, context }) => {
   const parts = new Set();

@@ -1,5 +1,7 @@
+import { readdirSync } from "node:fs";
+import path from "node:path";
 import { expect, real, test } from "./fixtures.js";
-import { cli, drop, reach, summary } from "./harness.js";
+import { cli, drop, reach, root, run, summary } from "./harness.js";
 
 test("a dump and its configuration are dropped, and one more GPU node shortens GPU waits", async ({ page }) => {
   const files = ["sacct.psv", "slurm.conf"].map((name) => real(`slurm/w1-baseline/${name}`));
@@ -19,4 +21,18 @@ test("a dump and its configuration are dropped, and one more GPU node shortens G
   expect(grown.nodes).toBe(baseline.nodes + 1);
   expect(grown.gpu_jobs.mean_wait_s).toBeLessThan(baseline.gpu_jobs.mean_wait_s);
   await expect(page.locator(".figure", { hasText: "Mean wait" }).locator(".better")).toBeVisible();
+});
+
+test("a campus day shows its calendar, its shares, and a waiting job's priority", async ({ page }) => {
+  const folder = path.join(root, "tests/data/campus-full");
+  await drop(page, ...readdirSync(folder).map((name) => path.join(folder, name)));
+  const { findings } = await run(page, { policy: "slurm" });
+  await expect(page.getByRole("group", { name: "Legend" })).toContainText(/reserved.*maintenance.*node drained/);
+  await expect(page.getByText("Fair-share factor")).toBeVisible();
+  await expect(page.locator(".board", { hasText: "Use against shares" })).toContainText(/physics\d+% of 30%/);
+
+  const [, job] = findings.find(({ code }) => code === "longest-wait").message.split(" ");
+  await page.locator("#search").fill(job);
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".why")).toContainText(/at priority [\d,]+: fair share [\d,]+/);
 });
