@@ -20,8 +20,13 @@ impl State {
         self.watch.as_deref()
     }
 
+    /// Until it is decided on.
+    pub fn watched_job(&self) -> Option<JobId> {
+        self.watched().filter(|watch| watch.decision.is_none()).map(|watch| watch.job)
+    }
+
     pub fn is_watched(&self, job: JobId) -> bool {
-        self.watch.as_ref().is_some_and(|watch| watch.job == job && watch.decision.is_none())
+        self.watched_job() == Some(job)
     }
 
     /// A policy tells how it decides on the watched job, just before it does.

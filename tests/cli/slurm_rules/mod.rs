@@ -119,6 +119,15 @@ impl Site {
         json(&[&["explain", "--job", job], &self.args()[..]].concat())
     }
 
+    /// What the job waited for longest, and how things stood.
+    fn main_cause(&self, job: &str) -> [String; 2] {
+        let stretches = self.explain(job)["stretches"].as_array().unwrap().clone();
+        let length =
+            |own: &&Value| (own["to_s"].as_f64().unwrap() - own["from_s"].as_f64().unwrap()) as i64;
+        let longest = stretches.iter().max_by_key(length).unwrap();
+        ["cause", "detail"].map(|key| longest[key].as_str().unwrap().into())
+    }
+
     /// The reasons that `squeue` would have shown, in turn.
     fn reasons(&self, job: &str) -> Vec<String> {
         let stretches = self.explain(job)["stretches"].as_array().unwrap().clone();

@@ -63,6 +63,30 @@ fn backfill_tests_only_so_many_jobs() {
     );
 }
 
+/// Job 3 has room all along. Another partition sees a job every ten seconds, so a cycle is always due.
+fn busy_site(limit: u32) -> Site {
+    let conf = "SchedulerParameters=bf_interval=30\nNodeName=n[1-2] CPUs=4\n\
+        PartitionName=all Nodes=n1\nPartitionName=busy Nodes=n2";
+    let waiting = [(0, 900, 900, 3, ""), (1, 60, 60, 4, ""), (2, 60, limit, 1, "")];
+    let others = (0..100).map(|turn| (3 + 10 * turn, 5, 60, 1, "Partition=busy; User=bo"));
+    site(&waiting.into_iter().chain(others).collect::<Vec<_>>(), conf)
+}
+
+#[test]
+fn on_a_busy_cluster_a_job_with_room_waits_for_the_booking_in_its_way() {
+    assert_eq!(busy_site(3000).main_cause("3")[0], "a reservation");
+}
+
+#[test]
+fn an_explanation_names_the_cap_that_hid_a_job_from_backfill() {
+    assert_eq!(busy_site(60).main_cause("3")[0], "the scheduler's next pass");
+    for cap in ["bf_max_job_test=1", "bf_max_job_user=1", "bf_max_job_part=1"] {
+        let [cause, detail] = busy_site(60).set(cap).set("bf_node_space_size=9").main_cause("3");
+        assert_eq!(cause, "backfill to reach it");
+        assert!(detail.contains(cap.trim_end_matches("=1")), "{detail}");
+    }
+}
+
 /// The wide job could start at 6,000, but the batch that releases its nodes reaches to 7,500.
 #[test]
 fn bookings_land_late_until_25_05() {

@@ -40,6 +40,7 @@ use backfill::Backfill;
 use controller::Controller;
 use main_pass::MainPass;
 use queue::{Member, Who};
+use reasons::PassedOver;
 use rustc_hash::FxHashMap;
 use site::Site;
 use std::collections::BTreeSet;
@@ -87,6 +88,8 @@ struct Slurm {
     /// How many of the calendar's changes are past.
     changes_made: usize,
     last_end: Time,
+    /// Of the job that is being explained, in the last cycle.
+    watched_passed_over: Option<PassedOver>,
     alarm: Time,
 }
 
@@ -112,6 +115,7 @@ impl Slurm {
             withdrawals: BTreeSet::new(),
             changes_made: 0,
             last_end: origin,
+            watched_passed_over: None,
             alarm: Time::NEVER,
         }
     }
@@ -246,6 +250,8 @@ impl Slurm {
                 backfill.cycle(&mut self.books, state);
             }
             self.books.tidy(seconds(now));
+            self.watched_passed_over =
+                state.watched_job().and_then(|job| self.passed_over(job, state));
             self.timers.end_cycle(now, !self.books.queue.is_empty());
             if self.books.starts > before[0] {
                 self.timers.note_news(now);

@@ -156,6 +156,16 @@ impl Queue {
             | Place::from(entry.order)
     }
 
+    /// In its first lane.
+    pub fn place_of(&self, slot: usize) -> Place {
+        self.place(&self.lanes[self.slots[slot].lanes[0]], &self.entry_of(slot))
+    }
+
+    pub fn slot_of(&self, job: JobId) -> Option<usize> {
+        let has_it = |slot: &Slot| slot.members.iter().any(|member| member.who == Who::Job(job));
+        self.slots.iter().position(has_it)
+    }
+
     /// `describe` fills in a new one. An entry must be added to it before the next pass.
     pub fn lane(&mut self, key: LaneKey, describe: impl FnOnce(&mut Lane, &Formula)) -> usize {
         *self.lane_of.entry(key).or_insert_with(|| {

@@ -14,21 +14,34 @@ use crate::model::slurm::{Measure, Scope};
 use crate::model::units::{counted, mebibytes, number};
 use crate::model::{Cause, JobId, Standing, Time};
 
+/// Why a backfill cycle did not start a job that had room.
+#[derive(Clone, Copy)]
+pub enum PassedOver {
+    Booked,
+    /// A cap of this name ended the search before it came to the job.
+    Unseen(&'static str),
+}
+
 impl Slurm {
+    /// What the last cycle made of the job, provided that nothing has changed since.
+    #[inline(never)]
+    pub(super) fn passed_over(&self, job: JobId, state: &State) -> Option<PassedOver> {
+        let (queue, position) = (&self.books.queue, self.books.queue.slot_of(job)?);
+        let slot = &queue.slots[position];
+        let cap = self.backfill.as_ref()?.cap_before(slot.lanes[0], queue.place_of(position));
+        (self.hindrance(slot, state).is_none() && self.has_room(slot, &self.books.available, state))
+            .then_some(cap.map_or(PassedOver::Booked, PassedOver::Unseen))
+    }
+
     pub(super) fn reason(&self, job: JobId, state: &State) -> (Cause, Standing) {
-        let slot = self
-            .books
-            .queue
-            .slots
-            .iter()
-            .find(|slot| slot.members.iter().any(|member| member.who == Who::Job(job)));
-        let Some(slot) = slot else {
+        let Some(position) = self.books.queue.slot_of(job) else {
             let (cause, reason) = self.reason_outside_queue(job);
             return (cause, Standing { reason: reason.into(), priority: Vec::new() });
         };
+        let slot = &self.books.queue.slots[position];
         let (cause, reason) = match self.hindrance(slot, state) {
             Some(found) => found,
-            None => self.competition(job, slot, state),
+            None => self.competition(job, position, state),
         };
         (cause, Standing { reason, priority: self.books.priority_terms(slot.lanes[0], slot) })
     }
@@ -125,8 +138,8 @@ impl Slurm {
         choose(request, &mut offers, site).is_some()
     }
 
-    fn competition(&self, job: JobId, own: &Slot, state: &State) -> (Cause, String) {
-        let (books, now) = (&self.books, seconds(state.now()));
+    fn competition(&self, job: JobId, position: usize, state: &State) -> (Cause, String) {
+        let (books, own) = (&self.books, &self.books.queue.slots[position]);
         let pool = |lane: usize| &books.site.partitions[books.request(lane).partition].nodes;
         let (mut walk, mut ahead, mut first) = (Walk::default(), 0, None);
         while let Some(turn) = walk.next(&books.queue) {
@@ -147,15 +160,19 @@ impl Slurm {
                 break;
             }
         }
-        let is_untried = self.timers.short_due < Time::NEVER
-            || seconds(self.timers.last_cycle) < own.eligible.min(now);
-        let cause = match (self.has_room(own, &books.available, state), first) {
-            (_, Some(first)) if self.backfill.is_none() => Cause::Ahead(ahead, first),
-            (false, _) => Cause::NoRoom,
-            (true, Some(first)) if !is_untried && self.timers.cycle_due == Time::NEVER => {
-                Cause::Reservation(first, None)
-            }
-            (true, _) => Cause::NextPass,
+        let passed_over = match self.timers.cycle_due {
+            Time::NEVER => self.passed_over(job, state),
+            _ => self.watched_passed_over.filter(|_| state.is_watched(job)),
+        };
+        let cause = match (self.has_room(own, &books.available, state), first, passed_over) {
+            (_, Some(first), _) if self.backfill.is_none() => Cause::Ahead(ahead, first),
+            (false, ..) => Cause::NoRoom,
+            (true, _, Some(PassedOver::Unseen(cap))) => Cause::Rule(
+                "backfill to reach it",
+                format!("there was room, but {cap} stopped backfill before it came to the job"),
+            ),
+            (true, Some(first), Some(PassedOver::Booked)) => Cause::Reservation(first, None),
+            (true, ..) => Cause::NextPass,
         };
         let reason = if ahead > 0 {
             "Priority"

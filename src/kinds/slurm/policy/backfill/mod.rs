@@ -15,7 +15,7 @@ use super::release::Releases;
 use super::site::Site;
 use super::{Seconds, seconds};
 use crate::kernel::State;
-use crate::model::{Settings, Via};
+use crate::model::{Param, Settings, Via};
 use crate::parts::nodes::NodeSet;
 use claims::Claims;
 use effort::{Depth, Effort};
@@ -25,6 +25,10 @@ use smallvec::SmallVec;
 
 /// Once a cycle has run into its caps, those of the next hour are taken to get no deeper than it did.
 const REACH_HOLDS: Seconds = 3600;
+
+/// In the order of `Backfill::most_each`.
+const CAPS_ON_EACH: [&Param; 4] =
+    [&BF_MAX_USER, &BF_MAX_ASSOC, &BF_MAX_PARTITION, &BF_MAX_USER_PARTITION];
 
 #[derive(Clone, Default)]
 pub struct Backfill {
@@ -49,6 +53,8 @@ pub struct Backfill {
     claims: Claims,
     releases: Releases,
     hopes: Hopes,
+    /// Where the last cycle ran into its caps.
+    stops: Vec<Stop>,
     // What follows lasts for one cycle, and is kept only to save allocating it.
     walk: Walk,
     /// By the position in `most_each`, and the user, association or partition.
@@ -58,6 +64,14 @@ pub struct Backfill {
     plan: Plan,
     /// By request: time limits, each with a time before which no job so long can be booked.
     frontiers: FxHashMap<usize, SmallVec<[(Seconds, Seconds); 4]>>,
+}
+
+/// From this place on, a cap hid the jobs of one lane or of all.
+#[derive(Clone)]
+struct Stop {
+    cap: &'static Param,
+    lane: Option<usize>,
+    from: Place,
 }
 
 struct Cycle<'a> {
@@ -98,8 +112,7 @@ impl Backfill {
             most_starts: most(settings, &BF_MAX_START),
             most_array_bookings: settings.number(&BF_MAX_ARRAY) as usize,
             most_partition_bookings: most(settings, &BF_PARTITION_BOOKINGS),
-            most_each: [BF_MAX_USER, BF_MAX_ASSOC, BF_MAX_PARTITION, BF_MAX_USER_PARTITION]
-                .map(|param| most(settings, &param)),
+            most_each: CAPS_ON_EACH.map(|cap| most(settings, cap)),
             books_once: settings.text(&BF_ONE_BOOKING) == "on",
             is_new: Version::of(settings) >= Version::NEW_BACKFILL,
             takes_shortcuts,
@@ -114,7 +127,14 @@ impl Backfill {
         self.effort.used_up_at
     }
 
+    /// The name of the cap that kept the last cycle from this entry, if one did.
+    pub fn cap_before(&self, lane: usize, place: Place) -> Option<&'static str> {
+        let hides = |stop: &&Stop| stop.from <= place && stop.lane.is_none_or(|own| own == lane);
+        self.stops.iter().filter(hides).min_by_key(|stop| stop.from).map(|stop| stop.cap.key)
+    }
+
     pub fn cycle(&mut self, books: &mut Controller, state: &mut State) {
+        self.stops.clear();
         let (site, now) = (books.site.clone(), seconds(state.now()));
         let [begin, end] =
             [now, now + self.window].map(|time| site.round_down(time, self.resolution));
@@ -167,6 +187,11 @@ impl Backfill {
         // An array that has had a task neither start nor book, with its partition.
         let (mut refused, mut met) = (None, 0);
         self.restart();
+        self.stops.extend(horizon.checked_add(1).map(|from| Stop {
+            cap: &BF_MAX_TEST,
+            lane: None,
+            from,
+        }));
         while let Some(turn) = self.walk.next(&books.queue) {
             if cycle.depth != Depth::Whole && !self.hopes.remain(turn, &self.plan, books, state) {
                 if self.hopes.are_gone() {
@@ -188,7 +213,11 @@ impl Backfill {
                     _ => self.try_job(turn, cycle, books, state),
                 };
                 if books.starts - starts >= self.most_starts {
-                    return;
+                    return self.stops.push(Stop {
+                        cap: &BF_MAX_START,
+                        lane: None,
+                        from: turn.place,
+                    });
                 }
                 refused = if outcome == Outcome::Neither { task.or(refused) } else { None };
                 if outcome != Outcome::Neither {
@@ -210,7 +239,9 @@ impl Backfill {
                 if self.takes_shortcuts && cycle.depth != Depth::Short {
                     self.reach = Some((met.max(self.most_tests), now));
                 }
-                return;
+                let cap =
+                    if cycle.tests >= self.most_tests { &BF_MAX_TEST } else { &BF_NODE_SPACE };
+                return self.stops.push(Stop { cap, lane: None, from: turn.place });
             }
         }
     }
@@ -223,6 +254,7 @@ impl Backfill {
     fn restart(&mut self) {
         self.walk.restart();
         self.turns.clear();
+        self.stops.clear();
     }
 
     /// The place of the last entry that this cycle can be expected to test.
@@ -260,10 +292,12 @@ impl Backfill {
             let (user, partition) = (class.user as usize, class.partition);
             let keys =
                 [(0, user, 0), (1, class.member, 0), (2, 0, partition), (3, user, partition)];
-            if keys
-                .iter()
-                .any(|key| self.turns.get(key).is_some_and(|&turns| turns >= self.most_each[key.0]))
-            {
+            let is_used_up = |key: &&(usize, usize, usize)| {
+                self.turns.get(key).is_some_and(|&turns| turns >= self.most_each[key.0])
+            };
+            if let Some(key) = keys.iter().find(is_used_up) {
+                let (cap, lane) = (CAPS_ON_EACH[key.0], Some(turn.lane));
+                self.stops.push(Stop { cap, lane, from: turn.place });
                 self.walk.leave_lane();
                 return false;
             }
