@@ -3,7 +3,7 @@
 use super::figures::first_attempts;
 use super::waits::Waits;
 use crate::model::units::{self, Unit, counted};
-use crate::model::{Note, RunData, Workload};
+use crate::model::{InBatches, Note, RunData, Workload};
 use crate::report::Better::{Higher, Neither};
 use crate::report::metric::{Metric, metric};
 use crate::report::{PartitionBacktest, Report};
@@ -52,12 +52,12 @@ const FEWEST_JUDGED: usize = 10;
 pub fn compare(simulated: &RunData, log: &RunData, report: &mut Report) {
     let (real, own) = (Waits::of(log), Waits::of(simulated));
     let (mut count, mut sums) = (0.0, [0.0; 5]);
-    for (_, [x, y]) in real.paired(&own) {
+    real.paired(&own).each_in_batches(|(_, [x, y])| {
         count += 1.0;
         for (sum, term) in sums.iter_mut().zip([x, y, x * x, y * y, x * y]) {
             *sum += term;
         }
-    }
+    });
     let [x, y, xx, yy, xy] = sums.map(|sum| sum / count);
     let error = 100.0 * (y - x) / x;
     RECORDED.add(report, x);

@@ -1,7 +1,8 @@
 //! The figures of a workload, a cluster and a run.
 
 use crate::model::{
-    Attempt, Cluster, Fate, Note, Outcome, Period, Run, RunData, Span, Time, Workload, percentile,
+    Attempt, Cluster, Fate, InBatches, Note, Outcome, Period, Run, RunData, Span, Time, Workload,
+    percentile,
 };
 use crate::report::metric::*;
 use crate::report::{Figure, Report};
@@ -112,7 +113,7 @@ fn later_waits(RunData { workload, run, .. }: &RunData) -> f64 {
 fn waits(replay: &RunData, report: &mut Report) {
     let RunData { workload, run, cluster } = replay;
     let (mut waits, mut slowdowns) = (Vec::with_capacity(run.attempts.len()), 0.0);
-    for attempt in first_attempts(workload, run) {
+    first_attempts(workload, run).each_in_batches(|attempt| {
         let ran = if attempt.outcome.is_final() {
             attempt.span().length()
         } else {
@@ -120,7 +121,7 @@ fn waits(replay: &RunData, report: &mut Report) {
         };
         slowdowns += ((attempt.wait() + ran).0 as f64 / ran.max(SLOWDOWN_FLOOR).0 as f64).max(1.0);
         waits.push(attempt.wait());
-    }
+    });
     let started = waits.len() as f64;
     wait_distribution(waits, report);
     SLOWDOWN.headline_if(cluster.count_only).add(report, slowdowns / started);
@@ -165,13 +166,13 @@ fn utilization(replay: &RunData, span: Span, report: &mut Report) {
     let RunData { cluster, run, .. } = replay;
     let length = i128::from(span.length().0);
     let mut held = cluster.baseline().map(|amount| i128::from(amount) * length);
-    for (index, attempt) in run.attempts.iter().enumerate() {
+    run.attempts.iter().enumerate().each_in_batches(|(index, attempt)| {
         let overlap = i128::from(attempt.span().overlap(span).0);
         // WebAssembly multiplies such wide numbers slowly, and most amounts are none.
         for (sum, amount) in held.iter_mut().zip(run.amounts_of(index)).filter(|it| it.1 != 0) {
             *sum += i128::from(amount) * overlap;
         }
-    }
+    });
     let offered = match run.lives() {
         [_, ..] => connected(replay, span),
         [] => cluster.capacity().map(|amount| i128::from(amount) * length),

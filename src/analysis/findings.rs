@@ -7,6 +7,7 @@ use crate::model::{
     Annex, Demand, Fate, NodeState, Note, Outcome, Refusal, RunData, Shape, Time, Unstarted, Via,
 };
 use crate::report::Report;
+use crate::report::metric::PEAK_CPUS;
 use std::collections::BTreeMap;
 
 /// How many kinds of impossible request are named.
@@ -15,7 +16,11 @@ const SHAPES_NAMED: usize = 3;
 pub fn of_history(replay: &RunData, report: &mut Report) {
     report.findings.extend(longest_wait(replay));
     report.findings.extend(never_started(replay));
-    report.findings.extend(over_capacity(replay));
+    let excess = audit::of_record(replay);
+    report.findings.extend(over_capacity(&excess));
+    if replay.cluster.count_only && excess.count > 0 {
+        PEAK_CPUS.add(report, excess.fullest as f64 / 1000.0);
+    }
 }
 
 pub fn never_started(replay: &RunData) -> Option<Note> {
@@ -25,16 +30,13 @@ pub fn never_started(replay: &RunData) -> Option<Note> {
     })
 }
 
-pub const OVER_CAPACITY: &str = "over-capacity";
-
-fn over_capacity(replay: &RunData) -> Option<Note> {
-    let excess = audit::of_record(replay);
+fn over_capacity(excess: &audit::Violations) -> Option<Note> {
     let at = excess.examples.first()?.at;
     let message = format!(
         "In the record, {} began while the machine was already full. It is drawn as written.",
         counted(excess.count as f64, "job")
     );
-    Some(Note { at, ..Note::new(OVER_CAPACITY, message) })
+    Some(Note { at, ..Note::new("over-capacity", message) })
 }
 
 /// The jobs that a simulation never started. `why` says why the empty cluster cannot hold a request.

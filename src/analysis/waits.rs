@@ -1,7 +1,7 @@
 //! Each job's wait in one run, kept by its row in the source, so that runs of one log can be paired.
 
 use super::figures::first_attempts;
-use crate::model::RunData;
+use crate::model::{InBatches, RunData};
 
 /// Seconds; NaN for a job that never started, or whose wait does not count.
 #[derive(Clone, Debug)]
@@ -10,9 +10,9 @@ pub struct Waits(pub Vec<f64>);
 impl Waits {
     pub fn of(RunData { workload, run, .. }: &RunData) -> Waits {
         let mut waits = vec![f64::NAN; workload.names.len()];
-        for attempt in first_attempts(workload, run) {
+        first_attempts(workload, run).each_in_batches(|attempt| {
             waits[workload[attempt.job].row as usize] = attempt.wait().as_seconds();
-        }
+        });
         Waits(waits)
     }
 

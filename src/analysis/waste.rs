@@ -1,7 +1,7 @@
 //! Where a GPU cluster's capacity goes: fragmentation by cause, and electrical power.
 
 use crate::model::units::Unit::{Count, Watts};
-use crate::model::{CAUSES, NodeState, PowerModel, RunData, Series, Time, TypicalPods};
+use crate::model::{CAUSES, InBatches, NodeState, PowerModel, RunData, Series, Time, TypicalPods};
 use crate::report::Better::Lower;
 use crate::report::Report;
 use crate::report::metric::{Metric, metric};
@@ -111,13 +111,13 @@ pub fn power_figures(replay: &RunData, report: &mut Report) {
     let mut watts: Vec<i64> = nodes.iter().map(|node| power[node.group].watts(node)).collect();
     let (mut total, began) = (watts.iter().sum::<i64>(), replay.run.span().from);
     let (mut joules, mut now) = (0.0, began);
-    for (time, starts, attempt) in replay.run.changes() {
+    replay.run.changes().each_in_batches(|(time, starts, attempt)| {
         joules += total as f64 * (time - std::mem::replace(&mut now, time)).as_seconds();
         apply(replay, &mut nodes, starts, attempt, |index, node| {
             let new = power[node.group].watts(node);
             total += new - std::mem::replace(&mut watts[index], new);
         });
-    }
+    });
     let is_timed = replay.workload.clock.is_time();
     POWER.headline_if(!is_timed).add(report, joules / (now - began).as_seconds());
     ENERGY.add(report, is_timed.then_some(joules / 3.6e6));

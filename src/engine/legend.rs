@@ -2,7 +2,7 @@
 
 use crate::formula::quoted;
 use crate::model::columns::{self, Values};
-use crate::model::{JobColumn, JobRow, Outcome, RunData, Time};
+use crate::model::{InBatches, JobColumn, JobRow, Outcome, RunData, Time};
 use crate::report::{Colouring, Key, Rgb, palette};
 use rustc_hash::FxHashMap;
 
@@ -71,7 +71,8 @@ impl Legend {
 /// still tell neighbouring jobs apart. Work is as submitted, so that all runs of a log agree.
 fn of_names<'a>(rows: impl Iterator<Item = JobRow<'a>>, column: JobColumn) -> Legend {
     let (mut positions, mut names) = (FxHashMap::default(), Vec::new());
-    let position = |row: JobRow<'a>| {
+    let mut of_job = Vec::with_capacity(rows.size_hint().0);
+    rows.each_in_batches(|row| {
         let position =
             *positions.entry(column.text(row).unwrap_or_default()).or_insert_with_key(|name| {
                 names.push((name.to_string(), 0.0));
@@ -79,9 +80,8 @@ fn of_names<'a>(rows: impl Iterator<Item = JobRow<'a>>, column: JobColumn) -> Le
             });
         let (shape, length) = (row.shape(), row.data.workload[row.job].runtime.as_seconds());
         names[position].1 += length * shape.cpu_milli.max(1) as f64 * f64::from(shape.nodes);
-        position as u32
-    };
-    let of_job: Vec<u32> = rows.map(position).collect();
+        of_job.push(position as u32);
+    });
     let mut colours: Vec<Rgb> =
         names.iter().map(|name| palette::of_name(&name.0).greyed()).collect();
     let mut ranked: Vec<usize> = (0..names.len()).collect();

@@ -5,12 +5,13 @@ use super::job_table::JobTable;
 use super::legend::{self, Legend};
 use super::usage::Filtered;
 use super::{Explaining, outputs};
-use crate::analysis::{charts, findings};
+use crate::analysis::charts;
 use crate::kernel::Checkpoints;
 use crate::kinds::{Dataset, Kind};
 use crate::model::{RunData, Series, Span, Time, Via, Workload};
 use crate::protocol::{Scene, SceneId};
 use crate::report::forecast::Forecast;
+use crate::report::metric::PEAK_CPUS;
 use crate::report::{Colouring, Key, Line, Panels, Record, Report, Source, Tally, palette};
 use crate::tiles::{Activity, Painter, Timeline};
 use std::sync::{Arc, OnceLock};
@@ -43,12 +44,12 @@ impl RunView {
         if replay.run.attempts.is_empty() && replay.run.unstarted.is_empty() {
             panels.charts.clear();
         }
-        let is_overfull = report.findings.iter().any(|note| note.code == findings::OVER_CAPACITY);
+        let peak_cpu_milli = (1000.0 * report.value(PEAK_CPUS.key).unwrap_or(0.0)).round() as i64;
         let colourings = legend::colourings(&replay, &panels.colourings).into_iter();
         RunView {
             kind,
             label,
-            timeline: Timeline::new(&replay, is_overfull),
+            timeline: Timeline::new(&replay, peak_cpu_milli),
             report,
             panels,
             colourings: colourings.map(|(own, name)| (own, name, OnceLock::new())).collect(),

@@ -3,6 +3,7 @@
 //! Time and resources are integers, so that a run is the same on every platform.
 
 mod allocation;
+mod batches;
 mod cluster;
 pub mod columns;
 mod coverage;
@@ -40,6 +41,7 @@ pub mod workflow;
 mod workload;
 
 pub use allocation::Allocation;
+pub use batches::InBatches;
 pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outage, Provenance};
 pub use coverage::{Coverage, Period};
 pub use explanation::{Candidate, Cause, Decision, Explanation, Standing, Stretch, Term};

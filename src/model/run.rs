@@ -1,6 +1,6 @@
 //! What happened to the jobs, in a simulation or in recorded history.
 
-use super::{Allocation, Annex, Cluster, JobId, Span, Time, Workload};
+use super::{Allocation, Annex, Cluster, InBatches, JobId, Span, Time, Workload};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -264,12 +264,12 @@ impl Run {
     /// The most that was held at once of each of the three amounts.
     pub fn peak(&self) -> [i64; 3] {
         let (mut held, mut peak) = ([0; 3], [0; 3]);
-        for (_, starts, attempt) in self.changes() {
+        self.changes().each_in_batches(|(_, starts, attempt)| {
             for (resource, amount) in self.amounts_of(attempt).into_iter().enumerate() {
                 held[resource] += if starts { amount } else { -amount };
                 peak[resource] = peak[resource].max(held[resource]);
             }
-        }
+        });
         peak
     }
 

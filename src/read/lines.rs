@@ -1,7 +1,7 @@
 //! Text a line at a time, with line numbers.
 
 use super::problems::Problems;
-use crate::model::{Error, Result};
+use crate::model::{Error, InBatches, Result};
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::{BufRead, Read};
@@ -85,14 +85,16 @@ impl<'a> Lines<'a> {
             let text =
                 str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
             let mut from = 0;
-            for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
-                let line = text[from..end].trim_end_matches('\r');
-                (from, number) = (end + 1, number + 1);
-                if !line.trim_ascii_end().is_empty() {
-                    visit(line, number, problems)
-                        .unwrap_or_else(|error| problems.unreadable(error, number));
-                }
-            }
+            memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).each_in_batches(
+                |end| {
+                    let line = text[from..end].trim_end_matches('\r');
+                    (from, number) = (end + 1, number + 1);
+                    if !line.trim_ascii_end().is_empty() {
+                        visit(line, number, problems)
+                            .unwrap_or_else(|error| problems.unreadable(error, number));
+                    }
+                },
+            );
             self.text.consume(unconsumed);
         }
     }

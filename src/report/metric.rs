@@ -144,6 +144,7 @@ mod table {
     pub const PARTITIONS: Metric = metric("partitions", "Partitions", Count, Neither, "Named sets of nodes that jobs are submitted to.");
     pub const COUNT: Metric = metric("", "", Count, Neither, "How many the input describes.").headline();
     pub const CPUS: Metric = metric("cpus", "CPUs", Count, Neither, "Processors in the cluster.");
+    pub const PEAK_CPUS: Metric = metric("peak_cpus", "Most CPUs in use", Count, Neither, "The most processors that the log's jobs held at once. It is given only if that is more than the cluster has.");
     pub const GPUS: Metric = metric("gpus", "GPUs", Count, Neither, "GPU devices in the cluster.");
     pub const VIOLATIONS: Metric = metric("violations", "Audit violations", Count, Lower, "Broken rules found by an independent check of the schedule. It must be 0.");
     pub const UTILIZATION: [Metric; 3] = [

@@ -38,7 +38,7 @@ fn a_tile_and_a_chart_are_as_full_as_the_cluster_was() {
             filter: String::new(),
         };
         let (pixels, _) = tiles::render(
-            &Timeline::new(&replay, false),
+            &Timeline::new(&replay, 0),
             &Painter::new(&replay, spec.colouring),
             &spec,
         );
@@ -56,7 +56,7 @@ fn bars_never_overlap() {
             registry::policy("lrr").unwrap(),
             &Settings::default(),
         );
-        let timeline = Timeline::new(&replay, false);
+        let timeline = Timeline::new(&replay, 0);
         for track in timeline.tracks() {
             let bars: Vec<_> = timeline.bars(track, replay.run.span()).collect();
             for (index, (_, span, band)) in bars.iter().enumerate() {

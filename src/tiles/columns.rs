@@ -1,7 +1,7 @@
 //! A chart's values: the exact mean of each line over each column of a window.
 
 use super::index::{CHUNK, SpanIndex};
-use crate::model::{Run, Series, Span, Time};
+use crate::model::{InBatches, Run, Series, Span, Time};
 use crate::report::Source;
 use std::sync::Arc;
 
@@ -99,14 +99,14 @@ impl Activity {
     pub fn new(run: Arc<Run>) -> Activity {
         let mut index = SpanIndex::default();
         let mut totals = vec![[0.0; 5]; run.attempts.len().div_ceil(CHUNK)];
-        for (position, attempt) in run.attempts.iter().enumerate() {
+        run.attempts.iter().enumerate().each_in_batches(|(position, attempt)| {
             index.push(Span::new(attempt.queued, attempt.end));
             let [ran, waited] =
                 [attempt.span().length(), attempt.wait()].map(|time| time.0.max(0) as f64);
             let [cpu, memory, gpu] = run.amounts_of(position).map(|amount| amount as f64 * ran);
             let sums = totals[position / CHUNK].iter_mut();
             sums.zip([cpu, memory, gpu, ran, waited]).for_each(|(sum, part)| *sum += part);
-        }
+        });
         Activity { run, index, totals }
     }
 

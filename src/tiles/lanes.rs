@@ -18,28 +18,27 @@ impl Lanes {
     pub fn take(&mut self, mut size: i64, mut taken: impl FnMut(Range<i64>)) {
         let whole =
             self.free.iter().position(|free| free.start + size <= free.end.min(self.capacity));
-        let first = whole.unwrap_or(0);
-        let mut used_up = first;
+        let position = whole.unwrap_or(0);
         while size > 0 {
-            let free = &mut self.free[used_up];
+            let free = &mut self.free[position];
             let piece = free.start..free.end.min(free.start + size);
             size -= piece.end - piece.start;
             free.start = piece.end;
-            used_up += usize::from(free.is_empty());
+            if free.is_empty() {
+                self.free.remove(position);
+            }
             taken(piece);
         }
-        self.free.drain(first..used_up);
     }
 
-    pub fn give_back(&mut self, mut piece: Range<i64>) {
+    pub fn give_back(&mut self, piece: Range<i64>) {
         let next = self.free.partition_point(|free| free.start < piece.start);
-        let (mut from, mut to) = (next, next);
-        if next > 0 && self.free[next - 1].end == piece.start {
-            (from, piece.start) = (next - 1, self.free[next - 1].start);
+        let follows = next > 0 && self.free[next - 1].end == piece.start;
+        match (follows, self.free[next].start == piece.end) {
+            (true, true) => self.free[next - 1].end = self.free.remove(next).end,
+            (true, false) => self.free[next - 1].end = piece.end,
+            (false, true) => self.free[next].start = piece.start,
+            (false, false) => self.free.insert(next, piece),
         }
-        if self.free[next].start == piece.end {
-            (to, piece.end) = (next + 1, self.free[next].end);
-        }
-        self.free.splice(from..to, [piece]);
     }
 }

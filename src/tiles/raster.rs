@@ -2,7 +2,7 @@
 
 use super::presence::{LOST, Stretch, TRANSFER};
 use super::{Painter, Timeline};
-use crate::model::Time;
+use crate::model::{InBatches, Time};
 use crate::report::{Colouring, Mark, Rgb, TILE_HEIGHT, TILE_WIDTH, TileSpec, palette};
 
 /// CSS pixels: bars larger than this get a gap around them, and larger than the next two, a name.
@@ -91,7 +91,7 @@ pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u
     for strip in &spec.strips {
         let row = timeline.row_of(strip.track).map(|row| &timeline.rows[row]);
         let is_cpu_of_node = row.is_some_and(|row| row.cpu_track == strip.track && row.gpus > 0);
-        for (attempt, span, band) in timeline.bars(strip.track, spec.span) {
+        timeline.bars(strip.track, spec.span).each_in_batches(|(attempt, span, band)| {
             let mut across = with_gap([span.from, span.to].map(x));
             if span.from == span.to {
                 across[1] += 1.0;
@@ -140,7 +140,7 @@ pub fn render(timeline: &Timeline, painter: &Painter, spec: &TileSpec) -> (Vec<u
                 across = [from, to];
             }
             coverage.rectangle(across, [top, bottom], colour);
-        }
+        });
     }
     let mut pixels = coverage.into_rgba();
     if !timeline.presence.is_empty() {

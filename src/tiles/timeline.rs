@@ -4,7 +4,7 @@ use super::index::SpanIndex;
 use super::lanes::Lanes;
 use super::presence::{self, Stretch};
 use crate::model::mig::SLICE_MILLI;
-use crate::model::{Allocation, Cluster, Run, RunData, Span, WHOLE_GPU};
+use crate::model::{Allocation, Cluster, InBatches, Run, RunData, Span, WHOLE_GPU};
 use crate::report::{Band, Rgb, Row, TrackIx};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -57,8 +57,8 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// A record that `is_overfull` exceeds its machine at times.
-    pub fn new(RunData { cluster, run, .. }: &RunData, is_overfull: bool) -> Timeline {
+    /// A pool has lanes for `least_cpu_milli`, even if that is more than its size.
+    pub fn new(RunData { cluster, run, .. }: &RunData, least_cpu_milli: i64) -> Timeline {
         let mut timeline = Timeline {
             rows: Vec::new(),
             capacities: Vec::new(),
@@ -67,12 +67,10 @@ impl Timeline {
             run: run.clone(),
             placed: run.is_placed(),
         };
-        let has_pools = !timeline.placed || cluster.count_only;
-        let [cpu_milli, _, gpu_milli] =
-            if has_pools && (is_overfull || !timeline.placed) { run.peak() } else { [0; 3] };
         if timeline.placed {
-            timeline.add_nodes(cluster, cpu_milli);
+            timeline.add_nodes(cluster, least_cpu_milli);
         } else {
+            let [cpu_milli, _, gpu_milli] = run.peak();
             timeline.add_row("CPUs", cpu_milli, false, 0, true);
             timeline.add_row("GPUs", gpu_milli, false, 0, true);
         }
@@ -162,11 +160,10 @@ impl Timeline {
             capacities().map(|extent| Track { extent, ..Track::default() }).collect();
         let mut lanes: Vec<Lanes> = capacities().map(Lanes::new).collect();
         let mut held = FxHashMap::<usize, SmallVec<[(TrackIx, Range<i64>); 2]>>::default();
-        for (_, starts, attempt) in run.changes() {
+        run.changes().each_in_batches(|(_, starts, attempt)| {
             if !starts {
                 let pieces = held.remove(&attempt).into_iter().flatten();
-                pieces.for_each(|(track, piece)| lanes[track as usize].give_back(piece));
-                continue;
+                return pieces.for_each(|(track, piece)| lanes[track as usize].give_back(piece));
             }
             let pieces = held.entry(attempt).or_default();
             for part in run.allocations_of(attempt) {
@@ -183,7 +180,7 @@ impl Timeline {
                     });
                 }
             }
-        }
+        });
         // Attempts of no length hold nothing, but still get a hairline.
         for (attempt, _) in run.attempts.iter().enumerate().filter(|(_, a)| a.start == a.end) {
             for part in run.allocations_of(attempt) {

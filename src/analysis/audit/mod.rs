@@ -5,7 +5,7 @@ mod requests;
 
 pub use requests::{holds_request, unmet_requests};
 
-use crate::model::{Allocation, JobId, Note, RunData, Time, WHOLE_GPU};
+use crate::model::{Allocation, InBatches, JobId, Note, RunData, Time, WHOLE_GPU};
 
 const EXAMPLES_KEPT: usize = 5;
 
@@ -13,6 +13,8 @@ const EXAMPLES_KEPT: usize = 5;
 pub struct Violations {
     pub count: usize,
     pub examples: Vec<Note>,
+    /// The most millicores that any node held when it was beyond its capacity.
+    pub fullest: i64,
 }
 
 struct Audit<'a> {
@@ -68,14 +70,14 @@ impl Audit<'_> {
         let RunData { workload, run, .. } = self.replay;
         let mut free_from: Vec<Time> = workload.ids().map(|job| workload.eligible(job)).collect();
         let mut endings = vec![0u8; workload.jobs.len()];
-        for attempt in &run.attempts {
+        run.attempts.iter().each_in_batches(|attempt| {
             let job = attempt.job.index();
             if attempt.start < free_from[job].max(attempt.queued) || attempt.end < attempt.start {
                 self.report(attempt.job, attempt.start, "starts before it may");
             }
             free_from[job] = attempt.end;
             endings[job] = endings[job].saturating_add(attempt.outcome.is_final().into());
-        }
+        });
         self.precedence(|job| {
             if endings[job.index()] == 0 { Time::NEVER } else { free_from[job.index()] }
         });
@@ -123,6 +125,9 @@ impl Audit<'_> {
     /// No node and no GPU ever holds more than it has.
     fn capacity(&mut self) {
         let RunData { cluster, run, .. } = self.replay;
+        if run.allocations.iter().all(|part| part.node() >= cluster.nodes.len()) {
+            return;
+        }
         let workers = cluster.workers_by_node();
         let open_book = |node: usize| {
             let hardware = cluster.hardware(node);
@@ -135,7 +140,7 @@ impl Audit<'_> {
             }
         };
         let mut books: Vec<NodeBook> = (0..cluster.nodes.len()).map(open_book).collect();
-        for (time, starts, index) in run.changes() {
+        run.changes().each_in_batches(|(time, starts, index)| {
             for part in run.allocations_of(index) {
                 let Some(book) = books.get_mut(part.node()) else { continue };
                 let gpus_suffice = book.enter(part, if starts { 1 } else { -1 });
@@ -144,12 +149,13 @@ impl Audit<'_> {
                     && book.memory_mib <= hardware.memory_mib
                     && book.free_disk_mib >= 0;
                 if starts && !(within && gpus_suffice) {
+                    self.found.fullest = self.found.fullest.max(book.cpu_milli);
                     let what =
                         format!("takes {} beyond its capacity", cluster.nodes[part.node()].name);
                     self.report(run.attempts[index].job, time, &what);
                 }
             }
-        }
+        });
     }
 }
 

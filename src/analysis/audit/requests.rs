@@ -1,13 +1,13 @@
 //! The audit of jobs whose request says what they hold and how long they run.
 
 use super::Fault;
-use crate::model::{Allocation, JobId, Outcome, RunData, Shape, Time, mig};
+use crate::model::{Allocation, InBatches, JobId, Outcome, RunData, Shape, Time, mig};
 use std::collections::BTreeSet;
 
 /// `runtime` gives a job's true run time, also when it runs without the GPU that it asked for.
 pub fn unmet_requests(replay: &RunData, runtime: impl Fn(JobId, bool) -> Time) -> Vec<Fault> {
     let (RunData { workload, run, .. }, mut faults) = (replay, Vec::new());
-    for (index, attempt) in run.attempts.iter().enumerate() {
+    run.attempts.iter().enumerate().each_in_batches(|(index, attempt)| {
         let (shape, parts) = (workload.shape(attempt.job), run.allocations_of(index));
         if !holds_request(replay, index) {
             faults.push(("does not hold what it asked for", attempt.job, attempt.start));
@@ -22,7 +22,7 @@ pub fn unmet_requests(replay: &RunData, runtime: impl Fn(JobId, bool) -> Time) -
         if !lasts_right {
             faults.push(("does not run for its run time", attempt.job, attempt.start));
         }
-    }
+    });
     faults
 }
 

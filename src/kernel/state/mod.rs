@@ -307,8 +307,7 @@ impl State {
     }
 
     pub(super) fn pop_due_event(&mut self) -> Option<Event> {
-        self.has_due_events().then_some(())?;
-        self.events.pop()
+        self.events.pop_at(self.now)
     }
 
     /// Notes a submission, and says whether the job is eligible at once.

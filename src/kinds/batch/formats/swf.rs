@@ -2,7 +2,7 @@
 
 use crate::model::{
     Attempt, Clock, Cluster, Error, JobId, JobState, NewJob, Note, Outcome, Provenance, Result,
-    Shape, Span, Time, TraceBuilder, Via, units,
+    Shape, ShapeId, Span, Time, TraceBuilder, Via, units,
 };
 use crate::read::lines::Lines;
 use crate::read::problems::Problems;
@@ -53,7 +53,8 @@ struct Log {
     trace: TraceBuilder,
     max_procs: Option<i64>,
     max_nodes: Option<i64>,
-    widest: i64,
+    /// By number of processors.
+    shapes: FxHashMap<i64, ShapeId>,
     /// Jobs that were preempted have a line for each part, beside the one for the whole.
     has_summaries: bool,
     /// By name, those that have only parts: the job, and when its last part ended.
@@ -79,7 +80,7 @@ fn read(lines: &mut Lines) -> Result<Contents> {
     problems.extend(cut_off::of_log(lines, is_short.then_some(last.1)));
     log.trace.rebase_unix_times();
     let cluster = log.size().map(Cluster::pool).unwrap_or_else(|| {
-        let size = (log.trace.recorded.peak()[0] / 1000).max(log.widest);
+        let size = (log.trace.recorded.peak()[0] / 1000).max(log.shapes.keys().copied().fold(0, i64::max));
         let processors = units::counted(size as f64, "processor");
         problems.push(Note::new("assumed-cluster", format!(
             "no MaxProcs header: assumed {processors}, the most in use at once. Set \"processors\" to change it"
@@ -172,7 +173,9 @@ impl Log {
         }
         let user = Some(fields.text(11)).filter(|&user| user != "-1").unwrap_or("");
         let job = NewJob { name, user, submit, runtime: runtime.min(estimate), estimate };
-        let job = self.trace.push(job, Shape::cpu_only(processors * 1000, 0));
+        let new_shape = || self.trace.shape(Shape::cpu_only(processors * 1000, 0));
+        let shape = *self.shapes.entry(processors).or_insert_with(new_shape);
+        let job = self.trace.push_shaped(job, shape);
         if runtime > estimate {
             self.trace.set_state(job, Some(JobState::Timeout));
         } else if outcome != Outcome::Completed {
@@ -186,8 +189,6 @@ impl Log {
             let attempt = Attempt::new(job, submit, span, outcome, Via::Recorded);
             self.trace.recorded.push_count_only(attempt, held);
         }
-        self.widest = self.widest.max(processors);
-
         Ok(())
     }
 }

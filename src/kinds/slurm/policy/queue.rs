@@ -303,24 +303,29 @@ impl Walk {
     }
 
     pub fn next(&mut self, queue: &Queue) -> Option<Turn> {
-        if let Some(last) = self.last {
+        let successor = self.last.and_then(|last| {
             let (lane, position) = (&queue.lanes[last.lane], last.position + 1);
-            if let Some(entry) = lane.entries.get(position) {
-                self.followers.push(Reverse(Turn {
-                    place: queue.place(lane, entry),
-                    position,
-                    ..last
-                }));
-            }
-        }
+            Some(Turn { place: queue.place(lane, lane.entries.get(position)?), position, ..last })
+        });
         let head =
             queue.heads.get(self.heads_met).map(|&(place, lane)| Turn { place, lane, position: 0 });
-        self.last = match (head, self.followers.peek()) {
-            (Some(head), follower) if follower.is_none_or(|follower| head < follower.0) => {
+        let is_first = |head: &Turn| {
+            successor.is_none_or(|successor| *head < successor)
+                && self.followers.peek().is_none_or(|follower| *head < follower.0)
+        };
+        self.last = match (head.filter(is_first), successor) {
+            (Some(head), _) => {
+                successor.into_iter().for_each(|later| self.followers.push(Reverse(later)));
                 self.heads_met += 1;
                 Some(head)
             }
-            _ => self.followers.pop().map(|follower| follower.0),
+            (None, Some(successor)) => Some(match self.followers.peek_mut() {
+                Some(mut first) if first.0 < successor => {
+                    std::mem::replace(&mut first.0, successor)
+                }
+                _ => successor,
+            }),
+            (None, None) => self.followers.pop().map(|follower| follower.0),
         };
         self.last
     }
