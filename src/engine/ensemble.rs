@@ -6,7 +6,7 @@ use crate::analysis::effect::{self, Member};
 use crate::analysis::winners;
 use crate::model::RunData;
 use crate::report::Report;
-use crate::scenario::RunSpec;
+use crate::scenario::{Prepared, RunSpec};
 use crate::what_if::jobs::JITTER;
 use std::sync::Arc;
 
@@ -16,12 +16,14 @@ const JOBS_IN_ALL: usize = 100_000;
 const MOST_SEEDS: usize = 16;
 const FEWEST_FOR_AN_INTERVAL: usize = 3;
 
+/// Seed by seed: the baseline, and then the what-if if there is one.
+type Runs = Vec<(RunSpec, Option<Arc<Member>>)>;
+
 pub struct Ensemble {
     log: Option<RunData>,
     /// The run itself.
     replay: RunData,
-    /// Seed by seed: the baseline, and then the what-if if there is one.
-    runs: Vec<(RunSpec, Option<Arc<Member>>)>,
+    runs: Runs,
     runs_per_seed: usize,
 }
 
@@ -32,45 +34,20 @@ impl Ensemble {
         Finished { prepared, replay, report, .. }: &Finished,
         seeds: Option<usize>,
     ) -> Option<Ensemble> {
-        let (spec, log) =
-            (RunSpec { digest: None, ..prepared.spec.clone() }, session.dataset.recorded());
-        if log.is_none() && spec.proposed.is_empty() {
-            return None;
-        }
-        // The baseline must have the same jobs, arriving at the same times.
-        let generator = session.example.map_or(&[][..], |_| session.dataset.kind.about().generator);
-        let mut baseline = RunSpec { set: spec.set.clone(), ..spec.unchanged() };
-        baseline
-            .set
-            .0
-            .retain(|key, _| key == JITTER.key || generator.iter().any(|param| param.key == key));
-        let jobs = &log.as_ref().unwrap_or(replay).workload;
-        let (is_what_if, jitter) = (spec != baseline, session.jitter_for(&spec));
-        let is_modelled = session.dataset.kind.about().is_twin && jitter.is_none();
-        if !jobs.has_waits() || !replay.workload.has_waits() || !(is_what_if || is_modelled) {
-            return None;
-        }
-        let fewest = if is_what_if { FEWEST_FOR_AN_INTERVAL } else { 1 };
-        let seeds =
-            seeds.unwrap_or((JOBS_IN_ALL / jobs.jobs.len().max(1)).clamp(fewest, MOST_SEEDS));
-        let sides = if is_what_if { vec![baseline, spec] } else { vec![spec] };
-        let mut runs = Vec::new();
-        for step in 0..seeds as u64 {
-            for side in &sides {
-                let mut run = RunSpec { seed: side.seed.wrapping_add(step), ..side.clone() };
-                if let Some(jitter) = jitter
-                    && step > 0
-                {
-                    run.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string());
-                }
-                let known = session.cache.member(&run);
-                runs.push((run, known));
-            }
-        }
-        let mut ensemble =
-            Ensemble { log, replay: replay.clone(), runs, runs_per_seed: sides.len() };
-        ensemble.record(session, sides.len() - 1, Member::of(replay, report));
+        let (runs, runs_per_seed) = plan(session, prepared, seeds)?;
+        let log = session.dataset.recorded();
+        let mut ensemble = Ensemble { log, replay: replay.clone(), runs, runs_per_seed };
+        ensemble.record(session, runs_per_seed - 1, Member::of(replay, report));
         Some(ensemble)
+    }
+
+    /// What `missing` will give once this run has finished.
+    pub fn upcoming(session: &Session, prepared: &Prepared) -> Vec<RunSpec> {
+        let Some((mut runs, runs_per_seed)) = plan(session, prepared, None) else {
+            return Vec::new();
+        };
+        runs.remove(runs_per_seed - 1);
+        runs.into_iter().filter(|run| run.1.is_none()).map(|run| run.0).collect()
     }
 
     /// The runs that are still to be made, with their positions.
@@ -106,4 +83,43 @@ impl Ensemble {
         }
         report
     }
+}
+
+/// The runs, with those that are known already, and how many each seed has.
+fn plan(session: &Session, prepared: &Prepared, seeds: Option<usize>) -> Option<(Runs, usize)> {
+    let (spec, log) =
+        (RunSpec { digest: None, ..prepared.spec.clone() }, session.dataset.recorded());
+    if log.is_none() && spec.proposed.is_empty() {
+        return None;
+    }
+    // The baseline must have the same jobs, arriving at the same times.
+    let generator = session.example.map_or(&[][..], |_| session.dataset.kind.about().generator);
+    let mut baseline = RunSpec { set: spec.set.clone(), ..spec.unchanged() };
+    baseline
+        .set
+        .0
+        .retain(|key, _| key == JITTER.key || generator.iter().any(|param| param.key == key));
+    let jobs = log.as_ref().map_or(&prepared.workload, |log| &log.workload);
+    let (is_what_if, jitter) = (spec != baseline, session.jitter_for(&spec));
+    let is_modelled = session.dataset.kind.about().is_twin && jitter.is_none();
+    if !jobs.has_waits() || !prepared.workload.has_waits() || !(is_what_if || is_modelled) {
+        return None;
+    }
+    let fewest = if is_what_if { FEWEST_FOR_AN_INTERVAL } else { 1 };
+    let seeds = seeds.unwrap_or((JOBS_IN_ALL / jobs.jobs.len().max(1)).clamp(fewest, MOST_SEEDS));
+    let sides = if is_what_if { vec![baseline, spec] } else { vec![spec] };
+    let mut runs = Vec::new();
+    for step in 0..seeds as u64 {
+        for side in &sides {
+            let mut run = RunSpec { seed: side.seed.wrapping_add(step), ..side.clone() };
+            if let Some(jitter) = jitter
+                && step > 0
+            {
+                run.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string());
+            }
+            let known = session.cache.member(&run);
+            runs.push((run, known));
+        }
+    }
+    Some((runs, sides.len()))
 }

@@ -62,6 +62,10 @@ impl Running {
         self.simulation.advance(work)
     }
 
+    pub fn prepared(&self) -> &Prepared {
+        &self.prepared
+    }
+
     pub fn progress(&self) -> Progress {
         self.simulation.progress()
     }

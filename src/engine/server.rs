@@ -106,6 +106,12 @@ impl Server {
                     None => Ok(self.refined(scene)),
                 }
             }
+            Request::Upcoming => Ok(Reply::Upcoming(match &self.running {
+                Some((running, Purpose::Scene)) => {
+                    Ensemble::upcoming(self.session()?, running.prepared())
+                }
+                _ => Vec::new(),
+            })),
             Request::Sample(spec) => self.start(&spec, Purpose::Sample),
             Request::Record(scene, position, sampled) => {
                 self.record(scene, position, Member::new(Waits(sampled.waits), &sampled.report))

@@ -38,6 +38,8 @@ pub enum Request {
     Refine(SceneId, usize),
     /// The same for a helper, which has no scenes. Answered with `Sampled`.
     Sample(RunSpec),
+    /// The further runs that the ensemble of the run in progress will need.
+    Upcoming,
     /// Enters what a helper found. Answered like `Refine`.
     Record(SceneId, usize, Box<Sampled>),
     /// Forecasts under a run's settings. It too replaces any run in progress.
@@ -220,6 +222,7 @@ pub enum Reply {
     /// A scene's report with what its ensemble says so far.
     Refined(Box<Report>, Missing),
     Sampled(Box<Sampled>),
+    Upcoming(Vec<RunSpec>),
     Plot(Box<Plot>),
     Legend(Vec<Key>),
     /// With the scene of its likely future, which replaces the last such.

@@ -1,5 +1,5 @@
 import { demo, expect, expectUsable, inNewBrowser, sharedLink, test } from "./fixtures.js";
-import { cli, drop, reach, summary } from "./harness.js";
+import { cli, drop, reach, run, summary } from "./harness.js";
 
 /** By question: where its demo answers it, and with what. */
 const ANSWERS = {
@@ -55,6 +55,13 @@ test("a recorded history shows its figures, each explained on focus, and its set
   await load.fill("1.2");
   await page.keyboard.press("Enter");
   await expect.poll(async () => (await summary(page)).effect).toEqual(cli("run", ...demo, "--set", "load=1.2").effect);
+});
+
+test("runs that helpers begin ahead of time give the same ensemble", async ({ page }) => {
+  await drop(page, ...demo);
+  for (const load of ["1.2", "1.4", "1.1"]) {
+    expect((await run(page, { set: { load } })).effect).toEqual(cli("run", ...demo, "--set", `load=${load}`).effect);
+  }
 });
 
 test("the legend of any column filters, and travels in the link", async ({ page, browser }) => {

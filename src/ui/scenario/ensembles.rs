@@ -1,12 +1,13 @@
 //! Makes the further runs of each ensemble while nothing else is asked of the worker, so that a
 //! run shows at once and its interval narrows afterwards. Helpers on the other cores share them.
 
-use crate::protocol::{Missing, Reply, Request, Scene, SceneId};
+use crate::protocol::{Missing, Reply, Request, Sampled, Scene, SceneId};
 use crate::report::Report;
 use crate::scenario::RunSpec;
-use crate::ui::shell::client::Client;
+use crate::ui::shell::client::{Answer, Client};
 use crate::ui::shell::store::{Shared, Store};
 use crate::ui::studies::sweep_workers;
+use futures_util::future::LocalBoxFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use std::rc::Rc;
@@ -24,11 +25,39 @@ struct Workers {
     /// The worker that has the scenes.
     main: Option<Rc<Client>>,
     is_main_busy: bool,
-    /// They have the input open.
-    idle_helpers: Vec<Rc<Client>>,
+    /// For the run in progress.
+    has_looked_ahead: bool,
+    idle_helpers: Vec<Helper>,
     /// Those that were started, even if they have failed since.
     helpers: usize,
     taken: Vec<Place>,
+}
+
+/// A further worker that has the input open.
+struct Helper {
+    client: Rc<Client>,
+    /// A run that it began before any scene asked for it.
+    begun: Option<(RunSpec, LocalBoxFuture<'static, Answer>)>,
+}
+
+impl Helper {
+    fn has_begun(&self, spec: &RunSpec) -> bool {
+        self.begun.as_ref().is_some_and(|begun| begun.0 == *spec)
+    }
+
+    fn begin(&mut self, spec: RunSpec) {
+        if !self.has_begun(&spec) {
+            self.begun = Some((spec.clone(), Box::pin(self.client.ask(&Request::Sample(spec)))));
+        }
+    }
+
+    async fn sample(&mut self, spec: RunSpec) -> Option<Box<Sampled>> {
+        self.begin(spec);
+        match self.begun.take()?.1.await.0 {
+            Reply::Sampled(run) => Some(run),
+            _ => None,
+        }
+    }
 }
 
 type Books = RwSignal<Workers, LocalStorage>;
@@ -72,60 +101,109 @@ pub fn install(store: Store) {
         if workers.main.as_ref().map(Rc::as_ptr) != main.as_ref().map(Rc::as_ptr) {
             *workers = Workers { main: main.clone(), ..Workers::default() };
         }
-        // A request would replace a run in progress.
-        let Some(main) = main.filter(|_| store.busy.with(Option::is_none)) else { return };
-        for (scene, position, spec) in store.untaken(&workers.taken) {
-            let cores = window().navigator().hardware_concurrency();
-            let room = JOBS_HELD / scene.report.value("jobs").unwrap_or(1.0);
-            let helper = if !std::mem::replace(&mut workers.is_main_busy, true) {
-                None
-            } else if let Some(helper) = workers.idle_helpers.pop() {
-                Some(helper)
-            } else {
-                if workers.helpers < (cores - 1.0).min(room).min(MOST_HELPERS) as usize {
-                    workers.helpers += 1;
-                    spawn_local(hire(store, books, main.clone()));
-                    continue;
-                }
-                return;
-            };
-            workers.taken.push((scene.id, position));
-            let request = match helper {
-                Some(_) => Request::Sample(spec),
-                None => Request::Refine(scene.id, position),
-            };
-            let (answer, main) = (helper.as_ref().unwrap_or(&main).ask(&request), main.clone());
-            spawn_local(async move {
-                let (reply, helper) = match (answer.await.0, helper) {
-                    (Reply::Sampled(run), helper) => {
-                        (main.ask(&Request::Record(scene.id, position, run)).await.0, Ok(helper))
-                    }
-                    // The main worker will make this run, and say what is wrong with it.
-                    (_, Some(_)) => (Reply::Cancelled, Err(())),
-                    (reply, None) => (reply, Ok(None)),
-                };
-                while_open(store, books, &main, |workers| {
-                    record(store, &scene, reply);
-                    workers.taken.retain(|place| *place != (scene.id, position));
-                    workers.is_main_busy &= !matches!(helper, Ok(None));
-                    workers.idle_helpers.extend(helper.into_iter().flatten());
-                });
-            });
+        let Some(main) = main else { return };
+        let done = store.busy.with(|busy| Some(busy.as_ref()?.progress.done));
+        let is_under_way = done.is_some_and(|done| done > 0.0);
+        let has_looked_ahead = std::mem::replace(&mut workers.has_looked_ahead, is_under_way);
+        let team = Team { store, books, main };
+        // While a run is in progress, a request for another would replace it.
+        if done.is_none() {
+            team.share_out(&mut workers);
+        } else if is_under_way && !has_looked_ahead && !workers.idle_helpers.is_empty() {
+            spawn_local(team.look_ahead());
         }
     });
 }
 
-async fn hire(store: Store, books: Books, main: Rc<Client>) {
-    let (helper, source) = (Client::start(), untrack(|| store.source()));
-    if sweep_workers::open(&helper, &source, &store.period()).await.is_ok() {
-        while_open(store, books, &main, |workers| workers.idle_helpers.push(helper));
-    }
+/// The way to the books of the input that `main` has open.
+#[derive(Clone)]
+struct Team {
+    store: Store,
+    books: Books,
+    main: Rc<Client>,
 }
 
-/// Does nothing if another input has been opened meanwhile.
-fn while_open(store: Store, books: Books, main: &Rc<Client>, change: impl FnOnce(&mut Workers)) {
-    if store.has_open(main) {
-        books.update(change);
+impl Team {
+    fn share_out(&self, workers: &mut Workers) {
+        for (scene, position, spec) in self.store.untaken(&workers.taken) {
+            let idle = &mut workers.idle_helpers;
+            let ahead = idle.iter().position(|helper| helper.has_begun(&spec));
+            let helper = ahead.map(|at| idle.remove(at)).or_else(|| idle.pop());
+            if helper.is_none() && std::mem::replace(&mut workers.is_main_busy, true) {
+                let cores = window().navigator().hardware_concurrency();
+                let room = JOBS_HELD / scene.report.value("jobs").unwrap_or(1.0);
+                if workers.helpers >= (cores - 1.0).min(room).min(MOST_HELPERS) as usize {
+                    return;
+                }
+                workers.helpers += 1;
+                spawn_local(self.clone().hire());
+                continue;
+            }
+            workers.taken.push((scene.id, position));
+            match helper {
+                Some(helper) => spawn_local(self.clone().sample(helper, scene, position, spec)),
+                None => spawn_local(self.clone().refine(scene, position)),
+            }
+        }
+    }
+
+    /// Sets idle helpers to the ensemble of the run in progress.
+    async fn look_ahead(self) {
+        let Reply::Upcoming(specs) = self.main.ask(&Request::Upcoming).await.0 else { return };
+        self.while_open(|workers| {
+            workers.idle_helpers.iter_mut().zip(specs).for_each(|(helper, spec)| helper.begin(spec))
+        });
+    }
+
+    fn refine(self, scene: Shared<Scene>, position: usize) -> impl Future<Output = ()> {
+        let answer = self.main.ask(&Request::Refine(scene.id, position));
+        async move {
+            let reply = answer.await.0;
+            self.conclude(&scene, position, reply, |workers| workers.is_main_busy = false);
+        }
+    }
+
+    async fn sample(
+        self,
+        mut helper: Helper,
+        scene: Shared<Scene>,
+        position: usize,
+        spec: RunSpec,
+    ) {
+        let Some(run) = helper.sample(spec).await else {
+            // The helper is let go. The main worker will make this run, and say what is wrong with it.
+            return self.conclude(&scene, position, Reply::Cancelled, |_| {});
+        };
+        let reply = self.main.ask(&Request::Record(scene.id, position, run)).await.0;
+        self.conclude(&scene, position, reply, |workers| workers.idle_helpers.push(helper));
+    }
+
+    fn conclude(
+        &self,
+        scene: &Scene,
+        position: usize,
+        reply: Reply,
+        free: impl FnOnce(&mut Workers),
+    ) {
+        self.while_open(|workers| {
+            record(self.store, scene, reply);
+            workers.taken.retain(|place| *place != (scene.id, position));
+            free(workers);
+        });
+    }
+
+    async fn hire(self) {
+        let (client, source) = (Client::start(), untrack(|| self.store.source()));
+        if sweep_workers::open(&client, &source, &self.store.period()).await.is_ok() {
+            self.while_open(|workers| workers.idle_helpers.push(Helper { client, begun: None }));
+        }
+    }
+
+    /// Does nothing if another input has been opened meanwhile.
+    fn while_open(&self, change: impl FnOnce(&mut Workers)) {
+        if self.store.has_open(&self.main) {
+            self.books.update(change);
+        }
     }
 }
 
