@@ -118,3 +118,28 @@ impl Report {
         lines
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_winner_needs_a_change_that_is_sure_and_visible() {
+        let verdict = |percent: f64, margin: f64| {
+            let [change, low, high] = [percent, percent - margin, percent + margin].map(Some);
+            let group = GroupEffect {
+                baseline_mean_wait_s: Some(100.0),
+                change_s: change,
+                low_s: low,
+                high_s: high,
+                change_pct: change,
+                low_pct: low,
+                high_pct: high,
+                ..GroupEffect::default()
+            };
+            group.change().unwrap().is_better
+        };
+        assert_eq!([verdict(-2.0, 1.0), verdict(2.0, 1.0)], [Some(true), Some(false)]);
+        assert_eq!([verdict(-2.0, 3.0), verdict(-0.4, 0.1)], [None, None]);
+    }
+}

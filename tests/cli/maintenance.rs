@@ -57,6 +57,19 @@ fn weeks() -> [Scratch; 2] {
 }
 
 #[test]
+fn a_maintenance_near_an_end_of_the_log_is_said_to_be_too_cheap() {
+    let site = weeks();
+    let is_doubted = |start| {
+        let options = ["--set", start, "--ensemble", "1"];
+        let report = json(&[&["run"], &args(&site, &options)[..]].concat());
+        report["findings"].to_string().contains("may cost more than it seems")
+    };
+    assert!(is_doubted("maintenance_start=2026-03-02T08:00"));
+    assert!(is_doubted("maintenance_start=2026-03-18T08:00"));
+    assert!(!is_doubted("maintenance_start=2026-03-10T08:00"));
+}
+
+#[test]
 fn a_date_after_the_log_is_tried_on_its_weekday_in_each_week() {
     let site = weeks();
     let run = |seed| {

@@ -249,3 +249,13 @@ fn an_export_warns_of_what_it_skipped() {
     let output = command(&["export", log.path(), "--to", "metrics"]);
     assert!(String::from_utf8_lossy(&output.stderr).contains("1 job skipped: no run time"));
 }
+
+#[test]
+fn a_log_that_exceeds_its_machine_gives_its_peak() {
+    let overfull = log([[0, 0, 100, 3], [10, 0, 100, 3], [20, 0, 10, 1], [200, 0, 10, 4]]);
+    let report = json(&["inspect", overfull.path()]);
+    has(&report, json!({"cpus": 4, "peak_cpus": 7}));
+    says(&report, "2 jobs began while the machine was already full");
+    let within = log([[0, 0, 100, 3], [10, 90, 100, 3]]);
+    assert_eq!(json(&["inspect", within.path()]).get("peak_cpus"), None);
+}
