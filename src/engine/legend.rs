@@ -2,7 +2,7 @@
 
 use crate::formula::quoted;
 use crate::model::columns::{self, Values};
-use crate::model::{InBatches, JobColumn, JobRow, Outcome, RunData, Time};
+use crate::model::{InBatches, JobColumn, JobRow, Outcome, RunData, Time, Via};
 use crate::report::{Colouring, Key, Rgb, palette};
 use rustc_hash::FxHashMap;
 
@@ -48,7 +48,10 @@ impl Legend {
             let filter = match colouring {
                 Colouring::Wait => within("wait_s", &Colouring::WAITS.map(Time::as_seconds), class),
                 Colouring::Gpu => within(columns::GPUS.key, &[0.0, 0.999, 1.0], class),
-                Colouring::State => of_outcome(name),
+                Colouring::State => match Via::ALL.get(class) {
+                    Some(via) => of_completed(*via),
+                    None => of_outcome(name),
+                },
                 _ => String::new(),
             };
             Key { name: name.into(), colour, filter }
@@ -170,6 +173,11 @@ fn of_outcome(state: &str) -> String {
         None | Some(Outcome::Suspended) => String::new(),
         Some(_) => format!("{} == {}", columns::OUTCOME.key, quoted(state)),
     }
+}
+
+fn of_completed(via: Via) -> String {
+    let completed = of_outcome(Outcome::Completed.describe());
+    format!("{completed} && {} == {}", columns::STARTED_HOW.key, quoted(via.describe()))
 }
 
 /// The filter for the values above one bound and up to the next.

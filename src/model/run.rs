@@ -72,6 +72,20 @@ pub enum Via {
     Planned,
 }
 
+impl Via {
+    pub const ALL: [Via; 4] = [Via::Recorded, Via::InOrder, Via::Backfilled, Via::Planned];
+
+    /// Empty where a record does not say.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Via::Recorded => "",
+            Via::InOrder => "in order",
+            Via::Backfilled => "backfilled",
+            Via::Planned => "as booked",
+        }
+    }
+}
+
 /// One stay of a job on its nodes. An evicted job has several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Attempt {

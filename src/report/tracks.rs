@@ -162,6 +162,7 @@ impl Colouring {
     pub fn classes(self) -> &'static [(&'static str, Rgb)] {
         match self {
             Colouring::User | Colouring::Job | Colouring::Column(_) => &[],
+            // The first four are completed attempts, in the order of `Via`.
             Colouring::State => &[
                 ("completed", BLUE),
                 ("started in order", BLUE),

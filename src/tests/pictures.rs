@@ -102,6 +102,7 @@ fn a_key_of_the_legend_filters_for_just_the_jobs_of_its_colour() {
     for key in ["account", "partition", "cpus", "run_s", "submit_s"] {
         assert!(colourings.iter().any(|offer| offer.0.column() == Some(key)), "{key}");
     }
+    assert!(view.keys(Colouring::State).iter().any(|key| key.filter.contains("backfilled")));
     for (colouring, name) in colourings {
         let painter = view.painter(colouring);
         let keys = view.keys(colouring).into_iter();

@@ -1,6 +1,6 @@
 //! An attempt's colour.
 
-use crate::model::{Outcome, RunData, Via, WHOLE_GPU};
+use crate::model::{Outcome, RunData, WHOLE_GPU};
 use crate::report::{Colouring, Rgb, palette};
 
 /// Paler than any grey that stands for a state.
@@ -93,18 +93,15 @@ impl<'a> Painter<'a> {
                 [0, i64::from(WHOLE_GPU) - 1, WHOLE_GPU.into()]
                     .partition_point(|&bound| bound < milli)
             }
-            Colouring::State => match (attempt.outcome, attempt.via) {
-                (Outcome::Completed, Via::Recorded) => 0,
-                (Outcome::Completed, Via::InOrder) => 1,
-                (Outcome::Completed, Via::Backfilled) => 2,
-                (Outcome::Completed, Via::Planned) => 3,
-                (Outcome::Failed, _) => 4,
-                (Outcome::Cancelled, _) => 5,
-                (Outcome::Evicted, _) => 6,
-                (Outcome::Open, _) => 7,
-                (Outcome::Exhausted, _) => 8,
-                (Outcome::TimedOut, _) => 9,
-                (Outcome::Suspended, _) => 10,
+            Colouring::State => match attempt.outcome {
+                Outcome::Completed => attempt.via as usize,
+                Outcome::Failed => 4,
+                Outcome::Cancelled => 5,
+                Outcome::Evicted => 6,
+                Outcome::Open => 7,
+                Outcome::Exhausted => 8,
+                Outcome::TimedOut => 9,
+                Outcome::Suspended => 10,
             },
         }
     }

@@ -8,7 +8,7 @@ mod named;
 mod shared;
 
 pub use measured::{JOULES_PER_KWH, LOGGED_ACCOUNT};
-pub use shared::{ASKS, ATTEMPTS, GPUS, ID, OUTCOME, STATE, SUBMIT, USER};
+pub use shared::{ASKS, ATTEMPTS, GPUS, ID, OUTCOME, STARTED_HOW, STATE, SUBMIT, USER};
 
 use super::units::Unit;
 use super::{Attempt, JobId, Outcome, RunData, Shape, Time, Tries, Workload};
@@ -72,7 +72,8 @@ impl JobColumn {
 
     /// Whether it names what a job is submitted under, such as its account, and not how it ended.
     pub fn is_of_request(&self) -> bool {
-        matches!(self.values, Values::Category(_)) && ![OUTCOME.key, STATE.key].contains(&self.key)
+        matches!(self.values, Values::Category(_))
+            && ![OUTCOME.key, STATE.key, STARTED_HOW.key].contains(&self.key)
     }
 
     pub fn is_amount(&self) -> bool {
@@ -114,7 +115,7 @@ impl JobColumn {
 impl Workload {
     /// Those that this input has. A kind's column takes the place of a shared one with its key; its others follow the user.
     pub fn columns(&self) -> Vec<JobColumn> {
-        let mut columns = [shared::COLUMNS, measured::COLUMNS].concat();
+        let mut columns = [shared::COLUMNS, measured::COLUMNS, &[STARTED_HOW]].concat();
         (columns[0].label, columns[1].label) = (self.job_noun, self.user_label);
         let mut next = 2;
         for &own in self.own_columns {

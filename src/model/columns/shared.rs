@@ -24,6 +24,12 @@ pub const OUTCOME: JobColumn =
 pub const STATE: JobColumn = column("state", "state", Category(|row| row.state().word()));
 pub const ATTEMPTS: JobColumn =
     column("attempts", "attempts", Number(Count, |row| Some(row.tries.count.into())));
+/// It comes last of all, since scripts may count columns.
+pub const STARTED_HOW: JobColumn = column(
+    "started_how",
+    "way of starting",
+    Category(|row| row.last_attempt().map_or("", |attempt| attempt.via.describe())),
+);
 pub const GPUS: JobColumn = column("gpus", "GPUs", Number(Count, |row| Some(row.asked()[1])));
 
 /// In the order of the Jobs table.
