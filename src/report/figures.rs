@@ -182,9 +182,24 @@ pub fn note_to_json(note: &Note) -> Value {
     present.map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
 }
 
-/// "−30% (−34% to −26%)".
+/// "−30% (−34% to −26%)". Ends that would round to one number, and so seem certain, are rounded outwards.
 pub fn effect_text(change: f64, interval: Option<(f64, f64)>) -> String {
-    let range = interval
-        .map(|(low, high)| format!(" ({} to {})", signed_percent(low), signed_percent(high)));
+    let range = interval.map(|(low, high)| {
+        let is_narrow = low < high && signed_percent(low) == signed_percent(high);
+        let (low, high) = if is_narrow { (low.floor(), high.ceil()) } else { (low, high) };
+        format!(" ({} to {})", signed_percent(low), signed_percent(high))
+    });
     signed_percent(change) + &range.unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrow_interval_keeps_two_ends() {
+        assert_eq!(effect_text(-87.1, Some((-87.3, -86.9))), "−87% (−88% to −86%)");
+        assert_eq!(effect_text(-30.0, Some((-34.2, -26.4))), "−30% (−34% to −26%)");
+        assert_eq!(effect_text(5.2, Some((5.2, 5.2))), "+5% (+5% to +5%)");
+    }
 }
