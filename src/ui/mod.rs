@@ -81,14 +81,10 @@ fn workspace(store: Store) -> AnyView {
             Tab::Advice => studies::advice::view(store),
         })
     };
-    let heading = move || {
-        (store.tab() != Tab::Run)
-            .then(|| view! { <h1 class="question">{store.tab().words()[1]}</h1> })
-    };
     view! {
         <div class="workspace">
             {panel::panel(store)}
-            <main class="stage">{tabs::bar(store)}{heading}{usage::filter::bar(store)}{contents}</main>
+            <main class="stage">{tabs::bar(store)}{move || tabs::heading(store)}{usage::filter::bar(store)}{contents}</main>
             {details::panel(store)}
         </div>
         {transport::bar(store)}

@@ -59,3 +59,15 @@ test("waste is ranked, each user has a note, and honest limits are one click awa
   await page.getByRole("button", { name: "Export" }).click();
   await expect(page.locator(".exports button").first()).toHaveText("report.html");
 });
+
+test("usage and jobs say when they are of a simulation, and lead back to the log", async ({ page }) => {
+  await page.locator("[data-question=change-demo]").click();
+  await expect(page.locator(".findings")).toContainText("Against the simulated baseline");
+  for (const name of ["Jobs", "Usage"]) {
+    await tab(page, name);
+    await expect(page.locator(".subject")).toContainText(/Simulated.*proposed slurm.conf/);
+  }
+  await button(page, "Show what really happened").click();
+  await expect(page.locator(".subject")).toBeHidden();
+  await expect(rows(page).last()).toContainText("1 h 10 min");
+});

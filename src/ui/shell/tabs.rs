@@ -55,3 +55,15 @@ pub fn bar(store: Store) -> AnyView {
         move || offered.with(|groups| groups.iter().flat_map(|group| &group.1).count() < 2);
     view! { <nav class="tabs views" aria-label="Views" hidden=is_alone>{move || offered.get().into_iter().map(group).collect_view()}</nav> }.into_any()
 }
+
+/// The tab's question. Where it asks what happened, a simulation must not pass for the record.
+pub fn heading(store: Store) -> Option<AnyView> {
+    let tab = Some(store.tab()).filter(|&tab| tab != Tab::Run)?;
+    let spec = store.shown.get().and_then(|scene| Some(scene.spec.as_ref()?.label()));
+    let simulated = spec.filter(|_| [Tab::Usage, Tab::Jobs].contains(&tab)).map(|name| {
+        let has_history = store.overview.get().is_some_and(|own| own.recorded.span.is_some());
+        let back = has_history.then(|| view! { <button on:click=move |_| store.show_recorded()>"Show what really happened"</button> });
+        view! { <p class="subject answered-by"><span class="badge" data-kind="Simulated">"Simulated"</span>{name}{back}</p> }
+    });
+    Some(view! { <h1 class="question">{tab.words()[1]}</h1>{simulated} }.into_any())
+}
