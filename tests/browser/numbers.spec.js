@@ -16,9 +16,11 @@ test("a what-if shows at once, narrows as seeds arrive, and ends as on the comma
   await expect(page.locator(".refining")).toHaveCount(0);
 
   const { change_pct, low_pct, high_pct } = report.effect;
-  const numbers = new RegExp([change_pct, low_pct, high_pct].map((percent) => Math.round(Math.abs(percent))).join("\\D+"));
-  await expect(page.locator(".figure", { hasText: "Mean wait" }).first().locator(".change")).toHaveText(numbers);
-  await expect(page.locator(".findings [data-code=what-if]")).toContainText(`${Math.round(Math.abs(change_pct))}%`);
+  // This interval is so narrow that its ends are rounded outwards.
+  expect(Math.round(low_pct)).toBe(Math.round(high_pct));
+  const told = `${Math.round(change_pct)}% (${Math.floor(low_pct)}% to ${Math.ceil(high_pct)}%)`.replaceAll("-", "−");
+  await expect(page.locator(".figure", { hasText: "Mean wait" }).first().locator(".change")).toHaveText(told);
+  await expect(page.locator(".findings [data-code=what-if]")).toContainText(told);
 });
 
 test("a range that is dragged becomes the window, with the same runs, and travels in the link", async ({ page, browser }) => {
