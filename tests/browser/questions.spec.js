@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { demo, expect, expectUsable, inNewBrowser, sharedLink, test } from "./fixtures.js";
 import { cli, drop, reach, run, summary } from "./harness.js";
 
@@ -57,11 +58,44 @@ test("a recorded history shows its figures, each explained on focus, and its set
   await expect.poll(async () => (await summary(page)).effect).toEqual(cli("run", ...demo, "--set", "load=1.2").effect);
 });
 
-test("runs that helpers begin ahead of time give the same ensemble", async ({ page }) => {
+test("what-ifs in a row, with helpers, give the command's ensembles", async ({ page }) => {
   await drop(page, ...demo);
   for (const load of ["1.2", "1.4", "1.1"]) {
     expect((await run(page, { set: { load } })).effect).toEqual(cli("run", ...demo, "--set", `load=${load}`).effect);
   }
+});
+
+test("a helper begins before a long run ends, and the ensemble is the same", async ({ page }) => {
+  const line = (job) => {
+    const [seconds, cpus] = [100 + (job * 37) % 900, 1 + (job * 7) % 16];
+    return `${job} ${80 * job} 5 ${seconds} ${cpus} -1 -1 ${cpus} ${3 * seconds} -1 1 1 -1 -1 -1 -1 -1 -1\n`;
+  };
+  const log = test.info().outputPath("long.swf");
+  writeFileSync(log, `; MaxProcs: 64\n${Array.from({ length: 40_000 }, (_, job) => line(job + 1)).join("")}`);
+  await page.addInitScript(() => {
+    Object.defineProperty(navigator, "hardwareConcurrency", { value: 2 });
+    window.messages = [];
+    const note = (message) => window.messages.push(...Object.keys(Object.values(message)[1] ?? {}));
+    window.Worker = class extends Worker {
+      constructor(...args) {
+        super(...args);
+        this.addEventListener("message", ({ data }) => note(data));
+      }
+      postMessage(message, ...rest) {
+        note(message);
+        super.postMessage(message, ...rest);
+      }
+    };
+  });
+  await page.reload();
+  await drop(page, log);
+  // The first ensemble starts the helper.
+  await run(page, { policy: "conservative", set: { load: 0.9 } });
+  await page.evaluate(() => (window.messages = []));
+  const { effect } = await run(page, { policy: "conservative", set: { load: 1.07 } });
+  const order = await page.evaluate(() => window.messages.filter((name) => ["Sample", "Ran"].includes(name)));
+  expect(order.slice(0, 2)).toEqual(["Sample", "Ran"]);
+  expect(effect).toEqual(cli("run", log, "--policy", "conservative", "--set", "load=1.07").effect);
 });
 
 test("the legend of any column filters, and travels in the link", async ({ page, browser }) => {

@@ -125,6 +125,7 @@ impl Audit<'_> {
     /// No node and no GPU ever holds more than it has.
     fn capacity(&mut self) {
         let RunData { cluster, run, .. } = self.replay;
+        // A record that names no nodes is spared putting its starts and ends in order.
         if run.allocations.iter().all(|part| part.node() >= cluster.nodes.len()) {
             return;
         }

@@ -53,7 +53,7 @@ struct Log {
     trace: TraceBuilder,
     max_procs: Option<i64>,
     max_nodes: Option<i64>,
-    /// By number of processors.
+    /// By number of processors, which is quicker to look up than a whole shape.
     shapes: FxHashMap<i64, ShapeId>,
     /// Jobs that were preempted have a line for each part, beside the one for the whole.
     has_summaries: bool,
