@@ -31,8 +31,8 @@ class Input:
     def __init__(self, opened: _engine.Input) -> None:
         self._opened = opened
 
-    def run(self, policy: str | Policy | None = None, set: Settings | None = None, seed: int = 0) -> Run:
-        """Simulates a built-in policy, or your own."""
+    def run(self, policy: str | Policy | None = None, set: Settings | None = None, seed: int | None = None) -> Run:
+        """Simulates a built-in policy, or your own. Without a seed, it takes the link's or else 0."""
         if policy is None or isinstance(policy, str):
             return Run(self._opened.run(policy, _pairs(set), seed))
         simulation = self._begin(set, seed)
@@ -64,7 +64,7 @@ class Input:
         """When the waiting jobs will start, or with `submit="-p gpu -t 60"` one that is not submitted yet."""
         return self._ask("forecast", set, options)
 
-    def _begin(self, settings: Settings | None, seed: int) -> _engine.Simulation:
+    def _begin(self, settings: Settings | None, seed: int | None) -> _engine.Simulation:
         return self._opened.begin(_pairs(settings), seed)
 
     def _ask(self, command: str, settings: Settings | None, options: Mapping[str, object]) -> Answer:

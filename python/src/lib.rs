@@ -47,8 +47,9 @@ fn interruptibly<T: Send + 'static>(
     })
 }
 
-fn scenario(policy: Option<&str>, settings: Vec<(String, String)>, seed: u64) -> Scenario {
-    let base = policy.into_iter().fold(Scenario::default().seed(seed), Scenario::policy);
+fn scenario(policy: Option<&str>, settings: Vec<(String, String)>, seed: Option<u64>) -> Scenario {
+    let seeded = seed.into_iter().fold(Scenario::default(), Scenario::seed);
+    let base = policy.into_iter().fold(seeded, Scenario::policy);
     settings.iter().fold(base, |scenario, (key, value)| scenario.set(key, value))
 }
 
@@ -67,13 +68,17 @@ impl Input {
         py: Python,
         policy: Option<&str>,
         settings: Vec<(String, String)>,
-        seed: u64,
+        seed: Option<u64>,
     ) -> PyResult<Run> {
         let (input, scenario) = (self.0.clone(), scenario(policy, settings, seed));
         interruptibly(py, move |stop| input.stopping_on(stop).run(&scenario)).map(Run)
     }
 
-    fn begin(&self, settings: Vec<(String, String)>, seed: u64) -> PyResult<stepping::Simulation> {
+    fn begin(
+        &self,
+        settings: Vec<(String, String)>,
+        seed: Option<u64>,
+    ) -> PyResult<stepping::Simulation> {
         self.0.begin(&scenario(None, settings, seed)).map(Into::into).map_err(refused)
     }
 

@@ -38,6 +38,13 @@ def test_a_run_is_that_of_the_command_and_of_its_link(log):
     assert ElementTree.fromstring(run._repr_svg_()).tag.endswith("svg")
 
 
+def test_a_link_keeps_its_seed_unless_another_is_given(log):
+    digest = [log.run(set={"jitter_s": 600}, seed=seed).summary["digest"] for seed in (0, 3)]
+    shared = schedarium.open(log.run(set={"jitter_s": 600}, seed=3).link())
+    assert digest[0] != digest[1]
+    assert [shared.run(seed=0).summary["digest"], shared.run().summary["digest"]] == digest
+
+
 def test_questions_give_the_json_of_their_commands(log):
     assert log.compare("fcfs", "easy") == command("compare", "example:backfill", "--policy=fcfs", "--policy=easy")
     assert log.sweep({"load": [1, 1.1]}, seeds=2) == command("sweep", "example:backfill", "--vary=load=1,1.1", "--seeds=2")

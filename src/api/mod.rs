@@ -36,23 +36,27 @@ pub struct Input(Arc<Opened>);
 
 /// A policy, its settings and a seed. The default is the input as it is, under the policy that fits it.
 #[derive(Clone, Debug, Default)]
-pub struct Scenario(RunSpec);
+pub struct Scenario {
+    spec: RunSpec,
+    /// Otherwise a link keeps its own seed.
+    has_seed: bool,
+}
 
 impl Scenario {
     /// With a built-in policy, by its name.
     pub fn policy(self, name: &str) -> Scenario {
-        Scenario(RunSpec { policy: Some(name.into()), ..self.0 })
+        Scenario { spec: RunSpec { policy: Some(name.into()), ..self.spec }, ..self }
     }
 
     /// With a setting, as `--set` takes it.
     pub fn set(mut self, key: &str, value: impl ToString) -> Scenario {
-        self.0.set.set(key, value);
+        self.spec.set.set(key, value);
         self
     }
 
     /// With this seed for all that is random.
     pub fn seed(self, seed: u64) -> Scenario {
-        Scenario(RunSpec { seed, ..self.0 })
+        Scenario { spec: RunSpec { seed, ..self.spec }, has_seed: true }
     }
 }
 
@@ -64,10 +68,10 @@ impl Input {
     }
 
     /// Simulates a built-in policy. A link's or a scenario file's own run is what the scenario changes.
-    pub fn run(&self, Scenario(own): &Scenario) -> Result<Run> {
+    pub fn run(&self, Scenario { spec: own, has_seed }: &Scenario) -> Result<Run> {
         let saved = self.0.saved_run().cloned().unwrap_or_default();
         let saved = own.policy.as_ref().map_or_else(|| saved.clone(), |name| saved.under(name));
-        let seed = if own.seed == 0 { saved.seed } else { own.seed };
+        let seed = if *has_seed { own.seed } else { saved.seed };
         let spec = RunSpec { set: saved.set.overlaid(&own.set), seed, digest: None, ..saved };
         self.run_of(self.0.simulate(&spec))
     }

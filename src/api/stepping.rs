@@ -113,7 +113,10 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    pub(super) fn new(input: &Input, Scenario(spec): &Scenario) -> model::Result<Simulation> {
+    pub(super) fn new(
+        input: &Input,
+        Scenario { spec, .. }: &Scenario,
+    ) -> model::Result<Simulation> {
         if spec.policy.is_some() {
             return Err(model::Error::usage(
                 "a policy of your own takes the place of a built-in one, so name none",
