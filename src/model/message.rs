@@ -18,8 +18,8 @@ pub struct Error {
     unknown_format: bool,
     /// For a table that could be read if the user mapped its columns: where to start.
     mappings: Vec<Mapping>,
-    /// How many bytes at the end of `cause` are advice for the command line.
-    advice_bytes: u32,
+    /// Where `cause` ends with options for the command line: the same without them.
+    bare_cause: Option<Box<str>>,
 }
 
 impl Error {
@@ -31,7 +31,7 @@ impl Error {
             usage: false,
             unknown_format: false,
             mappings: Vec::new(),
-            advice_bytes: 0,
+            bare_cause: None,
         }
     }
 
@@ -60,13 +60,12 @@ impl Error {
     }
 
     pub fn with_options_to_try(self, advice: &str) -> Error {
-        Error { cause: self.cause + advice, advice_bytes: advice.len() as u32, ..self }
+        Error { bare_cause: Some(self.cause.as_str().into()), cause: self.cause + advice, ..self }
     }
 
     /// For the page, which has a form for them.
-    pub fn without_options(mut self) -> Error {
-        self.cause.truncate(self.cause.len() - std::mem::take(&mut self.advice_bytes) as usize);
-        self
+    pub fn without_options(self) -> Error {
+        Error { cause: self.bare_cause.map_or(self.cause, String::from), bare_cause: None, ..self }
     }
 
     pub fn with_mappings(self, mappings: Vec<Mapping>) -> Error {

@@ -9,6 +9,12 @@ use std::io::{BufRead, Read};
 /// A schedule keeps all of a machine's tasks on one line, so this is generous.
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
+/// `String::from_utf8_lossy`, after the strict check, which is much the quicker.
+#[inline]
+pub(super) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
+}
+
 pub struct Lines<'a> {
     text: &'a mut dyn BufRead,
     pub(super) lines_above: u64,
@@ -82,9 +88,7 @@ impl<'a> Lines<'a> {
                     (spilled.strip_suffix(b"\n").unwrap_or(&spilled), 0)
                 }
             };
-            let text =
-                str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
-            let mut from = 0;
+            let (text, mut from) = (text_of(bytes), 0);
             memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).each_in_batches(
                 |end| {
                     let line = text[from..end].trim_end_matches('\r');

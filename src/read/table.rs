@@ -221,9 +221,7 @@ pub struct Row<'a, 'b> {
 impl Row<'_, '_> {
     pub fn text(&self, column: Column) -> Cow<'_, str> {
         let cell = column.0.and_then(|index| self.record.get(index)).unwrap_or_default();
-        let cell = cell.trim_ascii();
-        // The strict check is much the quicker.
-        str::from_utf8(cell).map_or_else(|_| String::from_utf8_lossy(cell), Cow::from)
+        super::lines::text_of(cell.trim_ascii())
     }
 
     /// The spaces before the cell's text.
