@@ -1,4 +1,4 @@
-//! A small random cluster with queues, priorities and rules between pods, read as a user's file is.
+//! Small Kubernetes clusters, read as a user's file is. One is random, with queues, priorities and rules between pods.
 
 use crate::engine::{Session, read_file};
 use crate::kinds::Dataset;
@@ -65,7 +65,31 @@ pub fn dataset(rng: &mut Rng) -> Dataset {
     let mut items = Vec::from(["a", "b", "c"].map(|name| queue(name, rng)));
     items.extend([("n1", 0), ("n2", 4), ("n3", 2)].map(node));
     items.extend((0..64).map(|number| job(number, rng)));
+    open(items).dataset
+}
+
+fn open(items: Vec<Value>) -> Session {
     let text = json!({ "items": items }).to_string();
     let file = read_file("", &mut text.as_bytes(), 0, &Settings::default(), &mut |_| ());
-    Session::of_files(vec![file.unwrap()]).unwrap().dataset
+    Session::of_files(vec![file.unwrap()]).unwrap()
+}
+
+#[test]
+fn a_snapshot_opens_on_its_recent_pods_only_if_an_old_one_would_squeeze_them() {
+    let pod = |(number, made): (usize, String)| {
+        json!({
+            "kind": "Pod", "metadata": { "name": number.to_string(), "creationTimestamp": made },
+            "spec": { "nodeName": "n", "containers": [{ "resources": { "requests": { "cpu": 1 } } }] },
+            "status": { "phase": "Running", "startTime": made },
+        })
+    };
+    let opening_hour = |oldest: &str| {
+        let recent = (1..8).map(|hour| format!("2026-01-05T0{hour}:00:00Z"));
+        let pods = [oldest.to_owned()].into_iter().chain(recent).enumerate().map(pod);
+        let window = open(pods.collect()).input_view().scene(0).first_window;
+        window.map(|window| window.from.as_seconds() / 3600.0)
+    };
+    // Three quarters of the pods came from 2:00 to 7:00, and a quarter of that time is added as a margin.
+    assert_eq!(opening_hour("2025-01-05T00:00:00Z"), Some(365.0 * 24.0 + 0.75));
+    assert_eq!(opening_hour("2026-01-05T00:00:00Z"), None);
 }

@@ -4,6 +4,7 @@
 use super::amounts::{TresTable, Weights};
 use super::calendar::Calendar;
 use super::classes::{Class, Classes};
+use super::node_sets::islands;
 use super::params::*;
 use super::request::{Need, Request};
 use super::rules::Rulebook;
@@ -186,18 +187,9 @@ impl Site {
     fn find_islands(&mut self) {
         let used: IndexSet<usize, FxBuildHasher> =
             self.requests.iter().map(|request| request.partition).collect();
-        let pools = &mut self.partitions;
-        for (position, &own) in used.iter().enumerate() {
-            let earlier = || used.iter().take(position).copied();
-            let neighbours =
-                earlier().filter(|&it| !pools[it].nodes.is_disjoint(&pools[own].nodes));
-            let joined: Vec<usize> = neighbours.map(|neighbour| pools[neighbour].island).collect();
-            pools[own].island = own;
-            for other in earlier() {
-                if joined.contains(&pools[other].island) {
-                    pools[other].island = own;
-                }
-            }
+        let nodes: Vec<&NodeSet> = used.iter().map(|&own| &self.partitions[own].nodes).collect();
+        for (&own, island) in used.iter().zip(islands(&nodes)) {
+            self.partitions[own].island = used[island];
         }
     }
 
