@@ -23,6 +23,18 @@ fn tasks_spread_unless_each_node_has_its_count() {
 }
 
 #[test]
+fn a_job_with_gpus_and_a_count_of_tasks_takes_the_first_node_and_not_the_fullest() {
+    let conf = "NodeName=n[1-2] CPUs=8 Gres=gpu:2\nPartitionName=all Nodes=ALL";
+    let nodes = |cells| {
+        site(&[(0, 900, 900, 4, "SubmitLine=sbatch -w n2 job"), (10, 60, 60, 2, cells)], conf)
+            .column("nodes")
+    };
+    assert_eq!(nodes("AllocTRES=gres/gpu=1; SubmitLine=sbatch -c 2 job"), "n2 n2");
+    assert_eq!(nodes("AllocTRES=gres/gpu=1; SubmitLine=sbatch -n 1 -c 2 job"), "n2 n1");
+    assert_eq!(nodes("SubmitLine=sbatch -n 1 -c 2 job"), "n2 n2");
+}
+
+#[test]
 fn a_total_of_gpus_is_kept_exact() {
     let conf =
         "NodeName=n1 CPUs=4 Gres=gpu:1\nNodeName=n2 CPUs=4 Gres=gpu:4\nPartitionName=all Nodes=ALL";

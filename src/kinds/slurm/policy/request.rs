@@ -79,6 +79,9 @@ pub struct Request {
     /// How its CPUs divide, where its parts may differ in size.
     pub spread: Option<Spread>,
     pub task_cpu_milli: i64,
+    /// For a job with GPUs, Slurm counts only the CPUs that its tasks could fill: at most so many.
+    /// `None` also where the log does not tell its tasks.
+    pub most_cpu_milli: Option<i64>,
     /// So many MiB for so many millicores, where its memory follows its CPUs.
     pub memory_rate: Option<(i64, i64)>,
     pub asked: Amounts,
@@ -117,10 +120,10 @@ impl Request {
                 cpu_milli = ((affordable / i128::from(mib)) as i64).max(self.task_cpu_milli);
             }
         }
-        if self.memory_rate.is_some() || self.spread.is_some() {
+        if self.memory_rate.is_some() || self.spread.is_some() || self.most_cpu_milli.is_some() {
             cpu_milli -= cpu_milli % self.task_cpu_milli;
         }
-        cpu_milli
+        cpu_milli.min(self.most_cpu_milli.unwrap_or(i64::MAX))
     }
 
     /// What the job holds, once its nodes are chosen.

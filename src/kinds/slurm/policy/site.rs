@@ -230,6 +230,8 @@ impl Site {
             fewest_nodes: totals[2].max(1) as usize,
             spread,
             task_cpu_milli: only.task_cpu_milli.unwrap_or(task_cpu_milli).max(1),
+            most_cpu_milli: (shape.gpus > 0 && spread.is_none() && only.task_cpu_milli.is_some())
+                .then_some(if only.has_equal_parts { shape.cpu_milli } else { i64::MAX }),
             memory_rate: (only.memory_follows_cpus && totals[1] > 0)
                 .then_some((totals[1], totals[0])),
             asked: self.tres.asked(shape, totals, &self.partitions[partition].billing),

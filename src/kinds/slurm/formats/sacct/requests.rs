@@ -29,7 +29,8 @@ pub fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result
     let is_same_on_more_nodes =
         asked.nodes.is_some() && asked.nodes < given.nodes && asked.memory_mib == given.memory_mib;
     only.memory_follows_cpus = line.has("mem-per-cpu") || is_same_on_more_nodes;
-    only.has_equal_parts = line.has("ntasks-per-node");
+    let has_one_node = line.count("ntasks") == Some(1) || line.count("nodes") == Some(1);
+    only.has_equal_parts = line.has("ntasks-per-node") || (has_one_node && line.has("ntasks"));
     only.spread = spread;
     only.billing = given.billing.or(asked.billing).map(|billing| billing as u32);
     only.counted = if given.counted.is_empty() { &asked.counted } else { &given.counted }.clone();
