@@ -218,7 +218,8 @@ fn on_a_small_space_it_finds_what_an_exhaustive_search_finds() {
     says(&all, "which is all that there are");
     assert!(all["tried"].as_u64().unwrap() >= 2 * some["tried"].as_u64().unwrap());
     assert!(all["options"][0]["changes"].is_array(), "{all:#}");
-    assert_eq!(some["options"][0]["changes"], all["options"][0]["changes"]);
+    // Only the ratios of the weights count, so two wordings may be one policy.
+    assert_eq!(some["options"][0]["by_seed"], all["options"][0]["by_seed"]);
 }
 
 #[test]

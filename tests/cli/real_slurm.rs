@@ -72,10 +72,11 @@ fn four_forms_of_one_dump_give_the_same_run() {
     refuses(&["run", &format!("{folder}/sacct-fixed.txt"), &conf], 1, "truncated");
 }
 
-/// The mean wait under each of eight seeds, and the waits' correlation with the dump's.
-fn eight_seeds(dump: &str, conf: &str) -> [Vec<f64>; 2] {
-    let runs: Vec<Value> =
-        (0..8).map(|seed| json(&["run", dump, conf, "--seed", &seed.to_string()])).collect();
+/// The mean wait under each of so many seeds, and the waits' correlation with the dump's.
+fn by_seed(dump: &str, conf: &str, seeds: u32) -> [Vec<f64>; 2] {
+    let run =
+        |seed: u32| json(&["run", dump, conf, "--ensemble", "1", "--seed", &seed.to_string()]);
+    let runs: Vec<Value> = (0..seeds).map(run).collect();
     ["/mean_wait_s", "/backtest/correlation"]
         .map(|key| runs.iter().map(|run| run.pointer(key).unwrap().as_f64().unwrap()).collect())
 }
@@ -108,9 +109,9 @@ fn one_dump_predicts_what_real_slurm_did_under_three_configurations() {
     let Some(folder) = real("slurm") else { return };
     let dump = format!("{folder}/w1-baseline/sacct.psv");
     let compare = |name: &str, label: &str| {
-        let [waits, correlations] = eight_seeds(&dump, &format!("{folder}/{name}/slurm.conf"));
+        let [waits, correlations] = by_seed(&dump, &format!("{folder}/{name}/slurm.conf"), 64);
         let (model, real) = (mean(&waits), mean(&real_waits(&format!("{folder}/{name}")).concat()));
-        assert!((model / real - 1.0).abs() <= 0.2, "{name}: {model} against {real}");
+        assert!((model / real - 1.0).abs() <= 0.12, "{name}: {model} against {real}");
         stated(&format!(
             "| {label} | {real:.1} s | {model:.1} s | {} |",
             signed_percent(model, real)
@@ -127,7 +128,7 @@ fn one_dump_predicts_what_real_slurm_did_under_three_configurations() {
         signed_percent(more_gpus, baseline),
         signed_percent(real_more_gpus, real_baseline)
     ));
-    assert!(with_real >= 0.75, "{with_real}");
+    assert!(with_real >= 0.85, "{with_real}");
     let [first, repeat] = real_waits(&format!("{folder}/w1-baseline"));
     let between_real = correlation(&first, &repeat);
     stated(&format!("real ones at {with_real:.2}, and two real runs at {between_real:.2}"));
@@ -167,7 +168,7 @@ fn a_cluster_with_features_and_gpus_is_replayed() {
         [values[0], values[7]]
     };
     let [waits, [least, most]] =
-        eight_seeds(Scratch::new(joined).path(), &format!("{folder}/slurm.conf")).map(range);
+        by_seed(Scratch::new(joined).path(), &format!("{folder}/slurm.conf"), 8).map(range);
     let real = 6_150_677.0 / 500.0;
     assert!(waits.iter().all(|wait| (wait / real - 1.0).abs() <= 0.1), "{waits:?}");
     assert!(least > 0.75, "{least}");

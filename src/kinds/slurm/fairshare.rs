@@ -2,9 +2,9 @@
 //! view of shares against use.
 
 use super::policy::params::*;
-use super::policy::{Bills, ROOT, decay_over};
+use super::policy::{Bills, Periods, ROOT, fading};
 use crate::model::units::{Unit, number, share};
-use crate::model::{Note, RunData, Series, Settings, Time};
+use crate::model::{Note, Outcome, RunData, Series, Settings, Time};
 use crate::report::palette::{self, BLUE, GREY, ORANGE};
 use crate::report::{Bar, BarCard, Chart, Line, Panels, Part};
 
@@ -25,6 +25,7 @@ pub fn settings_of(settings: &Settings) -> Settings {
         CALC_PERIOD,
         PAST_USAGE,
         USAGE_RESET,
+        LIMITS,
         FLAGS,
     ]
     .map(|param| param.key);
@@ -45,10 +46,7 @@ pub fn opening_usage(log: &RunData, problems: &mut Vec<Note>) -> Vec<([String; 3
     if accounting.associations.iter().all(|row| row.exported_usage.is_none()) {
         return Vec::new();
     }
-    let (end, rate) = (
-        log.run.span().to,
-        -libm::log(decay_over(Time::SECOND, &accounting.fairshare).max(f64::MIN_POSITIVE)),
-    );
+    let (end, rate) = (log.run.span().to, -fading(&accounting.fairshare));
     let kept = |time: Time| libm::exp(-(rate * (end - time).as_seconds()).min(600.0));
     if kept(log.workload.opening.unwrap_or_default()) < libm::exp2(-MOST_HALF_LIVES) {
         let message = "the log is longer than three half-lives of usage, so sshare says too little of its beginning. Usage starts at zero, and the log's first weeks make up for that";
@@ -56,12 +54,15 @@ pub fn opening_usage(log: &RunData, problems: &mut Vec<Note>) -> Vec<([String; 3
         return Vec::new();
     }
     let bills = Bills::new(log, &accounting.fairshare);
+    let periods = Periods::new(&accounting.fairshare, end, log.workload.clock);
     let mut own = vec![0.0; bills.tree().members.len()];
     for (index, attempt) in log.run.attempts.iter().enumerate() {
+        let has_ended = attempt.outcome != Outcome::Open;
+        let lost = if has_ended { periods.uncharged(attempt.span().length()) } else { Time::ZERO };
         let seconds = if rate > 0.0 {
-            (kept(attempt.end) - kept(attempt.start)) / rate
+            (kept(attempt.end - lost) - kept(attempt.start)) / rate
         } else {
-            attempt.span().length().as_seconds()
+            (attempt.span().length() - lost).as_seconds()
         };
         if let Some((member, billing)) = bills.of(index) {
             own[member] += billing as f64 / 1000.0 * seconds;

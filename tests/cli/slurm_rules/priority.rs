@@ -47,6 +47,24 @@ fn the_children_of_an_account_with_its_parents_share_compete_above_it() {
 }
 
 #[test]
+fn a_jobs_last_period_is_charged_only_where_limits_are_enforced() {
+    // Ana uses twice as much as Bo, but in jobs of which hardly any sees a period's end.
+    let mut jobs = Vec::from_iter((0..20).map(|turn| (10 * turn, 10, 60, 4, "")));
+    jobs.extend([
+        (200, 400, 400, 1, "User=bo; Account=shop"),
+        (600, 900, 900, 4, "User=cy; Account=farm"),
+        (700, 100, 100, 4, "User=bo; Account=shop; Start=1500"),
+        (701, 100, 100, 4, "Start=1600"),
+    ]);
+    let last_two = |enforced: &str| {
+        let starts = site(&jobs, &format!("AccountingStorageEnforce={enforced}\n{FAIR}")).starts();
+        starts.split_once(" 600 ").unwrap().1.to_owned()
+    };
+    assert_eq!(last_two("limits"), "1500 1600");
+    assert_eq!(last_two("associations"), "1600 1500");
+}
+
+#[test]
 fn a_nice_job_gives_way() {
     let jobs = [
         (0, 100, 100, 4, ""),

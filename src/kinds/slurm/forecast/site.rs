@@ -7,9 +7,6 @@ use crate::model::{Cluster, ClusterData, Run, RunData, Span, Time};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// The log's usage is decayed in so many steps at most, of at least an hour.
-const STEPS: i64 = 400;
-
 /// A node that is away stays away, since nothing says when it will be back.
 pub fn cluster(snapshot: &Snapshot, stated: &Cluster) -> Cluster {
     let (mut cluster, now, workload) = (stated.clone(), snapshot.now(), snapshot.workload());
@@ -62,17 +59,11 @@ pub fn usage(snapshot: &Snapshot) -> Vec<([String; 3], f64)> {
         so_far.end = attempt.end.min(now);
         run.push(so_far, log.run.allocations_of(index));
     }
-    let length = run.span().length();
-    let steps = (length.0 / Time::seconds(3600).0).clamp(1, STEPS);
     let so_far = RunData { run: Arc::new(run), ..log.clone() };
     let bills = Bills::new(&so_far, &accounting.fairshare);
-    let users =
-        || bills.tree().members.iter().enumerate().filter(|(_, (_, member))| member.is_user);
-    let mut amounts = Vec::new();
-    bills.replay(Time(length.0 / steps), |_, shares| {
-        amounts = users().map(|(position, _)| shares.usage(position)).collect();
-    });
-    usage = users().map(|(_, (name, _))| name.clone()).zip(amounts).collect();
+    let users = bills.tree().members.iter().enumerate().filter(|(_, (_, member))| member.is_user);
+    let mut shares = bills.replay(so_far.run.span().length(), |_, _| {});
+    usage = users.map(|(position, (name, _))| (name.clone(), shares.usage(position))).collect();
     usage.retain(|(_, amount)| *amount > 0.0);
     usage
 }

@@ -1,10 +1,15 @@
 //! Whom the attempts of a finished run are billed to, by the same rules as while it is simulated.
 
 use super::amounts::BILLING;
+use super::seconds;
 use super::shares::{Shares, Tree};
 use super::site::Site;
 use super::usage::{Periods, opening_shares};
 use crate::model::{RunData, Settings, Time};
+
+/// Each period reads every member's meter. To keep within so many, a long log of many users gets longer periods.
+const MOST_READINGS: usize = 20_000_000;
+const FEWEST_PERIODS: usize = 2000;
 
 pub struct Bills<'a> {
     data: &'a RunData,
@@ -41,19 +46,30 @@ impl<'a> Bills<'a> {
         Some((class.member, (amounts[BILLING] as f64 * class.usage_factor) as i64))
     }
 
-    /// Shows the shares at the end of each priority period, or of each `step` if that is longer.
-    pub fn replay(&self, step: Time, mut look: impl FnMut(Time, &mut Shares)) {
-        let (span, mut shares) = (self.data.run.span(), opening_shares(&self.site, self.settings));
-        let mut periods = Periods::new(self.settings, span.from, self.data.workload.clock)
-            .no_shorter_than(step, self.settings);
-        for (time, starts, attempt) in self.data.run.changes() {
-            while let Some((end, decay)) = periods.close(time) {
-                shares.close_period(end, decay);
-                look(end, &mut shares);
+    /// The shares after the run's last whole priority period. `look` sees them after each period,
+    /// but no more often than every `step`.
+    pub fn replay(&self, step: Time, mut look: impl FnMut(Time, &mut Shares)) -> Shares {
+        let RunData { run, workload, .. } = self.data;
+        let (span, mut shares) = (run.span(), opening_shares(&self.site, self.settings));
+        let most_periods = (MOST_READINGS / self.tree().members.len()).max(FEWEST_PERIODS);
+        let mut periods = Periods::new(self.settings, span.from, workload.clock)
+            .no_shorter_than(Time::seconds(seconds(span.length()) / most_periods as i64));
+        let mut next_look = span.from;
+        for (time, starts, attempt) in run.changes() {
+            while let Some(period) = periods.close(time) {
+                shares.close_period(&period);
+                let end = periods.due - periods.length;
+                if end >= next_look {
+                    look(end, &mut shares);
+                    next_look = end + step;
+                }
             }
             if let Some((member, billing)) = self.of(attempt) {
-                shares.change_rate(member, if starts { billing } else { -billing }, time);
+                let (start, sign) =
+                    (seconds(run.attempts[attempt].start), if starts { 1 } else { -1 });
+                shares.charge(member, billing, &periods.charge(start, sign, time));
             }
         }
+        shares
     }
 }

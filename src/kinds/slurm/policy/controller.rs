@@ -15,6 +15,7 @@ use super::rules::Rule;
 use super::select::{Taken, choose_among};
 use super::shares::Shares;
 use super::site::Site;
+use super::usage::Periods;
 use super::{Seconds, seconds};
 use crate::kernel::State;
 use crate::model::{Cluster, JobId, NodeIx, Settings, Term, Time, Via};
@@ -55,6 +56,7 @@ pub struct Controller {
     pub machines: Machines,
     pub limits: Limits,
     pub shares: Shares,
+    pub periods: Periods,
     pub preemption: Preemption,
     /// By attempt.
     pub running: FxHashMap<usize, Running>,
@@ -73,7 +75,12 @@ pub struct Controller {
 }
 
 impl Controller {
-    pub fn new(site: Rc<Site>, cluster: &Cluster, settings: &Settings) -> Controller {
+    pub fn new(
+        site: Rc<Site>,
+        periods: Periods,
+        cluster: &Cluster,
+        settings: &Settings,
+    ) -> Controller {
         let nodes = cluster.nodes.len();
         let mut admission = Admission::default();
         admission.accrues_always = has_flag(settings, "accrue_always");
@@ -86,6 +93,7 @@ impl Controller {
             machines: Machines::new(nodes, site.needs.len()),
             limits: Limits::new(site.clone(), settings.text(&LIMITS) == "safe"),
             shares: super::usage::opening_shares(&site, settings),
+            periods,
             preemption: Preemption::new(settings),
             running: FxHashMap::default(),
             available: site.partitions[site.partitions.len() - 1].nodes.clone(),
@@ -319,12 +327,10 @@ impl Controller {
             limit: running.limit,
             usage_factor: class.usage_factor,
         };
-        self.limits.count(&class.rules, &holding, sign, state.now());
-        self.shares.change_rate(
-            class.member,
-            sign * (amounts[BILLING] as f64 * class.usage_factor) as i64,
-            state.now(),
-        );
+        let charge = self.periods.charge(running.start, sign, state.now());
+        self.limits.count(&class.rules, &holding, &charge);
+        let billing = (amounts[BILLING] as f64 * class.usage_factor) as i64;
+        self.shares.charge(class.member, billing, &charge);
         for &(licence, count) in &request.licences {
             self.licences_used[licence] += sign * count;
         }

@@ -1,12 +1,12 @@
 //! What the jobs under each limit hold, and whether one more would pass it.
 
+use super::Seconds;
 use super::amounts::{Amounts, NODE, UNIT};
+use super::meter::{Charge, Meter, Period};
 use super::rules::{Counter, Rule, Rules};
-use super::shares::Meter;
 use super::site::Site;
-use super::{Seconds, seconds};
 use crate::model::slurm::Measure;
-use crate::model::{Allocation, NodeIx, Time};
+use crate::model::{Allocation, NodeIx};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -134,8 +134,9 @@ impl Limits {
         })
     }
 
-    /// A job starts (`sign` is 1) or ends (−1).
-    pub fn count(&mut self, rules: &Rules, job: &Holding, sign: i64, now: Time) {
+    /// A job starts or ends.
+    pub fn count(&mut self, rules: &Rules, job: &Holding, charge: &Charge) {
+        let sign = charge.sign;
         for &position in &rules.running_counters {
             let (tres, tally) =
                 (self.site.rulebook.counters[position].tres, &mut self.tallies[position]);
@@ -147,7 +148,7 @@ impl Limits {
                     timed.recent += amount;
                     timed.recent_starts += i128::from(amount) * i128::from(job.start);
                 }
-                timed.used.change_rate((amount as f64 * job.usage_factor) as i64, now);
+                timed.used.charge((job.amounts[tres] as f64 * job.usage_factor) as i64, charge);
             } else if tres == NODE {
                 for part in job.parts {
                     let jobs = tally.nodes.entry(part.node()).or_default();
@@ -164,18 +165,18 @@ impl Limits {
     }
 
     /// Time ahead is counted down only here, and at each job's end.
-    pub fn close_period(&mut self, now: Time, decay: f64) {
-        let (before, period) = (i128::from(self.period), seconds(now));
+    pub fn close_period(&mut self, period: &Period) {
+        let before = i128::from(self.period);
         for &position in &self.timed {
             let tally = &mut self.tallies[position];
             if let Some(timed) = &mut tally.timed {
                 let since = i128::from(tally.held - timed.recent) * before + timed.recent_starts;
-                timed.ahead -= i128::from(tally.held) * i128::from(period) - since;
+                timed.ahead -= i128::from(tally.held) * i128::from(period.end) - since;
                 (timed.recent, timed.recent_starts) = (0, 0);
-                timed.used.close_period(now, decay);
+                timed.used.close(period);
             }
         }
-        self.period = period;
+        self.period = period.end;
     }
 
     /// The counter that keeps one more waiting job from gaining age; otherwise the job is counted.

@@ -13,6 +13,7 @@ mod controller;
 mod limits;
 mod machines;
 mod main_pass;
+mod meter;
 mod node_sets;
 pub mod params;
 mod plan;
@@ -31,7 +32,7 @@ mod usage;
 
 pub use bills::Bills;
 pub use shares::ROOT;
-pub use usage::decay_over;
+pub use usage::{Periods, fading};
 
 use crate::kernel::{Pass, Policy, State, Trigger};
 use crate::model::{Annex, Cause, JobId, Outcome, Rng, Standing, Time};
@@ -46,7 +47,6 @@ use site::Site;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use timers::Timers;
-use usage::Periods;
 
 pub const ENTRY: Entry = Entry {
     name: "slurm",
@@ -74,9 +74,8 @@ struct Slurm {
     main: MainPass,
     backfill: Option<Backfill>,
     timers: Timers,
-    periods: Periods,
     /// The end of the last period, if priorities have not been worked out since.
-    unpriced: Option<Time>,
+    unpriced: Option<Seconds>,
     /// Jobs that became eligible since the last pass.
     arrivals: Vec<JobId>,
     /// Jobs that lost their nodes: when they may return, and their new places in the order of submission.
@@ -100,13 +99,13 @@ impl Slurm {
         let origin = setup.workload.jobs.first().map(|job| job.submit).unwrap_or_default();
         let period = 60 * settings.number(&params::CALC_PERIOD) as usize;
         let first_end = origin + Time::seconds(rng.below(period) as i64);
+        let periods = Periods::new(settings, first_end, setup.workload.clock);
         let is_future = site.jobs.resumed.is_some();
         Slurm {
-            books: Controller::new(site, setup.cluster, settings),
+            books: Controller::new(site, periods, setup.cluster, settings),
             main: MainPass::new(settings),
             backfill: Backfill::new(settings, is_future),
             timers: Timers::new(settings, origin, rng),
-            periods: Periods::new(settings, first_end, setup.workload.clock),
             unpriced: None,
             arrivals: Vec::new(),
             requeued: FxHashMap::default(),
@@ -125,10 +124,10 @@ impl Slurm {
         if self.books.queue.is_empty() {
             self.timers.skip_idle(now);
         }
-        while let Some((end, decay)) = self.periods.close(now) {
-            self.books.shares.close_period(end, decay);
-            self.books.limits.close_period(end, decay);
-            self.unpriced = Some(end);
+        while let Some(period) = self.books.periods.close(now) {
+            self.books.shares.close_period(&period);
+            self.books.limits.close_period(&period);
+            self.unpriced = Some(period.end);
             if !self.books.queue.is_empty() {
                 self.timers.note_news(now);
             }
@@ -275,7 +274,7 @@ impl Slurm {
             // With nothing running, new priorities cannot make room, and waking for them would never end.
             let may_change = !self.books.running.is_empty()
                 || (self.books.limits.has_budgets() && now < self.last_end + LONGEST_STANDSTILL);
-            times[4] = may_change.then_some(self.periods.due);
+            times[4] = may_change.then_some(self.books.periods.due);
             times[5] = Some(self.timers.next_due());
             times[6] = site.calendar.changes.get(self.changes_made).map(|change| change.0);
         }
@@ -337,7 +336,7 @@ impl Policy for Slurm {
         let now = state.now();
         self.catch_up(now);
         if let Some(end) = self.unpriced.take() {
-            self.books.reprice(seconds(end));
+            self.books.reprice(end);
         }
         let before = self.progress_so_far();
         if self.books.sound_alarms(state) {

@@ -1,6 +1,6 @@
 //! The tree of accounts and users, their decaying usage, and each user's fair-share factor.
 
-use crate::model::Time;
+use super::meter::{Charge, Meter, Period};
 use crate::model::slurm::Association;
 use indexmap::IndexMap;
 use std::sync::Arc;
@@ -131,33 +131,6 @@ fn user_key(user: &str) -> &str {
     if user.is_empty() { "?" } else { user }
 }
 
-/// Billing seconds that decay period by period.
-#[derive(Clone, Copy, Default)]
-pub struct Meter {
-    /// As of the last period.
-    pub total: f64,
-    /// Thousandths billed now.
-    rate: i64,
-    /// Since the last period, up to `counted_until`.
-    recent: f64,
-    counted_until: Time,
-}
-
-impl Meter {
-    pub fn change_rate(&mut self, change: i64, now: Time) {
-        if self.rate != 0 {
-            self.recent += self.rate as f64 * (now - self.counted_until).0 as f64 * 1e-9;
-        }
-        (self.rate, self.counted_until) = (self.rate + change, now);
-    }
-
-    /// All usage, the period's own included, is multiplied by `decay`.
-    pub fn close_period(&mut self, now: Time, decay: f64) {
-        self.change_rate(0, now);
-        self.total = (self.total + std::mem::take(&mut self.recent)) * decay;
-    }
-}
-
 #[derive(Clone)]
 pub struct Shares {
     tree: Arc<Tree>,
@@ -179,14 +152,13 @@ impl Shares {
         Shares { factors: vec![0.0; meters.len()], meters, tree, dampening, is_stale: true }
     }
 
-    /// A job starts, with thousandths of billing above 0, or ends.
-    pub fn change_rate(&mut self, user: usize, billing: i64, now: Time) {
-        self.meters[user].change_rate(billing, now);
+    pub fn charge(&mut self, user: usize, billing: i64, charge: &Charge) {
+        self.meters[user].charge(billing, charge);
     }
 
-    pub fn close_period(&mut self, now: Time, decay: f64) {
+    pub fn close_period(&mut self, period: &Period) {
         for meter in &mut self.meters {
-            meter.close_period(now, decay);
+            meter.close(period);
         }
         self.is_stale = true;
     }
@@ -315,11 +287,11 @@ mod tests {
         let users = [["a", "a1", ""], ["a", "a2", ""], ["b", "b1", ""]];
         let tree = Arc::new(Tree::new(&[], users.into_iter()));
         let members = users.map(|user| tree.find(user));
-        let mut shares = Shares::new(tree, &[], dampening);
-        for (member, rate) in members.into_iter().zip(usage) {
-            shares.change_rate(member, rate, Time::ZERO);
+        let mut opening = vec![0.0; tree.members.len()];
+        for (member, used) in members.into_iter().zip(usage) {
+            opening[member] = used as f64;
         }
-        shares.close_period(Time::SECOND, 1.0);
+        let mut shares = Shares::new(tree, &opening, dampening);
         members.map(|member| shares.factor(member))
     }
 

@@ -257,7 +257,7 @@ impl Reading<'_> {
         let (enforced, mode) = (self.text("AccountingStorageEnforce"), self.text("PreemptMode"));
         if enforced.contains("safe") || enforced.contains("all") {
             self.settings.set(LIMITS.key, "safe");
-        } else if is_whole && !enforced.contains("limits") {
+        } else if (is_whole || !enforced.is_empty()) && !enforced.contains("limits") {
             self.settings.set(LIMITS.key, "off");
         }
         if !mode.is_empty() {
