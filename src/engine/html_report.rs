@@ -7,7 +7,7 @@ use crate::draw::html::{Page, WIDTH};
 use crate::draw::sheet::Frame;
 use crate::model::units::duration;
 use crate::model::{Clock, Note, Span};
-use crate::report::metric::{EFFECT, EFFECT_HIGH, EFFECT_LOW, MEAN_WAIT};
+use crate::report::metric::{EFFECT, EFFECT_HIGH, EFFECT_LOW, MEAN_WAIT, WAIT_AFTER};
 use crate::report::usage::UsageQuery;
 use crate::report::{Figure, Report, Section, Table, effect_text};
 use crate::scenario::advice::Advice;
@@ -65,7 +65,7 @@ impl Comparison<'_> {
     fn what_ifs(&self, subject: &RunView, page: &mut Page) {
         let is_a_baseline = |view: &RunView| {
             let mut baselines = self.runs.iter().map(|other| &other.report.baseline_digest);
-            view.report.of(EFFECT).is_none()
+            view.report.of(WAIT_AFTER).is_none()
                 && baselines.any(|digest| digest.is_some() && *digest == view.report.digest)
         };
         let others =
