@@ -100,7 +100,9 @@ fn plan(session: &Session, prepared: &Prepared, seeds: Option<usize>) -> Option<
         .0
         .retain(|key, _| key == JITTER.key || generator.iter().any(|param| param.key == key));
     let jobs = log.as_ref().map_or(&prepared.workload, |log| &log.workload);
-    let (is_what_if, jitter) = (spec != baseline, session.jitter_for(&spec));
+    let is_what_if = spec != baseline;
+    let jitter =
+        if is_what_if { session.what_if_jitter_for(&spec) } else { session.jitter_for(&spec) };
     let is_modelled = session.dataset.kind.about().is_twin && jitter.is_none();
     if !jobs.has_waits() || !prepared.workload.has_waits() || !(is_what_if || is_modelled) {
         return None;

@@ -139,4 +139,14 @@ impl Session {
         );
         if is_random { None } else { scenario::sweep::usual_jitter(&self.dataset) }
     }
+
+    /// The same for the two sides of a what-if. Under a policy with seeds of its own, these still share
+    /// the log's exact ties, and one lucky tie would pass for an effect.
+    pub fn what_if_jitter_for(&self, spec: &RunSpec) -> Option<f64> {
+        let resolution = || {
+            let usual = scenario::sweep::usual_jitter(&self.dataset);
+            usual.and(self.dataset.kind.about().resolution_s)
+        };
+        self.jitter_for(spec).or_else(resolution)
+    }
 }

@@ -33,6 +33,8 @@ pub struct About {
     /// Its policy models the system that wrote the log. So the log is shown first, and a what-if is
     /// stated against a simulation that changes nothing.
     pub is_twin: bool,
+    /// Seconds to which its logs cut their times, where what-ifs should not rest on the ties that this makes.
+    pub resolution_s: Option<f64>,
     /// It has an `outlook`, and a calendar for maintenance.
     pub looks_ahead: bool,
     /// Whether a run of this policy with these settings depends on its seed by itself.
@@ -57,6 +59,7 @@ impl About {
         exports: export::OF_QUEUES,
         groups: &SERVERS,
         is_twin: false,
+        resolution_s: None,
         looks_ahead: false,
         is_random: |_, _| false,
         draws_jobs: false,

@@ -42,7 +42,8 @@ fn no_job_starts_whose_limit_would_reach_into_a_maintenance() {
         let (report, jobs) = run(all);
         assert_eq!(hours(&jobs, "start_s"), [0, 7, 14, 14, 20]);
         has(&report, json!({"violations": 0, "attempts": 5}));
-        has(&report["effect"], json!({"mean_wait_s": 6480, "low_pct": null, "high_pct": null}));
+        has(&report["effect"], json!({"low_pct": null, "high_pct": null}));
+        assert_eq!(report["effect"]["mean_wait_s"].as_f64().unwrap().round(), 6480.0);
         says(&report, "all 2 nodes for 4 h");
     }
     let jobs = run("maintenance_nodes=n1").1;

@@ -231,13 +231,29 @@ fn a_real_dump_of_three_days_is_measured_over_those_days() {
 }
 
 #[test]
+fn a_what_if_does_not_rest_on_the_order_within_a_second() {
+    // Two jobs come in one second. The mean wait is 1,000 s with the long one first, and else about 3 s.
+    let log = Scratch::new(
+        "JobID|User|Submit|Start|End|State|Timelimit|NCPUS\n\
+         1|a|0|0|3000|COMPLETED|1:00:00|1\n2|b|0|3000|3010|COMPLETED|1:00:00|1\n\
+         3|a|9000|9000|9010|COMPLETED|1:00:00|1\n",
+    );
+    let conf = Scratch::new("NodeName=n1 CPUs=1\nPartitionName=p Nodes=n1\n");
+    let baseline = |options: &[&str]| json(&[&["run", log.path(), conf.path()], options].concat());
+    assert!(baseline(&[])["backtest"]["ensemble_error_pct"].as_f64().unwrap().abs() < 1.0);
+    let what_if = baseline(&["--set", "group.n.count=2"]);
+    let wait = what_if["effect"]["baseline_mean_wait_s"].as_f64().unwrap();
+    assert!((200.0..800.0).contains(&wait), "{wait}");
+}
+
+#[test]
 fn the_effect_of_a_gpu_node_is_that_of_real_slurm() {
     let Some(folder) = real("slurm/w1-baseline") else { return };
     let files = ["sacct.psv", "slurm.conf"].map(|name| format!("{folder}/{name}"));
     let report = json(&["run", &files[0], &files[1], "--set", "group.gpu.count=3"]);
-    // Real Slurm gave −30%.
+    // The mean of eight real runs on each side gave −26%.
     assert!(
-        (report["effect"]["change_pct"].as_f64().unwrap() + 30.0).abs() < 5.0,
+        (report["effect"]["change_pct"].as_f64().unwrap() + 26.0).abs() < 5.0,
         "{}",
         report["effect"]
     );

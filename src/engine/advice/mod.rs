@@ -133,7 +133,7 @@ impl Adviser {
 
     pub fn trial(&self, session: &Session, Task { choice, seed }: &Task) -> Result<Trial> {
         let mut spec = RunSpec { seed: *seed, ..self.spec(session, choice)? };
-        if let Some(jitter) = session.jitter_for(&self.base) {
+        if let Some(jitter) = session.what_if_jitter_for(&self.base) {
             spec.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string());
         }
         let run = session.start(&spec)?.finish()?;

@@ -47,6 +47,7 @@ const ABOUT: About = About {
     examples: examples::EXAMPLES,
     columns: columns::COLUMNS,
     is_twin: true,
+    resolution_s: Some(1.0),
     looks_ahead: true,
     is_random: |name, _| name == policy::ENTRY.name,
     configuration: Some(&proposed::Files),
