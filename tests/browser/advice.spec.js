@@ -16,7 +16,7 @@ const PATIENT = { timeout: 240_000 };
 test.describe.configure({ timeout: 600_000 });
 
 test("an option can be saved and opened, and travels in the link and the report", async ({ page, browser }) => {
-  await ask(page, { Goal: "mean wait under 1 min", "Change only": "weight_job_size, weight_fairshare" });
+  await ask(page, { Goal: "mean wait under 1 min", "Change only": "priority" });
   await search(page);
   await expect(page.locator(".verdict")).toContainText("Option 1 comes closest", PATIENT);
   const [found, sentence] = [await answer(page), await page.locator(".option li").first().textContent()];
