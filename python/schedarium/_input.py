@@ -32,7 +32,7 @@ class Input:
         self._opened = opened
 
     def run(self, policy: str | Policy | None = None, set: Settings | None = None, seed: int | None = None) -> Run:
-        """Simulates a built-in policy, or your own. Without a seed, it takes the link's or else 0."""
+        """Simulates a built-in policy, or your own. Without a seed, a built-in one takes its link's."""
         if policy is None or isinstance(policy, str):
             return Run(self._opened.run(policy, _pairs(set), seed))
         simulation = self._begin(set, seed)

@@ -113,12 +113,8 @@ fn plan(session: &Session, prepared: &Prepared, seeds: Option<usize>) -> Option<
     let mut runs = Vec::new();
     for step in 0..seeds as u64 {
         for side in &sides {
-            let mut run = RunSpec { seed: side.seed.wrapping_add(step), ..side.clone() };
-            if let Some(jitter) = jitter
-                && step > 0
-            {
-                run.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string());
-            }
+            let run = RunSpec { seed: side.seed.wrapping_add(step), ..side.clone() };
+            let run = run.jittered(jitter.filter(|_| step > 0));
             let known = session.cache.member(&run);
             runs.push((run, known));
         }

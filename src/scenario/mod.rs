@@ -24,6 +24,7 @@ pub use prepare::{Prepared, fitting_policies, prepare};
 pub use settings::offered;
 
 use crate::model::{Period, Proposal, Settings};
+use crate::what_if::jobs::JITTER;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -146,6 +147,14 @@ impl Scenario {
 }
 
 impl RunSpec {
+    /// With its arrivals delayed by up to so many seconds, unless it has a delay of its own.
+    pub fn jittered(mut self, seconds: Option<f64>) -> RunSpec {
+        if let Some(seconds) = seconds {
+            self.set.0.entry(JITTER.key.into()).or_insert(seconds.to_string());
+        }
+        self
+    }
+
     pub fn of_policy(name: &str) -> RunSpec {
         RunSpec { policy: Some(name.to_owned()), ..RunSpec::default() }
     }

@@ -4,7 +4,6 @@ use super::{Input, RunSpec};
 use crate::kinds::Dataset;
 use crate::model::{Error, Result};
 use crate::report::{Grid, MAX_SWEEP_RUNS};
-use crate::what_if::jobs::JITTER;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub const POLICY_KEY: &str = "policy";
@@ -92,11 +91,7 @@ impl Sweep {
     pub fn repeats(runs: &[RunSpec], seeds: usize, jitter: Option<f64>) -> Result<Sweep> {
         let vary = vec![("Run".to_owned(), runs.iter().map(RunSpec::label).collect())];
         Sweep::of_cells(&[], Grid { id: String::new(), vary, seeds }, |_, cell| {
-            let mut spec = runs[cell].clone();
-            if let Some(jitter) = jitter {
-                _ = spec.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string());
-            }
-            spec
+            runs[cell].clone().jittered(jitter)
         })
     }
 

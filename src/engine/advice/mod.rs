@@ -17,7 +17,6 @@ use crate::scenario::advice::{Brief, Choice, Space, Step, Task, Terms, Trial};
 use crate::scenario::sweep::POLICY_KEY;
 use crate::scenario::{self, RunSpec};
 use crate::what_if::changes::{Change, Knob, Present};
-use crate::what_if::jobs::JITTER;
 use crate::what_if::purchase::{self, NodeOffer};
 use judge::Judge;
 
@@ -132,10 +131,8 @@ impl Adviser {
     }
 
     pub fn trial(&self, session: &Session, Task { choice, seed }: &Task) -> Result<Trial> {
-        let mut spec = RunSpec { seed: *seed, ..self.spec(session, choice)? };
-        if let Some(jitter) = session.what_if_jitter_for(&self.base) {
-            spec.set.0.entry(JITTER.key.into()).or_insert(jitter.to_string());
-        }
+        let spec = RunSpec { seed: *seed, ..self.spec(session, choice)? };
+        let spec = spec.jittered(session.what_if_jitter_for(&self.base));
         let run = session.start(&spec)?.finish()?;
         match run.report.of(VIOLATIONS) {
             Some(1.0..) => Err(Error::input("a run failed its audit, so no advice can rest on it")),
