@@ -7,8 +7,8 @@ use super::{parallel, print, save};
 use crate::engine::{Comparison, RunView};
 use crate::model::{Error, Result, Settings};
 use crate::report::{Results, Section};
-use crate::scenario::sweep::{Sweep, usual_jitter};
-use crate::scenario::{self, RunSpec};
+use crate::scenario::sweep::Sweep;
+use crate::scenario::{self, Delays, RunSpec};
 use serde_json::{Value, json};
 
 /// Those named; or else those of the link; or else the usual policy, and with `all` every other that fits.
@@ -128,7 +128,7 @@ pub fn compare(opened: &Opened, args: &CompareArgs, json: bool) -> Result<String
         runs: views.iter().collect(),
     };
     let repeat = |seeds| {
-        let sweep = Sweep::repeats(&specs, seeds, usual_jitter(&opened.session.dataset))?;
+        let sweep = Sweep::repeats(&specs, seeds, Delays::of(&opened.session.dataset).usual)?;
         parallel::sweep(opened, &sweep, &(0..sweep.runs.len()).collect::<Vec<_>>())
     };
     let (repeats, repeated_baseline) =

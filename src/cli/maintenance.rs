@@ -4,6 +4,7 @@ use super::args::RunArgs;
 use super::inputs::Opened;
 use super::{compare, parallel, print, save};
 use crate::model::{Error, Result};
+use crate::scenario::Delays;
 use crate::scenario::windows::{Cost, Log, USUAL_STEP_HOURS, Window, WindowSearch};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -32,13 +33,15 @@ pub fn maintenance(opened: &Opened, args: &MaintenanceArgs, json: bool) -> Resul
         clock: workload.clock,
         flow: workload.steady_flow(),
         jobs: workload.jobs.len() as f64,
+        delays: Delays::of(&opened.session.dataset),
     };
     let base = args.run.spec(opened.saved_run())?;
     let base = WindowSearch::base(&base, args.nodes.as_deref(), args.hours);
     if opened.session.check(&WindowSearch::base(&Default::default(), Some("all"), None)).is_err() {
         return Err(Error::input("a maintenance is planned on a Slurm log, and this is none"));
     }
-    let mut search = WindowSearch::new(&base, log, args.every, args.run.ensemble.map(usize::from))?;
+    let mut search =
+        WindowSearch::new(&base, &log, args.every, args.run.ensemble.map(usize::from))?;
     // A wrong setting is refused before anything runs.
     opened.session.start(&search.spec(&search.windows[0]))?;
     while let specs @ [_, ..] = &search.next()[..] {

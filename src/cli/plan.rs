@@ -5,8 +5,8 @@ use super::inputs::Opened;
 use super::{parallel, print, save};
 use crate::draw::standalone;
 use crate::model::Result;
-use crate::scenario::Goal;
-use crate::scenario::sizing::Sizing;
+use crate::scenario::sizing::{Repeats, Sizing};
+use crate::scenario::{Delays, Goal};
 use serde_json::{Value, json};
 
 pub fn plan(opened: &Opened, args: &PlanArgs, json: bool) -> Result<String> {
@@ -16,11 +16,15 @@ pub fn plan(opened: &Opened, args: &PlanArgs, json: bool) -> Result<String> {
         &base,
         &opened.session.sizes(),
         args.group.as_deref(),
+        &Delays::of(&opened.session.dataset),
     )?;
     while let sizes @ [_, ..] = &sizing.next()[..] {
         let specs: Vec<_> = sizes.iter().map(|&size| sizing.spec(size)).collect();
         let reports = parallel::measure(opened, &specs);
         sizes.iter().zip(reports).try_for_each(|(&size, report)| sizing.record(size, report))?;
+    }
+    for outcome in parallel::measure(opened, &sizing.repeat_specs()) {
+        sizing.record_repeat(outcome);
     }
     if let Some((path, (plot, _))) = args.svg.as_ref().zip(sizing.plot(args.price)) {
         save(path, standalone(&plot.svg_for_print()).as_bytes())?;
@@ -49,6 +53,9 @@ pub fn plan(opened: &Opened, args: &PlanArgs, json: bool) -> Result<String> {
             .collect(),
     );
     let cost = size.zip(args.price).map(|(size, price)| size as f64 * price);
-    let document = json!({ "goal": args.goal, "setting": sizing.key, "met": size.is_some(), "size": size, "cost": cost, "findings": findings, "runs": runs.collect::<Value>() });
+    let repeats = sizing.repeats().map(|Repeats { seeds, met, range: [low, high] }| {
+        json!({ "seeds": seeds, "met": met, "low": low, "high": high })
+    });
+    let document = json!({ "goal": args.goal, "setting": sizing.key, "met": size.is_some(), "size": size, "cost": cost, "repeats": repeats, "findings": findings, "runs": runs.collect::<Value>() });
     Ok(format!("{document:#}"))
 }

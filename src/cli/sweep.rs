@@ -6,6 +6,7 @@ use super::inputs::Opened;
 use super::{parallel, print, save};
 use crate::model::{Error, Result};
 use crate::report::Results;
+use crate::scenario::Delays;
 use crate::scenario::sweep::{self, Sweep};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -37,6 +38,7 @@ pub fn sweep(traces: &[Opened], args: &SweepArgs, json: bool) -> Result<String> 
         &base,
         vary.collect::<Result<_>>()?,
         args.seeds,
+        &Delays::of(&opened.session.dataset),
         |spec, policy| Some(spec.under(policy)),
     )?;
     let each = sweep.runs.len();

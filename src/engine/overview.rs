@@ -46,7 +46,7 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
         recorded,
         sizes: session.sizes(),
         flow: input.map(|input| input.trace.workload.steady_flow()).unwrap_or_default(),
-        jitter: scenario::sweep::usual_jitter(&session.dataset),
+        delays: scenario::Delays::of(&session.dataset),
         results: dataset.record().and_then(|record| serde_json::to_string(record.results()?).ok()),
         embedded: session.embedded_inputs().ok(),
         policies: fitting

@@ -6,7 +6,7 @@ use crate::generate::Example;
 use crate::kinds::{self, Dataset, registry};
 use crate::model::{Error, Period, Result, Settings};
 use crate::report::Report;
-use crate::scenario::{self, Input, MAX_EMBEDDED_BYTES, RunSpec};
+use crate::scenario::{self, Delays, Input, MAX_EMBEDDED_BYTES, RunSpec};
 use crate::what_if::hardware;
 
 pub struct Session {
@@ -137,16 +137,11 @@ impl Session {
             policy,
             &self.dataset.defaults.overlaid(&spec.set),
         );
-        if is_random { None } else { scenario::sweep::usual_jitter(&self.dataset) }
+        if is_random { None } else { Delays::of(&self.dataset).usual }
     }
 
-    /// The same for the two sides of a what-if. Under a policy with seeds of its own, these still share
-    /// the log's exact ties, and one lucky tie would pass for an effect.
+    /// The same for the two sides of a what-if.
     pub fn what_if_jitter_for(&self, spec: &RunSpec) -> Option<f64> {
-        let resolution = || {
-            let usual = scenario::sweep::usual_jitter(&self.dataset);
-            usual.and(self.dataset.kind.about().resolution_s)
-        };
-        self.jitter_for(spec).or_else(resolution)
+        self.jitter_for(spec).or_else(|| Delays::of(&self.dataset).against_ties(spec))
     }
 }

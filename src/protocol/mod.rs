@@ -19,7 +19,7 @@ use crate::report::{
     BarCard, Chart, Colouring, Graph, Key, Mark, Report, Row, Section, Table, TileSpec, TrackIx,
 };
 use crate::scenario::advice::{Advice, Brief};
-use crate::scenario::{Input, RunSpec};
+use crate::scenario::{Delays, Input, RunSpec};
 use serde::{Deserialize, Serialize};
 
 /// Names the recorded history (always 0) or a simulated run.
@@ -265,8 +265,7 @@ pub struct Overview {
     pub sizes: Vec<(String, u64)>,
     /// When jobs arrive.
     pub flow: Span,
-    /// Seconds, for repeats.
-    pub jitter: Option<f64>,
+    pub delays: Delays,
     /// The JSON of a sweep, if that is what is open.
     pub results: Option<String>,
     /// All inputs with their contents, if they are small enough for a link.

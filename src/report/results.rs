@@ -127,20 +127,19 @@ impl Results {
     }
 
     /// Those worth comparing.
-    pub fn main_metrics(&self) -> impl Iterator<Item = &Figure> {
+    pub fn main_metrics(&self) -> impl Iterator<Item = &Figure> + Clone {
         self.metrics
             .iter()
             .filter(|figure| figure.headline && figure.better != super::Better::Neither)
     }
 
-    /// For a sweep in which some cell's seeds all gave one schedule.
+    /// For a sweep in which some cell's seeds all gave the same figures.
     pub fn same_seeds_note(&self) -> Option<String> {
-        let mut cells =
-            self.runs.chunk_by(|a, b| index(a) / self.grid.seeds == index(b) / self.grid.seeds);
-        let is_same = cells.any(|runs| {
-            runs.len() > 1 && runs.iter().all(|run| run["digest"] == runs[0]["digest"])
-        });
-        is_same.then(|| "Rows without ± gave one schedule under every seed, so they say nothing about chance. Set jitter_s, say to 60, to delay arrivals at random.".into())
+        let is_steady = |cell: usize| {
+            let mut all = self.main_metrics().map(|figure| self.values(cell, &figure.key));
+            all.clone().any(|values| values.len() > 1) && all.all(|values| are_alike(&values))
+        };
+        (0..self.grid.cells()).any(is_steady).then(|| "Rows without ± gave the same figures under every seed, so they say nothing about chance. Set jitter_s, say to 60, to delay arrivals at random.".into())
     }
 
     /// A row for each cell: the means, with their 95% intervals if there are several seeds.
@@ -203,11 +202,16 @@ impl Results {
 
 pub const MAX_SWEEP_RUNS: usize = 100_000;
 
+/// Within a ten-thousandth, which no printed figure shows.
+fn are_alike(values: &[f64]) -> bool {
+    values.iter().all(|value| (value - values[0]).abs() <= 1e-4 * values[0].abs())
+}
+
 fn interval(figure: &Figure, values: &[f64]) -> Cell {
     match values.len() {
         0 => Cell::default(),
         // Runs without any chance in them have no interval to give.
-        _ if values.iter().all(|&value| value == values[0]) => figure.unit.format(values[0]).into(),
+        _ if are_alike(values) => figure.unit.format(mean(values)).into(),
         _ => {
             format!("{} ± {}", figure.unit.format(mean(values)), figure.unit.format(margin(values)))
                 .into()

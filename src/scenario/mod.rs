@@ -1,6 +1,7 @@
 //! What a user chose: the inputs, and the runs to make of them. Links carry exactly this.
 
 pub mod advice;
+mod delays;
 pub mod file;
 mod goal;
 
@@ -17,6 +18,7 @@ pub mod windows;
 #[cfg(target_arch = "wasm32")]
 pub use crate::parts::custom::constants;
 pub use crate::parts::custom::{CONSTANT, NAME as CUSTOM};
+pub use delays::Delays;
 pub use goal::Goal;
 #[cfg(not(target_arch = "wasm32"))]
 pub use prepare::checked;

@@ -1,9 +1,10 @@
 //! The fewest nodes that meet a goal. More nodes do not always shorten waits, so the search goes
-//! on below the first size that passes.
+//! on below the first size that passes. That size may owe its place to luck, so it is then run under
+//! further seeds.
 
-use super::{Goal, RunSpec};
+use super::{Delays, Goal, RunSpec};
 use crate::draw::plot::{Axis, Curve, Plot, Point};
-use crate::model::units::{Unit, counted, number};
+use crate::model::units::{Unit, counted, number, signed_percent};
 use crate::model::{Error, Result};
 use crate::report::metric::{DROPPED, FINISHED};
 use crate::report::{Cell, Figure, Report, Table, palette};
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 const CHECKED_BELOW: u64 = 6;
 /// The search gives up at this many times the size that it began with.
 const MOST_GROWTH: u64 = 64;
+const FURTHER_SEEDS: u64 = 8;
 
 #[derive(Clone)]
 pub struct Sizing {
@@ -23,8 +25,22 @@ pub struct Sizing {
     pub key: String,
     pub noun: String,
     start: u64,
+    /// The run at that size changes nothing, so it can be held against the log.
+    starts_as_logged: bool,
     /// `None` for a size that cannot be run at all.
     pub tried: BTreeMap<u64, Option<Report>>,
+    /// Of arrivals under the further seeds, in seconds.
+    delay: Option<f64>,
+    /// The goal's figure under each of those seeds.
+    repeats: Vec<f64>,
+}
+
+/// How the least size fares under further seeds.
+pub struct Repeats {
+    pub seeds: usize,
+    pub met: usize,
+    /// Of the goal's figure.
+    pub range: [f64; 2],
 }
 
 impl Sizing {
@@ -35,6 +51,7 @@ impl Sizing {
         base: &RunSpec,
         sizes: &[(String, u64)],
         group: Option<&str>,
+        delays: &Delays,
     ) -> Result<Sizing> {
         let found = match group {
             Some(group) => sizes
@@ -47,6 +64,8 @@ impl Sizing {
         let (key, size) =
             found.ok_or_else(|| Error::usage("this input has no machines to size"))?;
         let start = base.set.0.get(&key).and_then(|size| size.parse().ok()).unwrap_or(size).max(1);
+        let starts_as_logged =
+            base.set.is_empty() && base.proposed.is_empty() && sizes.iter().any(|it| it.0 == key);
         let noun = if key == PROCESSORS.key {
             "processor".into()
         } else {
@@ -58,7 +77,10 @@ impl Sizing {
             key,
             noun,
             start,
+            starts_as_logged,
             tried: BTreeMap::new(),
+            delay: delays.against_ties(base).or(delays.usual),
+            repeats: Vec::new(),
         })
     }
 
@@ -115,6 +137,50 @@ impl Sizing {
                 .filter(|size| !self.tried.contains_key(size))
                 .collect(),
         }
+    }
+
+    /// Once the search is over: the least size under further seeds.
+    pub fn repeat_specs(&self) -> Vec<RunSpec> {
+        let Some(best) = self.best() else { return Vec::new() };
+        let seeded = |step| RunSpec { seed: self.base.seed.wrapping_add(step), ..self.spec(best) };
+        (1..=FURTHER_SEEDS).map(|step| seeded(step).jittered(self.delay)).collect()
+    }
+
+    /// A run that fails, or lacks the figure, is a miss.
+    pub fn record_repeat(&mut self, outcome: Result<Report>) {
+        let figure = outcome.and_then(|report| Ok(self.goal.figure(&report)?.value));
+        self.repeats.push(figure.unwrap_or(f64::NAN));
+    }
+
+    /// `None` where the seeds had nothing to change, and so say nothing about chance.
+    pub fn repeats(&self) -> Option<Repeats> {
+        let (values, own) = (self.repeats.iter().copied(), self.figure(self.best()?)?.value);
+        let range = [values.clone().reduce(f64::min)?, values.clone().reduce(f64::max)?];
+        let met = values.filter(|&value| self.goal.is_met_by(value)).count();
+        (self.delay.is_some() || range != [own; 2]).then_some(Repeats {
+            seeds: self.repeats.len(),
+            met,
+            range,
+        })
+    }
+
+    fn how_sure(&self) -> Option<String> {
+        let Repeats { seeds, met, range } = self.repeats()?;
+        let [least, most] = range.map(|value| Some(self.figure(self.start)?.unit.format(value)));
+        let gives = if least == most { least? } else { format!("from {} to {}", least?, most?) };
+        let outcome = match met == seeds {
+            true => "under all of them.".into(),
+            false => format!("under {met} of them, so leave a margin."),
+        };
+        Some(format!(
+            "Under {seeds} further seeds that size gives {gives}, and meets the goal {outcome}"
+        ))
+    }
+
+    fn against_the_log(&self) -> Option<String> {
+        let today = self.tried.get(&self.start).filter(|_| self.starts_as_logged)?.as_ref()?;
+        let error = signed_percent(today.value("backtest.error_pct")?);
+        Some(format!("At today's size, the simulated mean wait is {error} against the log."))
     }
 
     pub fn figure(&self, size: u64) -> Option<&Figure> {
@@ -226,6 +292,7 @@ impl Sizing {
             nodes(best),
             gives(best).unwrap_or_default()
         )];
+        sentences.extend(self.how_sure().into_iter().chain(self.against_the_log()));
         let failing: Vec<String> = self
             .tried
             .range(best..)

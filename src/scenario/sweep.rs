@@ -1,7 +1,6 @@
 //! Grids of runs, in an order that depends on nothing but the grid, so that shards always agree.
 
-use super::{Input, RunSpec};
-use crate::kinds::Dataset;
+use super::{Delays, Input, RunSpec};
 use crate::model::{Error, Result};
 use crate::report::{Grid, MAX_SWEEP_RUNS};
 use xxhash_rust::xxh3::xxh3_64;
@@ -59,6 +58,7 @@ impl Sweep {
         base: &RunSpec,
         vary: Vec<(String, Vec<String>)>,
         seeds: usize,
+        delays: &Delays,
         under: impl Fn(&RunSpec, &str) -> Option<RunSpec>,
     ) -> Result<Sweep> {
         for (position, (key, values)) in vary.iter().enumerate() {
@@ -73,10 +73,12 @@ impl Sweep {
             grid.values(cell)
                 .filter(|(key, _)| *key != POLICY_KEY)
                 .for_each(|(key, value)| spec.set.set(key, value));
-            let Some((_, policy)) = grid.values(cell).find(|(key, _)| *key == POLICY_KEY) else {
-                return spec;
-            };
-            under(&spec, policy).unwrap_or(RunSpec { policy: Some(policy.to_owned()), ..spec })
+            if let Some((_, policy)) = grid.values(cell).find(|(key, _)| *key == POLICY_KEY) {
+                spec = under(&spec, policy)
+                    .unwrap_or(RunSpec { policy: Some(policy.to_owned()), ..spec });
+            }
+            let delay = delays.against_ties(&spec).filter(|_| seeds > 1);
+            spec.jittered(delay)
         })
     }
 
@@ -118,13 +120,4 @@ impl Sweep {
             format!("{:016x}", xxh3_64(serde_json::json!([sources, runs]).to_string().as_bytes()));
         Ok(Sweep { grid: Grid { id, ..grid }, runs })
     }
-}
-
-/// A minute, or half the mean gap between arrivals if that is less; none if jobs do not arrive over time.
-pub fn usual_jitter(dataset: &Dataset) -> Option<f64> {
-    let jobs = &Some(&dataset.simulable().ok()?.trace.workload)
-        .filter(|workload| workload.has_times())?
-        .jobs;
-    let gap = (jobs.last()?.submit - jobs.first()?.submit).as_seconds() / jobs.len() as f64;
-    Some(((gap / 2.0).min(60.0) * 1e4).round() / 1e4).filter(|&jitter| jitter > 0.0)
 }

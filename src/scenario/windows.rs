@@ -1,7 +1,7 @@
 //! The cheapest time in a week for a maintenance. Every start is tried under the same seeds. The
 //! cheapest owes some of its place to luck, so its cost is then measured again under fresh ones.
 
-use super::RunSpec;
+use super::{Delays, RunSpec};
 use crate::model::units::{self, counted, duration, number, signed_percent};
 use crate::model::{Clock, Error, Result, Span, Time};
 use crate::report::metric::MEAN_WAIT;
@@ -18,11 +18,11 @@ const SEEDS: [f64; 2] = [3.0, 8.0];
 const MOST_NAMED: usize = 4;
 
 /// The log that is searched.
-#[derive(Clone, Copy)]
 pub struct Log {
     pub clock: Clock,
     pub flow: Span,
     pub jobs: f64,
+    pub delays: Delays,
 }
 
 #[derive(Clone)]
@@ -41,6 +41,8 @@ pub struct WindowSearch {
     week: Time,
     step: Time,
     seeds: usize,
+    /// Of arrivals, in seconds.
+    delay: Option<f64>,
     pub windows: Vec<Window>,
     /// By seed, the fresh ones too.
     baselines: Vec<Baseline>,
@@ -77,7 +79,7 @@ impl WindowSearch {
     }
 
     /// `base` says which nodes, and for how long.
-    pub fn new(base: &RunSpec, log: Log, every_hours: u32, seeds: Option<usize>) -> Result<Self> {
+    pub fn new(base: &RunSpec, log: &Log, every_hours: u32, seeds: Option<usize>) -> Result<Self> {
         if !24u32.is_multiple_of(every_hours) || seeds == Some(1) {
             return Err(Error::usage(
                 "the hours between starts must divide 24, and an interval needs two seeds or more",
@@ -111,6 +113,7 @@ impl WindowSearch {
             step,
             seeds: seeds
                 .unwrap_or((JOBS_FOR_A_START / log.jobs).clamp(SEEDS[0], SEEDS[1]) as usize),
+            delay: log.delays.against_ties(base),
             windows,
             baselines: Vec::new(),
         })
@@ -145,7 +148,8 @@ impl WindowSearch {
         for step in done..done + seeds {
             let own = windows.iter().map(|&position| self.spec(&self.windows[position]));
             let seed = self.base.seed.wrapping_add(step as u64);
-            specs.extend(own.chain([self.baseline()]).map(|spec| RunSpec { seed, ..spec }));
+            let seeded = |spec| RunSpec { seed, ..spec }.jittered(self.delay);
+            specs.extend(own.chain([self.baseline()]).map(seeded));
         }
         specs
     }

@@ -74,7 +74,9 @@ test("sizing in the page gives the command line's answer", async ({ page }) => {
   await openExample(page, "backfill");
   await tab(page, "Size");
   await page.getByRole("button", { name: "Find the size" }).click();
-  await expect(page.locator(".verdict")).toContainText(cli("plan", "example:backfill", "--goal", "p95 wait under 1 h").findings[0].message);
+  const { findings, repeats } = cli("plan", "example:backfill", "--goal", "p95 wait under 1 h");
+  expect(repeats.seeds).toBe(8);
+  await expect(page.locator(".verdict")).toContainText(findings.map(({ message }) => message).join(" "));
   await expect(page.locator(".picture")).toContainText("goal");
 });
 

@@ -155,7 +155,36 @@ fn a_plan_finds_the_least_size_or_says_that_there_is_none() {
     );
     let workers =
         json(&["plan", "example:memory", "--goal", "makespan under 30 min", "--group", "worker"]);
-    has(&workers, json!({"met": true, "setting": "group.worker.count"}));
+    has(&workers, json!({"met": true, "setting": "group.worker.count", "repeats": null}));
+}
+
+#[test]
+fn a_plan_says_how_often_its_size_holds_under_other_seeds() {
+    // As logged, the short job comes just before the long one, and one processor will do.
+    let jobs = [(1, 0, 1), (2, 1, 1000), (3, 5000, 1)].map(|(id, submit, length)| {
+        format!("{id} {submit} 0 {length} 1 -1 -1 1 {length} -1 1 1 1 1 1 1 -1 -1\n")
+    });
+    let log = Scratch::new(format!("; MaxProcs: 2\n{}", jobs.concat()));
+    let plan = |goal: &str| json(&["plan", log.path(), "--goal", goal]);
+    let lucky = plan("longest wait under 10 s");
+    has(&lucky, json!({"size": 1}));
+    has(&lucky["repeats"], json!({"seeds": 8, "low": 0.0}));
+    assert!((1..8).contains(&lucky["repeats"]["met"].as_u64().unwrap()), "{lucky}");
+    assert!(lucky["repeats"]["high"].as_f64().unwrap() > 940.0);
+    assert!(lucky["findings"][1]["message"].as_str().unwrap().ends_with("so leave a margin."));
+    has(&plan("longest wait under 1 h")["repeats"], json!({"seeds": 8, "met": 8}));
+}
+
+#[test]
+fn a_plan_is_held_against_the_log_unless_something_else_changed() {
+    let log = Scratch::new(QUEUE);
+    let said = |options: &[&str]| {
+        json(&[&["plan", log.path(), "--goal", "mean wait under 1 s"], options].concat())["findings"]
+            .to_string()
+    };
+    // The log's waits sum to 247 s. Under `fcfs` the last job waits 147 s more.
+    assert!(said(&["--policy", "fcfs"]).contains("is +60% against the log"));
+    assert!(!said(&["--set", "load=2"]).contains("against the log"));
 }
 
 #[test]

@@ -126,3 +126,16 @@ fn a_sweep_is_drawn_as_lines_or_as_a_heat_map() {
         assert!(svg.matches("data-item").count() == 6 && svg.matches(shape).count() >= 6);
     }
 }
+
+#[test]
+fn the_seeds_of_a_slurm_sweep_do_not_share_the_logs_ties() {
+    let delays = |seeds| {
+        let sweep = ["sweep", "example:slurm", "--vary", "policy=slurm,easy", "--seeds", seeds];
+        let runs = json(&sweep)["runs"].take();
+        json!(
+            runs.as_array().unwrap().iter().map(|run| &run["set"]["jitter_s"]).collect::<Vec<_>>()
+        )
+    };
+    assert_eq!(delays("2"), json!(["1", "1", null, null]));
+    assert_eq!(delays("1"), json!([null, null]));
+}

@@ -63,7 +63,7 @@ impl Store {
     }
 
     fn repeat(self) {
-        let jitter = self.overview.get_untracked().and_then(|overview| overview.jitter);
+        let jitter = self.overview.get_untracked().and_then(|overview| overview.delays.usual);
         let sweep = Sweep::repeats(&untrack(|| self.repeated()), REPEATS, jitter);
         self.with_crew("Repeating the runs", async move |crew| {
             let begin = || self.studies.update(|studies| studies.noise = true);

@@ -12,8 +12,9 @@ use leptos::prelude::*;
 fn start(store: Store, base: RunSpec) -> Result<()> {
     let Some(overview) = store.overview.get_untracked() else { return Ok(()) };
     let (clock, jobs) = (overview.recorded.clock, overview.recorded.report.value("jobs"));
-    let log = Log { clock, flow: overview.flow, jobs: jobs.unwrap_or(1.0) };
-    let mut search = WindowSearch::new(&base, log, USUAL_STEP_HOURS, None)?;
+    let delays = overview.delays.clone();
+    let log = Log { clock, flow: overview.flow, jobs: jobs.unwrap_or(1.0), delays };
+    let mut search = WindowSearch::new(&base, &log, USUAL_STEP_HOURS, None)?;
     store.with_crew("Trying the week's windows", async move |crew| {
         while let specs @ [_, ..] = &search.next()[..] {
             let mut reports = vec![Report::default(); specs.len()];

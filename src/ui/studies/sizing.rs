@@ -15,7 +15,9 @@ fn sizes(store: Store) -> Vec<(String, u64)> {
 
 fn start(store: Store, plan: SizePlan) -> Result<()> {
     let goal = Goal::parse(&plan.goal)?;
-    let mut sizing = Sizing::new(goal, &plan.base, &sizes(store), Some(&plan.group))?;
+    let Some(overview) = store.overview.get_untracked() else { return Ok(()) };
+    let mut sizing =
+        Sizing::new(goal, &plan.base, &overview.sizes, Some(&plan.group), &overview.delays)?;
     store.with_crew("Trying sizes", async move |crew| {
         while let sizes @ [_, ..] = &sizing.next()[..] {
             let specs: Vec<_> = sizes.iter().map(|&size| sizing.spec(size)).collect();
@@ -23,6 +25,13 @@ fn start(store: Store, plan: SizePlan) -> Result<()> {
             store.studies.update(|studies| studies.size = Some(plan.clone()));
             store.sizing.set(Some(sizing.clone()));
         }
+        let repeats = sizing.repeat_specs();
+        let record = |_, outcome| {
+            sizing.record_repeat(outcome);
+            Ok(())
+        };
+        crew.measure(&repeats, record).await?;
+        store.sizing.set(Some(sizing));
         Ok(())
     });
     Ok(())

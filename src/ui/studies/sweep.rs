@@ -69,8 +69,8 @@ fn start(store: Store, plan: SweepPlan) -> Result<()> {
         let policy = overview.policies.iter().find(|policy| policy.name == name);
         policy.map(|policy| policy.applied_to(spec))
     };
-    let mut sweep =
-        Sweep::new(&inputs, &plan.base, vary.collect::<Result<_>>()?, plan.seeds, under)?;
+    let vary = vary.collect::<Result<_>>()?;
+    let mut sweep = Sweep::new(&inputs, &plan.base, vary, plan.seeds, &overview.delays, under)?;
     // Only the runs on what is open can be opened.
     let own_runs = sweep.runs.clone();
     let find = |wanted: &(String, u64)| {
