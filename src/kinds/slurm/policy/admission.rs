@@ -81,6 +81,7 @@ impl Controller {
                 lane.precedence = own.preempt_rank << 17
                     | u32::from(request.reservation.is_some()) << 16
                     | stated.tier.min(0xffff);
+                lane.partition = request.partition;
                 lane.gate = request
                     .reservation
                     .map_or(request.partition, |name| site.partitions.len() + name);

@@ -5,7 +5,7 @@ use super::seconds;
 use super::shares::{Shares, Tree};
 use super::site::Site;
 use super::usage::{Periods, opening_shares};
-use crate::model::{RunData, Settings, Time};
+use crate::model::{InBatches, RunData, Settings, Time};
 
 /// Each period reads every member's meter. To keep within so many, a long log of many users gets longer periods.
 const MOST_READINGS: usize = 20_000_000;
@@ -15,11 +15,15 @@ pub struct Bills<'a> {
     data: &'a RunData,
     settings: &'a Settings,
     site: Site,
+    by_attempt: Vec<Option<(u32, i64)>>,
 }
 
 impl<'a> Bills<'a> {
     pub fn new(data: &'a RunData, settings: &'a Settings) -> Bills<'a> {
-        Bills { data, settings, site: Site::new(&data.workload, &data.cluster, settings, 0) }
+        let site = Site::new(&data.workload, &data.cluster, settings, 0);
+        let mut by_attempt = Vec::with_capacity(data.run.attempts.len());
+        (0..data.run.attempts.len()).each_in_batches(|at| by_attempt.push(bill(&site, data, at)));
+        Bills { data, settings, site, by_attempt }
     }
 
     pub fn tree(&self) -> &Tree {
@@ -28,22 +32,7 @@ impl<'a> Bills<'a> {
 
     /// An attempt's member of the share tree, and its thousandths of billing.
     pub fn of(&self, attempt: usize) -> Option<(usize, i64)> {
-        let (site, parts) = (&self.site, self.data.run.allocations_of(attempt));
-        let job = &self.data.workload[self.data.run.attempts[attempt].job];
-        let partitions =
-            || site.requests_of(job.shape).map(|request| site.requests[request].partition);
-        let holds_it = |&partition: &usize| {
-            parts.iter().all(|part| site.partitions[partition].nodes.contains(part.node()))
-        };
-        let partition = partitions().find(holds_it).or(partitions().next())?;
-        let class = &site.classes[site.class_in(job, partition)];
-        let amounts = site.tres.held(
-            &site.shapes[job.shape.index()],
-            parts,
-            &self.data.cluster,
-            &site.partitions[partition].billing,
-        );
-        Some((class.member, (amounts[BILLING] as f64 * class.usage_factor) as i64))
+        self.by_attempt[attempt].map(|(member, billing)| (member as usize, billing))
     }
 
     /// The shares after the run's last whole priority period. `look` sees them after each period,
@@ -55,7 +44,7 @@ impl<'a> Bills<'a> {
         let mut periods = Periods::new(self.settings, span.from, workload.clock)
             .no_shorter_than(Time::seconds(seconds(span.length()) / most_periods as i64));
         let mut next_look = span.from;
-        for (time, starts, attempt) in run.changes() {
+        run.changes().each_in_batches(|(time, starts, attempt)| {
             while let Some(period) = periods.close(time) {
                 shares.close_period(&period);
                 let end = periods.due - periods.length;
@@ -69,7 +58,21 @@ impl<'a> Bills<'a> {
                     (seconds(run.attempts[attempt].start), if starts { 1 } else { -1 });
                 shares.charge(member, billing, &periods.charge(start, sign, time));
             }
-        }
+        });
         shares
     }
+}
+
+fn bill(site: &Site, data: &RunData, attempt: usize) -> Option<(u32, i64)> {
+    let parts = data.run.allocations_of(attempt);
+    let job = &data.workload[data.run.attempts[attempt].job];
+    let partitions = || site.requests_of(job.shape).map(|request| site.requests[request].partition);
+    let holds_it = |&partition: &usize| {
+        parts.iter().all(|part| site.partitions[partition].nodes.contains(part.node()))
+    };
+    let partition = partitions().find(holds_it).or(partitions().next())?;
+    let class = &site.classes[site.class_in(job, partition)];
+    let (shape, weights) = (&site.shapes[job.shape.index()], &site.partitions[partition].billing);
+    let amounts = site.tres.held(shape, parts, &data.cluster, weights);
+    Some((class.member as u32, (amounts[BILLING] as f64 * class.usage_factor) as i64))
 }

@@ -231,9 +231,15 @@ impl Machines {
             *count = strides * STRIDE;
         }
         while has_come(*count) {
-            set.insert(order[*count].1 as usize);
-            *count += 1;
-            if *count == (*known_prefixes + 1) * STRIDE {
+            let next_prefix = (*known_prefixes + 1) * STRIDE;
+            let come = order[*count..next_prefix.min(order.len())].iter();
+            let (words, mut reached) = (set.as_mut_slice(), *count);
+            for &(_, node) in come.take_while(|ready| ready.0 <= released) {
+                words[(node / usize::BITS) as usize] |= 1 << (node % usize::BITS);
+                reached += 1;
+            }
+            *count = reached;
+            if reached == next_prefix {
                 prefixes.resize_with(prefixes.len().max(*known_prefixes + 1), NodeSet::new);
                 prefixes[*known_prefixes].clone_from(set);
                 *known_prefixes += 1;

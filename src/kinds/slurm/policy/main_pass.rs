@@ -3,9 +3,9 @@
 
 use super::calendar::Access;
 use super::controller::{Controller, Tried};
-use super::node_sets::have_in_common;
+use super::node_sets::{have_in_common, set_to_common};
 use super::params::*;
-use super::queue::{Turn, Walk};
+use super::queue::{Lane, Turn, Walk};
 use super::seconds;
 use super::site::Site;
 use crate::kernel::State;
@@ -57,18 +57,21 @@ impl MainPass {
         self.met.resize(site.partitions.len(), 0);
         // A short pass counts every entry, those of closed partitions too, so it cannot leave a lane.
         let is_counted = !is_full;
+        let may_leave_lanes = !is_counted && self.partition_depth == usize::MAX;
         let (mut open_gates, mut depth, mut via) = (books.queue.gates, 0, Via::InOrder);
         // An array that has had a task passed over, with its partition.
         let mut refused = None;
         while open_gates > 0
             && let Some(turn) = self.walk.next(&books.queue)
         {
-            let (lane, partition) =
-                (&books.queue.lanes[turn.lane], books.request(turn.lane).partition);
-            let (gate, is_shortest) = (lane.gate, books.queue.entry(turn).limit <= lane.shortest);
-            let task = books.slot(turn).array.map(|array| (array, partition));
+            let (Lane { gate, partition, shortest, .. }, entry) =
+                (&books.queue.lanes[turn.lane], books.queue.entry(turn));
+            let (gate, partition, slot) = (*gate, *partition, entry.slot as usize);
+            let is_shortest = entry.limit <= *shortest;
+            let task = books.queue.slots[slot].array.map(|array| (array, partition));
             state.spend(10);
-            while !books.is_absent(books.slot(turn)) && (task.is_none() || task != refused) {
+            while !books.is_absent(&books.queue.slots[slot]) && (task.is_none() || task != refused)
+            {
                 refused = task.or(refused);
                 self.met[partition] += 1;
                 if self.met[partition] > self.partition_depth {
@@ -100,9 +103,9 @@ impl MainPass {
                         }
                     }
                 }
-                let has_no_hope = self.closed[gate]
-                    || (is_shortest && books.is_held(turn.lane, books.queue.entry(turn).limit));
-                if has_no_hope && !is_counted && self.partition_depth == usize::MAX {
+                if may_leave_lanes
+                    && (self.closed[gate] || (is_shortest && books.is_held(turn.lane, entry.limit)))
+                {
                     self.walk.leave_lane();
                 }
                 break;
@@ -140,8 +143,7 @@ impl MainPass {
         if books.resource_limit(turn.lane, limit).is_some() {
             return limited(books);
         }
-        self.allowed.clone_from(&self.open);
-        self.allowed.intersect_with(&request.nodes);
+        set_to_common(&mut self.allowed, &self.open, &request.nodes);
         if let Access::Closed(_) | Access::Early(_) =
             site.calendar.restrict(&mut self.allowed, request, pool, [now, now, limit])
         {

@@ -261,24 +261,21 @@ impl Slurm {
 
     fn next_alarm(&self, now: Time) -> Time {
         let site = &self.books.site;
-        let mut times = [
-            self.returning.first().map(|first| first.0),
-            self.withdrawals.first().map(|first| first.0),
-            site.jobs.withdrawn.get(self.withdrawn_arrived).map(|left| left.span.from),
-            self.books.preemption.next_alarm().map(Time::seconds),
-            None,
-            None,
-            None,
-        ];
+        let mut next = Time::NEVER;
+        let mut heed = |time: Option<Time>| next = next.min(time.unwrap_or(Time::NEVER));
+        heed(self.returning.first().map(|first| first.0));
+        heed(self.withdrawals.first().map(|first| first.0));
+        heed(site.jobs.withdrawn.get(self.withdrawn_arrived).map(|left| left.span.from));
+        heed(self.books.preemption.next_alarm().map(Time::seconds));
         if !self.books.queue.is_empty() {
             // With nothing running, new priorities cannot make room, and waking for them would never end.
             let may_change = !self.books.running.is_empty()
                 || (self.books.limits.has_budgets() && now < self.last_end + LONGEST_STANDSTILL);
-            times[4] = may_change.then_some(self.books.periods.due);
-            times[5] = Some(self.timers.next_due());
-            times[6] = site.calendar.changes.get(self.changes_made).map(|change| change.0);
+            heed(may_change.then_some(self.books.periods.due));
+            heed(Some(self.timers.next_due()));
+            heed(site.calendar.changes.get(self.changes_made).map(|change| change.0));
         }
-        times.into_iter().flatten().min().unwrap_or(Time::NEVER)
+        next
     }
 }
 

@@ -20,11 +20,26 @@ pub fn common<'a>(one: &'a NodeSet, other: &'a NodeSet) -> impl Iterator<Item = 
     })
 }
 
+/// Makes `nodes` those in both.
+#[inline]
+pub fn set_to_common(nodes: &mut NodeSet, one: &NodeSet, other: &NodeSet) {
+    nodes.grow(one.len());
+    nodes.as_mut_slice().iter_mut().zip(common_words(one, other)).for_each(|(to, bits)| *to = bits);
+}
+
 /// Whether so many nodes are in both. Most jobs need few, so this is quicker than counting all.
+#[inline]
 pub fn have_in_common(one: &NodeSet, other: &NodeSet, count: usize) -> bool {
-    let Some(last) = count.checked_sub(1) else { return true };
-    let any = common_words(one, other).fold(0, |any, bits| any | bits) != 0;
-    any && (last == 0 || common(one, other).nth(last).is_some())
+    let mut lacking = count;
+    for mut bits in common_words(one, other) {
+        while bits != 0 && lacking > 0 {
+            (bits, lacking) = (bits & (bits - 1), lacking - 1);
+        }
+        if lacking == 0 {
+            break;
+        }
+    }
+    lacking == 0
 }
 
 /// For each set, the last of those that it shares nodes with, directly or through others.

@@ -61,6 +61,7 @@ pub struct Lane {
     pub key: LaneKey,
     /// What comes before priority: the right to preempt, a reservation, then the partition's tier.
     pub precedence: u32,
+    pub partition: usize,
     /// What a blocked job of the lane closes: its partition, or its reservation.
     pub gate: usize,
     pub fixed_priority: f64,

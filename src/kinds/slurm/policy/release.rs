@@ -95,8 +95,15 @@ impl Releases {
         };
         let skips_ahead = self.trials_skip_ahead && trial.from > now;
         let gone = if skips_ahead { Due::by(trial.from) } else { Due::ALREADY };
+        // No test passes before enough nodes have room.
+        let soonest = match preempts {
+            true => Due::ALREADY,
+            false => machines.ready_on(request.need, trial.usable, request.fewest_nodes)?,
+        };
         let at_once = if skips_ahead || !preempts { None } else { test(machines, gone, false) };
-        if let Some(taken) = at_once.or_else(|| test(machines, gone, preempts)) {
+        if gone >= soonest
+            && let Some(taken) = at_once.or_else(|| test(machines, gone, preempts))
+        {
             return Some((trial.from, taken));
         }
         let ends = &machines.ends;
@@ -105,11 +112,7 @@ impl Releases {
         let matters = |end: &End| end.touches(trial.usable, state) && stays(end);
         let mut next = first + ends[first..].iter().position(matters)?;
         let base = site.round_down(ends[next].due.end(), FIRST_WINDOW) + FIRST_WINDOW;
-        // Batches that end before enough nodes have room fail, so the search begins with the last of them.
-        let soonest = match preempts {
-            true => Due::ALREADY,
-            false => machines.ready_on(request.need, trial.usable, request.fewest_nodes)?,
-        };
+        // The search begins with the last batch that may end before that.
         let spare = (soonest.end() - base - 1).max(FIRST_WINDOW);
         let mut window = match self.window_growth {
             0 => FIRST_WINDOW << (spare / FIRST_WINDOW).ilog2(),
@@ -126,7 +129,9 @@ impl Releases {
             if !self.lands_on_time && released.end() > trial.latest {
                 return None;
             }
-            if let Some(taken) = test(machines, released, preempts) {
+            if released >= soonest
+                && let Some(taken) = test(machines, released, preempts)
+            {
                 let on_chosen = taken.iter().flat_map(|offer| machines.tenants(offer.node));
                 let waited_for = on_chosen.filter(|tenant| {
                     tenant.due <= released && !is_victim(tenant.class, tenant.due)

@@ -7,14 +7,17 @@ use crate::model::{Error, Result};
 use crate::read::lines::Lines;
 use crate::read::problems::Problems;
 use crate::read::{Contents, cut_off};
+use smallvec::SmallVec;
 use std::borrow::Cow;
+use std::rc::Rc;
 
 /// Free text may hold line breaks; a row that is still short after so many lines is given up.
 const MAX_JOINED_LINES: u64 = 1000;
 const MAX_ROW_BYTES: usize = 1 << 20;
+const USUAL_CELLS: usize = 32;
 
 enum Cut {
-    At(String),
+    At(Rc<str>),
     /// The first character of each column.
     Widths(Vec<usize>),
 }
@@ -34,10 +37,9 @@ fn split<'a>(line: &'a str, delimiter: &str) -> Vec<Cow<'a, str>> {
         [separator] if is_quoted => {
             crate::read::table::cells(line, separator).into_iter().map(Cow::Owned).collect()
         }
-        // Cells are too short for a search that is made for long texts.
         [separator] => {
-            let (mut cells, mut from) = (Vec::with_capacity(32), 0);
-            for (at, _) in line.bytes().enumerate().filter(|byte| byte.1 == separator) {
+            let (mut cells, mut from) = (Vec::with_capacity(USUAL_CELLS), 0);
+            for at in memchr::memchr_iter(separator, line.as_bytes()) {
                 cells.push(Cow::Borrowed(&line[std::mem::replace(&mut from, at + 1)..at]));
             }
             cells.push(Cow::Borrowed(&line[from..]));
@@ -64,7 +66,7 @@ fn layout_of(line: &str) -> Option<Layout> {
     let names: Vec<String> =
         cells.iter().map(|name| name.trim().replace(' ', "").to_lowercase()).collect();
     if is_header(&names) {
-        return Some(Layout { names, cut: Cut::At(delimiter.to_owned()), headerless: false });
+        return Some(Layout { names, cut: Cut::At(delimiter.into()), headerless: false });
     }
     let known = |(columns, delimiter): (&str, &str)| {
         let (names, cells): (Vec<String>, _) =
@@ -72,7 +74,7 @@ fn layout_of(line: &str) -> Option<Layout> {
         let checks = || names.iter().zip(&cells).filter_map(|(name, cell)| is_valid(name, cell));
         let fits =
             cells.len() >= names.len() && checks().count() >= 8 && checks().all(|valid| valid);
-        fits.then(|| Layout { names, cut: Cut::At(delimiter.to_owned()), headerless: true })
+        fits.then(|| Layout { names, cut: Cut::At(delimiter.into()), headerless: true })
     };
     [XDMOD, SONAR]
         .into_iter()
@@ -182,8 +184,8 @@ impl Reader {
         line: u64,
         problems: &mut Problems,
     ) -> Result<()> {
-        let (cells, names): (Vec<&str>, _) =
-            (cells.iter().map(|cell| cell.trim()).collect(), &self.layout.names);
+        let cells: SmallVec<[&str; USUAL_CELLS]> = cells.iter().map(|cell| cell.trim()).collect();
+        let names = &self.layout.names;
         if cells[names.len()..].iter().all(|cell| cell.is_empty())
             && (cells.len() == names.len() || self.layout.headerless)
         {
@@ -208,7 +210,7 @@ impl Reader {
     fn incomplete_row(&self, unended: Option<u64>) -> Option<u64> {
         let is_row = |text: &str| {
             text.starts_with(|c: char| c.is_ascii_digit())
-                || matches!(&self.layout.cut, Cut::At(delimiter) if text.matches(delimiter).count() > 1)
+                || matches!(&self.layout.cut, Cut::At(delimiter) if text.matches(&**delimiter).count() > 1)
         };
         match &self.short {
             Some((text, line)) => is_row(text).then_some(*line),

@@ -8,6 +8,7 @@ use crate::read::budget::{Budget, JOB_BYTES};
 use crate::read::job_log::{self, JobLog};
 use crate::read::problems::Problems;
 use crate::read::{Contents, Part};
+use smallvec::{SmallVec, smallvec};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -16,6 +17,11 @@ pub const UNLIMITED: Time = Time::seconds(365 * 86_400);
 /// `Elapsed` may differ by this much from what `Start` and `End` give, and mean nothing.
 const SLACK: Time = Time::seconds(60);
 const CLOCK_CHANGE: Time = Time::seconds(3600);
+
+/// Most are empty, and those need no memory of their own.
+pub fn shared(text: &str) -> Arc<str> {
+    if text.is_empty() { Arc::default() } else { text.into() }
+}
 
 #[derive(Default)]
 pub struct Record<'a> {
@@ -68,7 +74,7 @@ impl Record<'_> {
         .with_gpu_milli(gpus * 1000)?;
         let restriction = Restriction {
             partitions: syntax::split_list(self.partition).map(String::from).collect(),
-            features: self.constraints.into(),
+            features: shared(self.constraints),
             asked_cpu_milli: each(asked.cpus, 1000.0).filter(|&asked| asked < cpu_milli),
             ..Restriction::default()
         };
@@ -81,14 +87,15 @@ impl Record<'_> {
     }
 
     /// One name, or those of the tasks in `123_[1-4%2]`.
-    fn names(&self, budget: &mut Budget) -> Result<Vec<String>> {
-        match self.id.split_once('%') {
-            _ if !self.id.contains('[') || self.id.ends_with("[]") || !self.id.ends_with(']') => {
-                Ok(vec![self.id.to_string()])
-            }
+    fn names(&self, budget: &mut Budget) -> Result<SmallVec<[Cow<'_, str>; 1]>> {
+        if !self.id.ends_with(']') || !self.id.contains('[') || self.id.ends_with("[]") {
+            return Ok(smallvec![Cow::Borrowed(&*self.id)]);
+        }
+        let tasks = match self.id.split_once('%') {
             Some((range, _)) => syntax::host_list(&format!("{range}]"), budget),
             None => syntax::host_list(&self.id, budget),
-        }
+        };
+        Ok(tasks?.into_iter().map(Cow::Owned).collect())
     }
 
     fn known_state(&self, line: u64, problems: &mut Problems) -> Option<JobState> {

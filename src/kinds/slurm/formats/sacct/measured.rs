@@ -53,9 +53,9 @@ fn join(a: Option<f64>, b: Option<f64>, both: fn(f64, f64) -> f64) -> Option<f64
     a.into_iter().chain(b).reduce(both)
 }
 
-/// One item of a list such as `cpu=4,mem=2G`.
+/// One item of a list such as `cpu=4,mem=2G`. The search for a lone `char` is made for long texts.
 fn item<'a>(list: &'a str, key: &str) -> Option<&'a str> {
-    list.split(',').find_map(|item| item.strip_prefix(key)?.strip_prefix('='))
+    list.split([',']).find_map(|item| item.strip_prefix(key)?.strip_prefix('='))
 }
 
 impl UseColumns {

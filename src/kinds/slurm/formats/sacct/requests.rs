@@ -1,7 +1,7 @@
 //! What a record says of a job's request beyond its totals: how it divides over nodes, what else it
 //! needs, and what it waits for.
 
-use super::log::Record;
+use super::log::{Record, shared};
 use super::submit_line::SubmitLine;
 use crate::kinds::slurm::formats::config::syntax;
 use crate::model::slurm::{Interruption, Particulars, SlurmJobs, Spread};
@@ -19,7 +19,7 @@ pub fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result
         (SubmitLine::parse(record.submit_line), &record.asked, &record.given);
     let spread = spread(shape, record, &line);
     let Some(only) = &mut shape.restriction else { return Ok(String::new()) };
-    only.reservation = record.reservation.into();
+    only.reservation = shared(record.reservation);
     only.task_cpu_milli = match line.count("cpus-per-task") {
         Some(cpus) => Some(i64::from(cpus) * 1000),
         None => (line.has("ntasks") || line.has("ntasks-per-node")).then_some(1000),
@@ -63,7 +63,10 @@ pub fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result
 fn remaining_options(line: &SubmitLine, id: &str) -> String {
     let throttle = [id, line.get("array").unwrap_or_default()]
         .into_iter()
-        .find_map(|text| text.split_once('%'));
+        .find_map(|text| text.split_once(['%']));
+    if throttle.is_none() && line.is_bare() {
+        return String::new();
+    }
     let mut options = Vec::from_iter(
         throttle.map(|(_, most)| format!("--array=%{}", most.trim_end_matches(']'))),
     );

@@ -17,8 +17,8 @@ use std::collections::BTreeSet;
 const PER_CPU_FLAG: f64 = 2_147_483_648.0;
 
 pub struct Dump {
-    /// By `Column`.
-    positions: [Option<usize>; NAMES.len()],
+    /// Each `Column` that it has, and where.
+    positions: Vec<(usize, usize)>,
     truncated: BTreeSet<usize>,
     /// Whether some row was a step of a job, and whether some was not.
     has_steps: bool,
@@ -58,9 +58,9 @@ struct Cells<'a> {
 impl Dump {
     /// `names` are in lower case.
     pub fn new(names: &[String]) -> Dump {
-        let positions = NAMES.map(|wanted| names.iter().position(|name| name == wanted));
+        let find = |column| Some((column, names.iter().position(|name| name == NAMES[column])?));
         Dump {
-            positions,
+            positions: (0..NAMES.len()).filter_map(find).collect(),
             truncated: BTreeSet::new(),
             has_steps: false,
             has_jobs: false,
@@ -72,7 +72,7 @@ impl Dump {
     }
 
     fn has(&self, columns: &[Column]) -> bool {
-        columns.iter().any(|&column| self.positions[column as usize].is_some())
+        columns.iter().any(|&column| self.positions.iter().any(|own| own.0 == column as usize))
     }
 
     /// In `fixed` widths a final plus sign marks a cell that was cut.
@@ -83,11 +83,10 @@ impl Dump {
         line: u64,
         problems: &mut Problems,
     ) -> Result<()> {
-        let mut row = Cells {
-            cells: self
-                .positions
-                .map(|at| at.and_then(|at| cells.get(at).copied()).unwrap_or_default()),
-        };
+        let mut row = Cells { cells: [""; NAMES.len()] };
+        for &(column, at) in &self.positions {
+            row.cells[column] = cells.get(at).copied().unwrap_or_default();
+        }
         let id = row.first(&[JobId, JobIdRaw]);
         if id.contains('.') || row.cells.iter().all(|cell| cell.is_empty()) {
             self.has_steps |= id.contains('.');
@@ -95,7 +94,7 @@ impl Dump {
             return Ok(());
         }
         self.has_jobs = true;
-        if self.has(&[JobId, JobIdRaw]) && !id.starts_with(|c: char| c.is_ascii_digit()) {
+        if !id.starts_with(|c: char| c.is_ascii_digit()) && self.has(&[JobId, JobIdRaw]) {
             return Err(Error::input(format!("JobID is \"{id}\", not a job's number")));
         }
         for (column, cell) in
@@ -113,8 +112,8 @@ impl Dump {
             );
             *cell = if is_usable { cell.trim_end_matches('+') } else { "" };
         }
-        let (name, measured) = (self.used.name(cells), self.used.read(cells));
-        let mut record = Record { name, measured, ..row.record(line, &mut self.known_tres)? };
+        let mut record = row.record(line, &mut self.known_tres)?;
+        (record.name, record.measured) = (self.used.name(cells), self.used.read(cells));
         if let Some(count) = row.first(&[Elapsed]).parse().ok().filter(|count| *count >= 0.0) {
             record.elapsed =
                 Time::checked(count * self.elapsed_unit(count, &record, line, problems));
@@ -227,6 +226,7 @@ impl<'a> Cells<'a> {
     }
 
     /// `None` for a cell that is empty or says that there is no value.
+    #[inline]
     fn parse<T>(
         &self,
         column: Column,
@@ -241,9 +241,13 @@ impl<'a> Cells<'a> {
         {
             return Ok(None);
         }
-        parse(cell).map(Some).ok_or_else(|| {
-            Error::input(format!("{} is \"{cell}\", not {wanted}", NAMES[column as usize]))
-        })
+        parse(cell).map(Some).ok_or_else(|| self.refuse(column, wanted))
+    }
+
+    #[cold]
+    fn refuse(&self, column: Column, wanted: &str) -> Error {
+        let (name, cell) = (NAMES[column as usize], self.cells[column as usize]);
+        Error::input(format!("{name} is \"{cell}\", not {wanted}"))
     }
 
     /// A date, or Unix seconds as `SLURM_TIME_FORMAT=%s` prints them.
@@ -279,7 +283,7 @@ impl<'a> Cells<'a> {
     fn count(&self, columns: &[Column]) -> Result<Option<f64>> {
         for &column in columns {
             if let Some(count @ 1.0..) =
-                self.parse(column, "a count", |cell| syntax::count(cell.split('-').next()?))?
+                self.parse(column, "a count", |cell| syntax::count(cell.split(['-']).next()?))?
             {
                 return Ok(Some(count));
             }
@@ -319,6 +323,10 @@ impl<'a> Cells<'a> {
             asked.set("gres/gpu", gpus * nodes);
             asked.gpu_types = if text(ReqGres).is_empty() { Vec::new() } else { types };
         }
+        let submit = self.time(Submit)?;
+        // Many jobs are eligible, and start, in the second of their submission.
+        let later =
+            |column| if text(column) == text(Submit) { Ok(submit) } else { self.time(column) };
         Ok(Record {
             id: Some(self.first(&[JobId, JobIdRaw]))
                 .filter(|id| !id.is_empty())
@@ -335,10 +343,10 @@ impl<'a> Cells<'a> {
             licences: text(Licenses),
             submit_line: text(SubmitLine),
             backfilled: text(Flags).contains("SchedBack"),
-            submit: self.time(Submit)?,
-            eligible: self.time(Eligible)?,
+            submit,
+            eligible: later(Eligible)?,
             held: text(Eligible).eq_ignore_ascii_case("unknown"),
-            start: self.time(Start)?,
+            start: later(Start)?,
             end: self.time(End)?,
             elapsed: self.duration(Elapsed, ElapsedRaw, 1.0)?,
             suspended: self.parse(Suspended, "a duration", |cell| {

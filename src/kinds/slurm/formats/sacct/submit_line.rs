@@ -112,6 +112,11 @@ impl<'a> SubmitLine<'a> {
         self.options.iter().copied()
     }
 
+    /// It says nothing, as for most jobs.
+    pub fn is_bare(&self) -> bool {
+        self.options.is_empty() && !self.is_interactive
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
     }

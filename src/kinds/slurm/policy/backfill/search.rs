@@ -7,7 +7,7 @@ use crate::kinds::slurm::policy::Seconds;
 use crate::kinds::slurm::policy::calendar::Access;
 use crate::kinds::slurm::policy::controller::{Controller, Tried};
 use crate::kinds::slurm::policy::machines::Due;
-use crate::kinds::slurm::policy::node_sets::have_in_common;
+use crate::kinds::slurm::policy::node_sets::{have_in_common, set_to_common};
 use crate::kinds::slurm::policy::queue::Turn;
 use crate::kinds::slurm::policy::release::Trial;
 use crate::kinds::slurm::policy::site::Site;
@@ -49,8 +49,7 @@ impl Backfill {
         while from <= now + self.window {
             state.spend(50);
             cycle.trials += 1;
-            self.usable.clone_from(pool);
-            self.usable.intersect_with(&books.available);
+            set_to_common(&mut self.usable, pool, &books.available);
             let access =
                 site.calendar.restrict(&mut self.usable, request, pool, [now, from, limit]);
             match access {
