@@ -67,10 +67,8 @@ pub fn overview(session: &Session, recorded: Scene, positions: &[usize]) -> Over
         has_forecast: dataset.kind.about().looks_ahead
             && input.is_some()
             && session.example.is_none(),
-        configuration: session
-            .config_files(&Default::default())
-            .ok()
-            .and_then(|files| Some(files.first()?.name.clone())),
+        configuration: (dataset.configuration().ok())
+            .and_then(|files| Some(files.main_name(input?)?.into())),
         period: session.period.clone(),
         left_out: Vec::new(),
     }

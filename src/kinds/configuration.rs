@@ -26,6 +26,9 @@ pub trait Configuration: Sync {
     /// The name of the `ConfigFile` that a file of this format can stand in for.
     fn name_of(&self, format: &Format) -> Option<&'static str>;
 
+    /// The name of the first of `files`, if the input has any.
+    fn main_name(&self, input: &Simulable) -> Option<&'static str>;
+
     /// Each file in full, the main one first, as the proposal has it. An empty proposal gives the input's own.
     fn files(&self, dataset: &Dataset, proposal: &Proposal) -> Result<Vec<ConfigFile>>;
 

@@ -107,6 +107,10 @@ impl Configuration for Files {
         (format.name == formats::QUEUES.name).then_some(NAME)
     }
 
+    fn main_name(&self, input: &Simulable) -> Option<&'static str> {
+        (!own(&input.trace.workload).is_empty()).then_some(NAME)
+    }
+
     fn files(&self, dataset: &Dataset, proposal: &Proposal) -> Result<Vec<ConfigFile>> {
         let objects = overlaid(&dataset.simulable()?.trace.workload, proposal)?;
         match objects.is_empty() {

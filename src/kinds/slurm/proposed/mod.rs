@@ -27,6 +27,10 @@ impl Configuration for Files {
         }
     }
 
+    fn main_name(&self, _input: &Simulable) -> Option<&'static str> {
+        Some(conf::NAME)
+    }
+
     fn files(&self, dataset: &Dataset, proposal: &Proposal) -> Result<Vec<ConfigFile>> {
         let changes = |name: &str| proposal.0.get(name).map_or("", String::as_str);
         let own = conf::own(dataset)?;

@@ -10,6 +10,7 @@ use crate::model::{ChangedLine, ConfigFile, Note, Result};
 use crate::read::table::{self, same_words};
 use crate::read::{Contents, Format, Part};
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
 pub struct Table {
@@ -69,11 +70,12 @@ fn qos_of_jobs(input: &Simulable) -> Vec<Row> {
 fn members(input: &Simulable) -> BTreeSet<(&str, &str)> {
     let workload = &input.trace.workload;
     let Some(jobs) = workload.slurm() else { return BTreeSet::new() };
-    let of_job = |id| {
-        let account = jobs.accounts[jobs.jobs[workload[id].row as usize].account as usize].as_str();
-        [(account, ""), (account, workload.user(id))]
+    let pairs = workload.jobs.iter().map(|job| (jobs.jobs[job.row as usize].account, job.user));
+    let names = |(account, user): (u32, u32)| {
+        let account = jobs.accounts[account as usize].as_str();
+        [(account, ""), (account, workload.users[user as usize].as_str())]
     };
-    workload.ids().flat_map(of_job).collect()
+    FxHashSet::from_iter(pairs).into_iter().flat_map(names).collect()
 }
 
 fn associations_of_jobs(input: &Simulable) -> Vec<Row> {
@@ -210,8 +212,10 @@ impl Table {
 /// Two exports of one site agree wherever both have a cell. Two that do not are likely a table and its edited copy.
 pub fn rival_tables(sources: &[Source]) -> Vec<Note> {
     let rival = |table: &Table| {
+        let given = sources.iter().filter(|own| own.format.name == table.format.name);
+        given.clone().nth(1)?;
         let mut known = Grid::new(table.keys);
-        for source in sources.iter().filter(|own| own.format.name == table.format.name) {
+        for source in given {
             let rows = table.rows_of(&source.text).ok()?;
             let disagrees = |row: &Row| {
                 let is_stated =
