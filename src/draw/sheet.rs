@@ -8,6 +8,10 @@ use crate::report::Rgb;
 use serde::{Deserialize, Serialize};
 
 const HEADING: f64 = 26.0;
+/// For each further line of a legend.
+const LEGEND_LINE: f64 = 15.0;
+/// Beside a key's name: its square, and the gap to the next.
+const KEY_WIDTH: f64 = 24.0;
 const CHART_HEIGHT: f64 = 70.0;
 const AXIS_HEIGHT: f64 = 22.0;
 /// Right of the plots.
@@ -55,9 +59,9 @@ pub struct Bar {
 }
 
 impl Lane {
+    /// Without its heading.
     fn height(&self) -> f64 {
-        HEADING
-            + if let Contents::Rows { height, .. } = self.contents { height } else { CHART_HEIGHT }
+        if let Contents::Rows { height, .. } = self.contents { height } else { CHART_HEIGHT }
     }
 }
 
@@ -82,37 +86,56 @@ impl Frame {
         })
     }
 
+    /// Each key's offset from the lane's corner, and its name. They follow the title if all fit there.
+    fn keys(&self, lane: &Lane) -> Vec<([f64; 2], String)> {
+        let room = self.gutter + self.width + MARGIN;
+        let letters = |text: &str| text.chars().count() as f64 * LETTER_WIDTH;
+        let names: Vec<String> =
+            lane.legend.iter().map(|key| clipped(&key.0, room - KEY_WIDTH)).collect();
+        let after_title = self.gutter.max(letters(&lane.title) + 16.0);
+        let all: f64 = names.iter().map(|name| KEY_WIDTH + letters(name)).sum();
+        let [mut left, mut down] =
+            if after_title + all <= room { [after_title, 0.0] } else { [0.0, LEGEND_LINE] };
+        let place = |name: String| {
+            let width = KEY_WIDTH + letters(&name);
+            if left > 0.0 && left + width > room {
+                (left, down) = (0.0, down + LEGEND_LINE);
+            }
+            left += width;
+            ([left - width, down], name)
+        };
+        names.into_iter().map(place).collect()
+    }
+
+    fn heading(&self, lane: &Lane) -> f64 {
+        HEADING + self.keys(lane).last().map_or(0.0, |key| key.0[1])
+    }
+
     pub fn svg(&self, title: &str, clock: Clock, lanes: &[Lane]) -> String {
-        let height = lanes.iter().map(Lane::height).sum::<f64>() + AXIS_HEIGHT;
-        let (mut svg, mut top) =
-            (Svg::new([self.gutter + self.width + MARGIN, height], title), 0.0);
+        let height = lanes.iter().map(|lane| self.heading(lane) + lane.height()).sum::<f64>();
+        let size = [self.gutter + self.width + MARGIN, height + AXIS_HEIGHT];
+        let (mut svg, mut top) = (Svg::new(size, title), 0.0);
         let ticks = axis::ticks(clock, self.window, (self.width / 96.0).max(3.0) as usize);
         for lane in lanes {
             svg.text([0.0, top + 15.0], Anchor::Start, 1.0, &lane.title);
-            let mut left = self.gutter.max(lane.title.chars().count() as f64 * LETTER_WIDTH + 16.0);
-            for (name, colour) in &lane.legend {
-                let name = clipped(name, (self.width / lane.legend.len() as f64 - 24.0).max(60.0));
-                svg.rectangle([left, top + 11.0, 9.0, 9.0], Some(*colour), 1.0);
-                svg.text([left + 13.0, top + 15.0], Anchor::Start, 0.7, &name);
-                left += 24.0 + name.chars().count() as f64 * LETTER_WIDTH;
+            for (([left, down], name), (_, colour)) in self.keys(lane).into_iter().zip(&lane.legend)
+            {
+                svg.rectangle([left, top + down + 11.0, 9.0, 9.0], Some(*colour), 1.0);
+                svg.text([left + 13.0, top + down + 15.0], Anchor::Start, 0.7, &name);
             }
-            ticks.iter().for_each(|tick| {
-                svg.line(
-                    [top + HEADING, top + lane.height()].map(|y| [self.x(tick.0), y]),
-                    None,
-                    1.0,
-                    0.1,
-                )
-            });
+            top += self.heading(lane);
+            for tick in &ticks {
+                svg.line([top, top + lane.height()].map(|y| [self.x(tick.0), y]), None, 1.0, 0.1);
+            }
             match &lane.contents {
                 Contents::Lines(unit, lines) => {
-                    self.lines(&mut svg, top + HEADING, *unit, lines, &lane.legend)
+                    self.lines(&mut svg, top, *unit, lines, &lane.legend)
                 }
                 Contents::Stack(unit, parts) => {
-                    self.stack(&mut svg, top + HEADING, *unit, parts, &lane.legend)
+                    self.stack(&mut svg, top, *unit, parts, &lane.legend)
                 }
                 Contents::Rows { height, rows } => {
-                    self.rows(&mut svg, top + HEADING, height / rows.len() as f64, rows)
+                    self.rows(&mut svg, top, height / rows.len() as f64, rows)
                 }
             }
             top += lane.height();
@@ -231,5 +254,27 @@ impl Frame {
                 );
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_legend_that_does_not_fit_beside_its_title_wraps_below_it_whole() {
+        let names = ["recorded", "slurm", "slurm, with the proposed slurm.conf"];
+        let lane = Lane {
+            title: "Queue".into(),
+            legend: names.map(|name| (name.to_owned(), Rgb(0))).into(),
+            contents: Contents::Rows { height: 0.0, rows: Vec::new() },
+        };
+        let lines = |width| {
+            let keys = Frame { window: Span::default(), gutter: 60.0, width }.keys(&lane);
+            assert!(keys.iter().map(|key| &key.1).eq(names));
+            Vec::from_iter(keys.iter().map(|key| key.0[1] / LEGEND_LINE))
+        };
+        assert_eq!(lines(900.0), [0.0; 3]);
+        assert_eq!(lines(280.0), [1.0, 1.0, 2.0]);
     }
 }
