@@ -16,15 +16,24 @@ export const PARTS = {
     "analysis::usage::(?!of_measured_use)", "formula::(?!quoted)", "parts::custom(?!::(names|formulas::variables))", "export",
     "kinds::slurm::policy::reasons", "serde_wasm_bindgen::de.*::usage::", "parts::backfill::conservative",
   ],
+  proposals: ["kinds::slurm::proposed::(?!tables::rival_tables|.*>::main_name)", "diffy::(diff|patch|apply)", "nu_ansi_term", "anstyle"],
+  json: ["serde_json::(de|lexical|read)", "kinds::slurm::formats::(sacct::(json|controller)|config::json)"],
+  records: [
+    "kinds::slurm::(examples|feed|formats::(status_feed|sacct::(squeue|mapped|sbatch)))", "model::records::\\w+ as .*Record>", "read::mapper::Schema",
+    "kinds::batch::examples", "encoding_rs::variant",
+  ],
   slurm: ["kinds::slurm"],
   kubernetes: ["kinds::pods::kubernetes", "read::yaml", "serde_saphyr", "granit_parser", "annotate_snippets"],
   pods: ["kinds::pods", "parts::nodes"],
   workflow: ["kinds::workflow", "quick_xml"],
   pool: ["kinds::(pool|sites)", "parts::pool"],
-  formats: ["kinds::batch::formats::(accounting|batsim|nextflow)", "kinds::results", "ruzstd", "rawzip"],
+  formats: ["kinds::batch::formats::(accounting|batsim|nextflow)", "kinds::results", "ruzstd", "rawzip", "jiff::(span|fmt::friendly)"],
   faults: ["jiff::error", ".* as core::fmt::Debug>", ".* as serde_core::de::Expected>"],
-  common: ["read::hosts", "model::fragmentation", "serde_json::de", "jiff::fmt::(strtime::parse|friendly)"],
+  common: ["read::hosts", "model::fragmentation", "jiff::fmt::strtime::parse"],
 };
+
+/** For what two parts call. Most people bring a Slurm log, so they are spared what only the others share. */
+export const partForAll = (...parts) => (parts.some((part) => ["slurm", "common"].includes(part)) ? "common" : "shared");
 
 /** What every input needs of every kind: the tests by which a format is recognised. */
 export const RECOGNISERS = /::formats\b.*(::(matches|starts|\w+_start|is_\w+)$|[A-Z]::\{closure#\d\} as .*FnOnce<\(&(str|\[.*\]),\)>)/;

@@ -3,12 +3,10 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { DEFAULT_METHODS, PARTS, RECOGNISERS } from "./parts.js";
+import { DEFAULT_METHODS, PARTS, RECOGNISERS, partForAll } from "./parts.js";
 
 /** Instructions. A shorter function is no larger than its stand-in, and may serve several parts under one's name. */
 const [SHORT, SHORT_METHOD] = [24, 400];
-/** The part for what several others call. */
-const COMMON = "common";
 
 const file = (suffix) => path.join(process.argv[2], `worker${suffix}`);
 const binaryen = (tool, ...args) => execFileSync(tool, args, { encoding: "utf8", maxBuffer: 1 << 30, stdio: ["ignore", "pipe", "inherit"] });
@@ -52,7 +50,7 @@ function assign(all) {
   const staying = reached([...entries, ...needed], (own) => !own.claim);
   for (const part of Object.keys(PARTS)) {
     const claimed = all.filter((own) => own.claim === part && !staying.has(own));
-    for (const own of reached(claimed, (callee) => !callee.claim && !staying.has(callee))) own.part = own.part ? COMMON : part;
+    for (const own of reached(claimed, (callee) => !callee.claim && !staying.has(callee))) own.part = own.part ? partForAll(own.part, part) : part;
   }
 }
 
