@@ -114,7 +114,7 @@ impl Forecast {
     pub fn introduction(&self) -> String {
         let zone = if matches!(self.clock, Clock::Dated(_)) { " UTC" } else { "" };
         format!(
-            "At {}{zone}: {} running and {} waiting. Times count from then, and each range holds 80% of {}.",
+            "At {}{zone}: {} running and {} waiting. Times count from then. Each range is drawn from {}, and should hold the real start four times in five.",
             self.clock.instant(self.now),
             counted(self.running as f64, "job"),
             number(self.waiting as f64),

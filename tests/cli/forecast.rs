@@ -86,6 +86,15 @@ fn run_times_follow_the_name_and_the_time_already_run() {
 }
 
 #[test]
+fn the_tasks_of_an_array_that_nothing_is_known_of_do_not_average_out() {
+    let tasks = listed("7_[1-40%1]", "JobArrayTaskLimit", "(null)");
+    let found = forecast(&[&(QUEUE.to_owned() + &tasks)], &[]);
+    let [low, high] = ["p10_s", "p90_s"].map(|key| job(&found, "7_40")[key].as_f64().unwrap());
+    // Drawn apart, 39 run times from nothing to the limit would sum to within a fifth of their mean.
+    assert!(high > 2.0 * low, "{low} to {high}");
+}
+
+#[test]
 fn a_forecast_from_the_past_uses_nothing_that_came_later() {
     let at = date(NOW);
     let expected = forecast(&[&snapshot("sim")], &[]);

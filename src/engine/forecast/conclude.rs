@@ -4,12 +4,14 @@ use super::{Forecasting, Sample};
 use crate::kinds::Hold;
 use crate::model::units::{counted, share};
 use crate::model::{Fate, Note, Time, percentile};
-use crate::report::forecast::{Choice, Forecast, JobForecast, NEW, PERCENTILES, Range, roughly};
+use crate::report::forecast::{Choice, Forecast, JobForecast, NEW, Range, roughly};
 use std::collections::BTreeSet;
 
 /// The scheduler's timers alone move a start by about this much.
 const NOISE: Time = Time::seconds(60);
-/// The futures share the model's own error, so their spread lacks it. `docs/validation.md` has its size.
+/// The futures share the model's own errors, so their spread is too narrow. A range for 80% of real
+/// starts spans these percentiles of them, and so much more at either end (see `docs/validation.md`).
+const OF_FUTURES: [usize; 3] = [5, 50, 95];
 const MODEL_ERROR_PERCENT: i64 = 5;
 
 impl Forecasting {
@@ -64,7 +66,7 @@ impl Forecasting {
 
     pub(super) fn range(&self, times: impl Iterator<Item = Time>) -> Range {
         let mut times: Vec<Time> = times.collect();
-        PERCENTILES.map(|percent| {
+        OF_FUTURES.map(|percent| {
             let time = percentile(&mut times, percent).filter(|&time| time < Time::NEVER)?;
             let (ahead, outwards) = (time - self.outlook.now(), percent.cmp(&50) as i64);
             Some(ahead + Time(ahead.0.max(0) / 100 * MODEL_ERROR_PERCENT * outwards))

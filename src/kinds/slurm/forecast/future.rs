@@ -2,7 +2,7 @@
 
 use super::SlurmOutlook;
 use super::arrivals::{self, Block};
-use super::lengths::Likeness;
+use super::lengths::{Draws, Likeness};
 use super::snapshot::{Status, Stay};
 use crate::kinds::{Future, Simulable};
 use crate::model::slurm::{Particulars, Resumed, SlurmJob, SlurmJobs};
@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 struct Builder<'a> {
     outlook: &'a SlurmOutlook,
+    lengths: Draws<'a>,
     jobs: Vec<Job>,
     names: Names,
     holds: Vec<Time>,
@@ -26,6 +27,7 @@ pub fn draw(outlook: &SlurmOutlook, seed: u64, variant: usize, shown: Option<Spa
     let snapshot = &outlook.snapshot;
     let mut builder = Builder {
         outlook,
+        lengths: Draws::new(&outlook.lengths),
         jobs: Vec::new(),
         names: Names::default(),
         holds: Vec::new(),
@@ -97,14 +99,14 @@ impl Builder<'_> {
     }
 
     /// Its real run time if it has ended, or else one that is drawn.
-    fn runtime(&self, job: JobId, rng: &mut Rng) -> Time {
-        let SlurmOutlook { snapshot, lengths, .. } = self.outlook;
+    fn runtime(&mut self, job: JobId, rng: &mut Rng) -> Time {
+        let snapshot = &self.outlook.snapshot;
         let elapsed = match &snapshot.status[job.index()] {
             Status::Started(Stay { start, end: Some(end), .. }) => return *end - *start,
             Status::Started(stay) => snapshot.now() - stay.start,
             _ => Time::ZERO,
         };
-        lengths.draw(Likeness::of(snapshot, job), elapsed, rng)
+        self.lengths.draw(Likeness::of(snapshot, job), elapsed, rng)
     }
 
     fn link(&mut self, child: u32, parents: Option<&Vec<JobId>>, rows: &FxHashMap<JobId, u32>) {
@@ -148,7 +150,7 @@ impl Builder<'_> {
         let (asked, request) = (&proposal.requests[0], &proposal.requests[variant]);
         let [user, account] = proposal.submitters[rng.below(proposal.submitters.len())];
         let likeness = Likeness::new(user, &proposal.name, asked.planned);
-        let needed = self.outlook.lengths.draw(likeness, Time::ZERO, rng).scaled(request.slowdown);
+        let needed = self.lengths.draw(likeness, Time::ZERO, rng).scaled(request.slowdown);
         let runtime = needed.min(request.planned);
         self.shapes.push(request.shape.clone());
         let shape = ShapeId(self.shapes.len() as u32 - 1);
@@ -190,7 +192,8 @@ impl Builder<'_> {
                 }
                 None => format!("like-{}-{number}", workload.name(job)),
             };
-            let row = self.copy(job, &name, [submit, submit + hold], self.runtime(job, rng));
+            let runtime = self.runtime(job, rng);
+            let row = self.copy(job, &name, [submit, submit + hold], runtime);
             self.link(row, snapshot.parents.get(&job), &rows);
             rows.insert(job, row);
         }

@@ -97,29 +97,55 @@ impl Lengths {
         }
         lengths
     }
+}
 
-    /// The whole run time of a job that has run for `elapsed`. A group of n jobs is passed over for
-    /// the next one time in n + 1, since a few jobs do not show all that can happen.
-    pub fn draw(&self, job: Likeness, elapsed: Time, rng: &mut Rng) -> Time {
-        let (mut least, limit) = (elapsed.as_seconds(), job.limit.as_seconds());
-        let bounded = |seconds: f64| {
-            Time::from_seconds(seconds.min(limit).ceil()).max(elapsed + Time::SECOND)
-        };
-        for (group, unit) in job.groups() {
-            let mut longer = self.groups.get(&group).map_or(&[][..], Vec::as_slice);
-            let mut floor = least / unit;
-            loop {
-                longer = &longer[longer.partition_point(|known| known.0 <= floor)..];
-                match longer.get(rng.below(longer.len() + 1)) {
-                    Some(&(length, true)) => return bounded(length * unit),
-                    Some(&(length, false)) => (floor, least) = (length, length * unit),
-                    None => break,
-                }
-            }
-        }
-        bounded(match job.limit < NO_LIMIT {
+/// The draws of one future. Each joins the groups that it was drawn for, so like jobs come out alike
+/// where little is known of them. Drawn apart, the tasks of a new array would always average out.
+pub struct Draws<'a> {
+    lengths: &'a Lengths,
+    made: FxHashMap<Group, Vec<f64>>,
+}
+
+impl Draws<'_> {
+    pub fn new(lengths: &Lengths) -> Draws<'_> {
+        Draws { lengths, made: FxHashMap::default() }
+    }
+
+    /// The whole run time of a job that has run for `elapsed`.
+    pub fn draw(&mut self, job: Likeness, elapsed: Time, rng: &mut Rng) -> Time {
+        let (mut least, limit, mut asked) = (elapsed.as_seconds(), job.limit.as_seconds(), 0);
+        let found = job.groups().find_map(|(group, unit)| {
+            asked += 1;
+            self.draw_from(group, unit, &mut least, rng)
+        });
+        let seconds = found.unwrap_or_else(|| match job.limit < NO_LIMIT {
             true => rng.between(least, limit.max(least)),
             false => least.max(LEAST_UNLIMITED.as_seconds()) / (1.0 - rng.between(0.0, 1.0)),
-        })
+        });
+        for (group, unit) in job.groups().take(asked) {
+            let made = self.made.entry(group).or_default();
+            if made.len() < RECENT {
+                made.push(seconds / unit);
+            }
+        }
+        Time::from_seconds(seconds.min(limit).ceil()).max(elapsed + Time::SECOND)
+    }
+
+    /// Seconds beyond `least`, which a job that still runs may raise. A group of n jobs is passed over
+    /// one time in n + 1, since a few jobs do not show all that can happen.
+    fn draw_from(&self, group: Group, unit: f64, least: &mut f64, rng: &mut Rng) -> Option<f64> {
+        let mut longer = self.lengths.groups.get(&group).map_or(&[][..], Vec::as_slice);
+        let (made, mut floor) =
+            (self.made.get(&group).map_or(&[][..], Vec::as_slice), *least / unit);
+        loop {
+            longer = &longer[longer.partition_point(|known| known.0 <= floor)..];
+            let pick = rng.below(longer.len() + made.len() + 1);
+            match longer.get(pick) {
+                Some(&(length, true)) => return Some(length * unit),
+                Some(&(length, false)) => (floor, *least) = (length, length * unit),
+                None if *made.get(pick - longer.len())? <= floor => {}
+                None => return Some(made[pick - longer.len()] * unit),
+            }
+        }
     }
 }
