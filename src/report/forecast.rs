@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 /// The name of a job that has not been submitted.
 pub const NEW: &str = "new";
-pub const PERCENTILES: [usize; 3] = [10, 50, 90];
 
 /// As the user typed it; links carry this.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -232,7 +231,7 @@ impl Forecast {
     #[cfg(not(target_arch = "wasm32"))]
     pub fn to_json(&self, problems: &[Note]) -> Value {
         let with_range = |mut object: Value, prefix: &str, range: Range| {
-            for (percent, time) in PERCENTILES.into_iter().zip(range) {
+            for (percent, time) in [10, 50, 90].into_iter().zip(range) {
                 object[format!("{prefix}p{percent}_s")] = seconds(time);
             }
             object
