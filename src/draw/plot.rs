@@ -29,6 +29,8 @@ pub struct Axis {
     pub rules: Vec<(String, f64)>,
     /// Values of zero or less are then drawn at its low end.
     pub is_log: bool,
+    /// It counts things that have no halves.
+    pub is_whole: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +52,8 @@ pub struct Point {
 
 impl Axis {
     pub fn new(label: &str, unit: Unit) -> Axis {
-        Axis { label: label.to_owned(), unit, names: Vec::new(), rules: Vec::new(), is_log: false }
+        let (names, rules) = Default::default();
+        Axis { label: label.to_owned(), unit, names, rules, is_log: false, is_whole: false }
     }
 
     pub fn format(&self, value: f64) -> String {
@@ -118,7 +121,8 @@ impl Axis {
                 .map(|(time, label)| (time.as_seconds(), label))
                 .collect();
         }
-        let step = axis::round_up((to - from) / most as f64);
+        let least = if self.is_whole { 1.0 } else { 0.0 };
+        let step = axis::round_up((to - from) / most as f64).max(least);
         let values = ((from / step).ceil() as i64..=(to / step).floor() as i64)
             .map(|count| count as f64 * step);
         values

@@ -176,6 +176,15 @@ fn a_plan_says_how_often_its_size_holds_under_other_seeds() {
 }
 
 #[test]
+fn a_plans_picture_shows_one_size_fewer_and_no_half_sizes() {
+    let (log, picture) = (Scratch::new(QUEUE), Scratch::new(""));
+    let options = ["--set", "processors=9", "--svg", picture.path()];
+    json(&[&["plan", log.path(), "--goal", "max_wait_s<=0"], &options[..]].concat());
+    let svg = std::fs::read_to_string(picture.path()).unwrap();
+    assert!(svg.contains(">8<") && svg.contains(">9<") && !svg.contains(">8."), "{svg}");
+}
+
+#[test]
 fn a_plan_is_held_against_the_log_unless_something_else_changed() {
     let log = Scratch::new(QUEUE);
     let said = |options: &[&str]| {

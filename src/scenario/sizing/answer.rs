@@ -9,7 +9,7 @@ use crate::report::{Cell, Report, Table, palette};
 impl Sizing {
     /// Cost against the goal's figure; with it, each point's size. Without a price, the size is the cost.
     pub fn plot(&self, price: Option<f64>) -> Option<(Plot, Vec<u64>)> {
-        // Sizes that do far worse would flatten the rest.
+        // Sizes that do far worse would flatten the rest. One fewer than the answer is always shown.
         let is_near = |value: f64| {
             self.best().is_none() || !self.goal.is_upper || value <= 5.0 * self.goal.limit
         };
@@ -17,9 +17,10 @@ impl Sizing {
             .tried
             .keys()
             .copied()
-            .filter(|&size| self.counts(size))
+            .filter(|&size| self.counts(size) && self.figure(size).is_some())
             .filter(|&size| {
-                size == self.start || self.figure(size).is_some_and(|figure| is_near(figure.value))
+                let is_named = size == self.start || self.best() == Some(size + 1);
+                is_named || self.figure(size).is_some_and(|figure| is_near(figure.value))
             })
             .collect();
         let point = |&size: &u64| {
@@ -32,8 +33,8 @@ impl Sizing {
         };
         let (figure, points) =
             (self.figure(self.start)?, sizes.iter().map(point).collect::<Option<_>>()?);
-        let across =
-            Axis::new(&price.map_or(format!("{}s", self.noun), |_| "cost".into()), Unit::Count);
+        let label = price.map_or(format!("{}s", self.noun), |_| "cost".into());
+        let across = Axis { is_whole: price.is_none(), ..Axis::new(&label, Unit::Count) };
         let up = Axis {
             rules: vec![("goal".into(), self.goal.limit)],
             ..Axis::new(&figure.label, figure.unit)

@@ -82,7 +82,7 @@ pub fn view(store: Store) -> AnyView {
         <form class="panel study" on:submit=submit>
             <span>"Goal"</span>
             <input aria-label="Goal" value=first.goal on:input=move |event| goal.set(event_target_value(&event)) />
-            <small>"Any figure, such as mean wait under 30 min or makespan under 2 d."</small>
+            <small>"Any figure, such as mean wait under 30 min."</small>
             <span>"Size of"</span>
             {widgets::select("Size of", groups, group.into(), move |name| group.set(name))}
             <small>"All other settings stay as they are."</small>
@@ -99,7 +99,9 @@ pub fn view(store: Store) -> AnyView {
 fn verdict(store: Store) -> Option<AnyView> {
     let sizing = store.sizing.get().filter(|sizing| sizing.next().is_empty())?;
     let base = super::based_on(&store.studies.get().size?.base);
-    Some(view! { {sizing.verdict().join(" ")}" "<small>{base}</small> }.into_any())
+    let mut sentences = sizing.verdict().into_iter().chain(base);
+    let (answer, rest) = (sentences.next(), Vec::from_iter(sentences).join(" "));
+    Some(view! { {answer}" "<small>{rest}</small> }.into_any())
 }
 
 fn sizes_tried(store: Store) -> AnyView {
