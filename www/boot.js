@@ -131,11 +131,14 @@
     if (clipboardData.files.length > 0) give(clipboardData.files);
     else if (text.trim()) open("paste", text);
   });
-  addEventListener("dragover", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    document.body.classList.add("dropping");
-  });
+  // On reaching another element a drag only enters it, and unless that is accepted too, a drop there is lost.
+  for (const type of ["dragenter", "dragover"]) {
+    addEventListener(type, (event) => {
+      if (!hasFiles(event)) return;
+      event.preventDefault();
+      document.body.classList.add("dropping");
+    });
+  }
   addEventListener("dragleave", (event) => {
     if (!event.relatedTarget) document.body.classList.remove("dropping");
   });

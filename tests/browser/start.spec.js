@@ -40,3 +40,13 @@ test("the command to copy is the one that the engine recommends", async ({ page,
   await drop(page, info.outputPath("thin.txt"));
   await expect(page.locator("#app")).toContainText(`Export it with: ${command}`);
 });
+
+test("a drop counts on an element that the drag has only just entered", async ({ page }) => {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files: [sample("swf.txt")], dragOperationsMask: 1 };
+  const send = (type, y) => session.send("Input.dispatchDragEvent", { type, x: 200, y, data });
+  await send("dragEnter", 300);
+  await send("dragOver", 300);
+  await send("drop", 20);
+  await expect(page).toHaveTitle(/swf\.txt/);
+});
