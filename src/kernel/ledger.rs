@@ -48,6 +48,14 @@ impl Ledger {
         }
     }
 
+    /// The same, but perhaps more than once. That is quicker where a visit costs little.
+    pub fn for_each_change(&self, version: u64, mut visit: impl FnMut(NodeIx)) {
+        if version == 0 || self.version - version > self.recent.len() as u64 {
+            return self.for_each_changed(version, visit);
+        }
+        (version..self.version).for_each(|before| visit(self.recent[self.slot(before + 1)]));
+    }
+
     pub(super) fn take(&mut self, part: &Allocation) -> bool {
         part.node() < self.nodes.len() && self.change(part.node()).take(part)
     }

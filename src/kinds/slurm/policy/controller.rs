@@ -117,7 +117,7 @@ impl Controller {
     }
 
     pub fn slot(&self, turn: Turn) -> &Slot {
-        &self.queue.slots[self.queue.entry(turn).slot as usize]
+        &self.queue.slots[turn.entry.slot as usize]
     }
 
     /// A node is drained (1) or resumed (−1); with 0, it may have gone down or come back.
@@ -220,8 +220,7 @@ impl Controller {
     /// Starts the entry's first job, if enough of the `allowed` nodes have room. A job that was
     /// withdrawn in the log has no known length, so it leaves the queue now.
     fn try_start(&mut self, turn: Turn, allowed: &NodeSet, via: Via, state: &mut State) -> Tried {
-        let (site, key, entry) =
-            (&*self.site, self.queue.lanes[turn.lane].key, self.queue.entry(turn));
+        let (site, key, entry) = (&*self.site, self.queue.lanes[turn.lane].key, turn.entry);
         let request = &site.requests[key.request];
         let need = &site.needs[request.need];
         let fitting = self.machines.fitting(request.need, need, state);

@@ -7,6 +7,7 @@ use super::request::Need;
 use crate::kernel::State;
 use crate::model::{Allocation, NodeIx, NodeState};
 use crate::parts::nodes::NodeSet;
+use std::collections::VecDeque;
 
 /// The most (need, node) answers kept, at 24 bytes each. Beyond that all are forgotten.
 const KEPT_ANSWERS: usize = 1 << 21;
@@ -44,6 +45,13 @@ pub struct Tenant {
     pub due: Due,
     pub class: u32,
     pub holds: Allocation,
+}
+
+impl Tenant {
+    /// Free millicores and MiB, once it has left.
+    fn add_to(&self, [cpu, memory]: [i64; 2]) -> [i64; 2] {
+        [cpu + self.holds.cpu_milli, memory + i64::from(self.holds.memory_mib)]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -85,8 +93,8 @@ struct Answers {
 pub struct Machines {
     /// By node, in order of release.
     tenants: Vec<Vec<Tenant>>,
-    /// Every running attempt, in order of release.
-    pub ends: Vec<End>,
+    /// Every running attempt, in order of release. Most that come and go are near the front.
+    ends: VecDeque<End>,
     /// By need.
     answers: Vec<Option<Box<Answers>>>,
     answered: usize,
@@ -97,7 +105,7 @@ impl Machines {
     pub fn new(nodes: usize, needs: usize) -> Machines {
         Machines {
             tenants: vec![Vec::new(); nodes],
-            ends: Vec::new(),
+            ends: VecDeque::new(),
             answers: vec![None; needs],
             answered: 0,
             changed: Vec::new(),
@@ -129,6 +137,11 @@ impl Machines {
     pub fn forget(&mut self) {
         self.answers.fill(None);
         self.answered = 0;
+    }
+
+    /// After `look_ahead`.
+    pub fn ends(&self) -> &[End] {
+        self.ends.as_slices().0
     }
 
     pub fn tenants(&self, node: NodeIx) -> &[Tenant] {
@@ -165,17 +178,18 @@ impl Machines {
         let since = std::mem::replace(&mut answers.fits_version, state.ledger().version());
         if since != answers.fits_version {
             answers.fits.grow(self.tenants.len());
-            state.ledger().for_each_changed(since, |node| {
+            state.ledger().for_each_change(since, |node| {
                 answers.fits.set(node, need.fits(&state.nodes()[node]))
             });
         }
         &answers.fits
     }
 
-    /// Brings `ready_by` up to date for this need.
+    /// Brings `ends` up to date, and `ready_by` for this need.
     pub fn look_ahead(&mut self, position: usize, need: &Need, state: &State) {
         /// Up to so many changes are put in their places one by one; more, by sorting.
         const FEW: usize = 24;
+        self.ends.make_contiguous();
         self.make_room(position);
         let Answers { ready, order, ready_version, known_prefixes, latest, .. } =
             &mut **self.answers[position].get_or_insert_default();
@@ -267,9 +281,7 @@ impl Machines {
     pub fn free_by(&self, node: NodeIx, released: Due, state: &State) -> [i64; 2] {
         let now = &state.nodes()[node];
         let gone = self.tenants[node].iter().take_while(|tenant| tenant.due <= released);
-        gone.fold([now.free_cpu_milli, now.free_memory_mib], |[cpu, memory], tenant| {
-            [cpu + tenant.holds.cpu_milli, memory + i64::from(tenant.holds.memory_mib)]
-        })
+        gone.fold([now.free_cpu_milli, now.free_memory_mib], |free, tenant| tenant.add_to(free))
     }
 }
 
@@ -277,10 +289,18 @@ fn ready_at(node: &NodeState, tenants: &[Tenant], need: &Need) -> Due {
     if need.fits(node) {
         return Due::ALREADY;
     }
-    let mut free = node.clone();
-    let last_needed = tenants.iter().find(|tenant| {
-        free.give_back(&tenant.holds);
-        need.fits(&free)
-    });
+    let last_needed = if need.has_gpus() {
+        let mut free = node.clone();
+        tenants.iter().find(|tenant| {
+            free.give_back(&tenant.holds);
+            need.fits(&free)
+        })
+    } else {
+        let mut free = [node.free_cpu_milli, node.free_memory_mib];
+        tenants.iter().find(|tenant| {
+            free = tenant.add_to(free);
+            need.is_covered(node, free)
+        })
+    };
     last_needed.map_or(Due::NEVER, |tenant| tenant.due)
 }

@@ -58,14 +58,22 @@ impl MainPass {
         // A short pass counts every entry, those of closed partitions too, so it cannot leave a lane.
         let is_counted = !is_full;
         let may_leave_lanes = !is_counted && self.partition_depth == usize::MAX;
+        let mut rank = (is_counted && self.partition_depth == usize::MAX).then_some(0);
         let (mut open_gates, mut depth, mut via) = (books.queue.gates, 0, Via::InOrder);
         // An array that has had a task passed over, with its partition.
         let mut refused = None;
         while open_gates > 0
-            && let Some(turn) = self.walk.next(&books.queue)
+            && let Some(turn) = match &mut rank {
+                Some(rank) => {
+                    let passed = books.queue.closed_from(*rank, &self.closed);
+                    (*rank, depth) = (*rank + passed + 1, depth + passed);
+                    books.queue.turn_at(*rank - 1)
+                }
+                None => self.walk.next(&books.queue),
+            }
         {
             let (Lane { gate, partition, shortest, .. }, entry) =
-                (&books.queue.lanes[turn.lane], books.queue.entry(turn));
+                (&books.queue.lanes[turn.lane], turn.entry);
             let (gate, partition, slot) = (*gate, *partition, entry.slot as usize);
             let is_shortest = entry.limit <= *shortest;
             let task = books.queue.slots[slot].array.map(|array| (array, partition));
@@ -122,7 +130,7 @@ impl MainPass {
         books: &mut Controller,
         state: &mut State,
     ) -> Step {
-        let (now, limit) = (seconds(state.now()), books.queue.entry(turn).limit);
+        let (now, limit) = (seconds(state.now()), turn.entry.limit);
         let request = &site.requests[books.queue.lanes[turn.lane].key.request];
         let pool = &site.partitions[request.partition].nodes;
         let blocked = |books: &Controller| {

@@ -158,7 +158,7 @@ impl Controller {
             return None;
         }
         let (taken, victims) = self.find_victims(turn.lane, allowed, state)?;
-        let (slot, now) = (self.queue.entry(turn).slot as usize, seconds(state.now()));
+        let (slot, now) = (turn.entry.slot as usize, seconds(state.now()));
         let own = &mut self.queue.slots[slot];
         if let Who::Withdrawn(_) = own.members[0].who {
             self.dismiss(slot, 0);

@@ -11,7 +11,7 @@ use crate::model::{Allocation, Cluster, Settings, Shape, Term, WHOLE_GPU};
 /// The names of the terms that do not change while a job waits.
 const FIXED: [&str; 6] = ["job size", "partition", "QOS", "association", "TRES", "nice"];
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Formula {
     /// False for `priority/basic`, where every job has the same and the order of submission decides.
     is_multifactor: bool,
@@ -60,6 +60,12 @@ impl Formula {
             whole: [cluster.nodes.len() as i64 * UNIT, cluster.capacity()[0]]
                 .map(|whole| whole.max(1) as f64),
         }
+    }
+
+    /// A point for each of the first thousand minutes of age.
+    #[cfg(test)]
+    pub fn of_age() -> Formula {
+        Formula { age: 1000.0, full_age: 60_000.0, ..Formula::default() }
     }
 
     pub fn counts_age(&self) -> bool {

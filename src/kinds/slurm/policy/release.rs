@@ -106,7 +106,7 @@ impl Releases {
         {
             return Some((trial.from, taken));
         }
-        let ends = &machines.ends;
+        let ends = machines.ends();
         let first = if skips_ahead { ends.partition_point(|end| end.due <= gone) } else { 0 };
         let stays = |end: &End| !is_victim(end.class, end.due);
         let matters = |end: &End| end.touches(trial.usable, state) && stays(end);
@@ -119,9 +119,9 @@ impl Releases {
             growth => spare - (spare - FIRST_WINDOW) % growth,
         };
         loop {
-            let ends = &machines.ends;
+            let ends = machines.ends();
             // The batch ends with a job on the usable nodes whose successor, on any node, is outside the window.
-            let inside = next + ends[next..].partition_point(|end| end.due.end() <= base + window);
+            let inside = next + count_by(&ends[next..], base + window);
             let edge = (next..inside).rfind(|&position| stays(&ends[position])).unwrap_or(next);
             let last = (edge..ends.len()).find(|&position| matters(&ends[position]));
             let last = last.or_else(|| (next..edge).rfind(|&position| matters(&ends[position])))?;
@@ -143,7 +143,7 @@ impl Releases {
                 let start = if end <= now { (end + self.overrun).max(now + 1) } else { end };
                 return (start <= trial.latest).then_some((start.max(trial.from), taken));
             }
-            let ends = &machines.ends;
+            let ends = machines.ends();
             next = (last + 1..ends.len()).find(|&position| stays(&ends[position]))?;
             if released.end() > trial.latest {
                 return None;
@@ -156,5 +156,15 @@ impl Releases {
                 };
             }
         }
+    }
+}
+
+/// How many of these are by that time. Mostly few are.
+fn count_by(ends: &[End], time: Seconds) -> usize {
+    const FEW: usize = 32;
+    let is_by = |end: &End| end.due.end() <= time;
+    match ends.first_chunk::<FEW>() {
+        Some(first) if !is_by(&first[FEW - 1]) => first.partition_point(is_by),
+        _ => ends.partition_point(is_by),
     }
 }

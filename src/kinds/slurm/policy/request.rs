@@ -9,6 +9,8 @@ use std::sync::Arc;
 /// The least that a node must have free to take any part of a job. Many requests share one.
 pub struct Need {
     demand: Demand,
+    /// By node group: its millicores and MiB, or `i64::MAX` where not even an empty node would do.
+    amounts: Vec<[i64; 2]>,
     /// By node group: the devices of the models asked for, where some node has several models.
     devices: Option<Vec<u64>>,
 }
@@ -38,12 +40,35 @@ impl Need {
             && cluster.groups.iter().any(|group| group.model_counts.len() > 1);
         let devices =
             || cluster.groups.iter().map(|group| group.devices_of(&least.models)).collect();
-        Need { demand: Demand::new(least, cluster, false), devices: is_choosy.then(devices) }
+        let demand = Demand::new(least, cluster, false);
+        let amounts = (0..cluster.groups.len()).map(|group| NodeState::empty(cluster, group));
+        let amounts = amounts.map(|empty| match empty.fits(&demand) {
+            true => [demand.cpu_milli_on(&empty), demand.memory_mib],
+            false => [i64::MAX; 2],
+        });
+        Need { amounts: amounts.collect(), demand, devices: is_choosy.then(devices) }
+    }
+
+    pub fn has_gpus(&self) -> bool {
+        self.demand.gpus > 0
+    }
+
+    /// Whether so many free millicores and MiB would do on this node, GPUs apart. It takes no short
+    /// cuts, which the processor would mostly guess wrong.
+    #[inline]
+    pub fn is_covered(&self, node: &NodeState, [cpu_milli, memory_mib]: [i64; 2]) -> bool {
+        let [least_cpu, least_memory] = self.amounts[node.group];
+        node.up & (cpu_milli >= least_cpu) & (memory_mib >= least_memory)
     }
 
     #[inline]
     pub fn fits(&self, node: &NodeState) -> bool {
-        node.fits(&self.demand)
+        let is_covered = self.is_covered(node, [node.free_cpu_milli, node.free_memory_mib]);
+        if self.has_gpus() { is_covered && self.finds_gpus(node) } else { is_covered }
+    }
+
+    fn finds_gpus(&self, node: &NodeState) -> bool {
+        node.has_gpus_for(&self.demand)
             && (self.devices.is_none()
                 || self.free_devices(node).count() >= self.demand.gpus.into())
     }

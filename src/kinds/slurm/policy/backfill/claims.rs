@@ -46,12 +46,7 @@ impl Claims {
     pub fn add(&mut self, turn: Turn, start: Seconds, books: &Controller) {
         let own = self.bookings.entry(books.queue.lanes[turn.lane].key.request).or_default();
         if own.last().is_none_or(|last| last.start <= start) {
-            own.push(Claim {
-                rank: self.count,
-                lane: turn.lane,
-                entry: books.queue.entry(turn),
-                start,
-            });
+            own.push(Claim { rank: self.count, lane: turn.lane, entry: turn.entry, start });
         }
         self.count += 1;
     }

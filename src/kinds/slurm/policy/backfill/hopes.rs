@@ -204,6 +204,12 @@ impl Hopes {
         if known.0 == self.moment {
             return known.1;
         }
+        let request = &books.site.requests[position];
+        let fitting = books.machines.fitting(request.need, &books.site.needs[request.need], state);
+        if !preempts && !have_in_common(fitting, &request.nodes, request.fewest_nodes) {
+            *known = (self.moment, Seconds::MIN);
+            return known.1;
+        }
         find_room(lane, &mut self.roomy, books, state);
         let (request, now) = (&books.site.requests[position], seconds(state.now()));
         self.roomy.intersect_with(&books.available);

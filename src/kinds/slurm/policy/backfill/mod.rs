@@ -281,7 +281,7 @@ impl Backfill {
         if books.is_absent(books.slot(turn)) {
             return false;
         }
-        if books.job_limit(turn.lane, books.queue.entry(turn).limit).is_some() {
+        if books.job_limit(turn.lane, turn.entry.limit).is_some() {
             if books.job_limit(turn.lane, shortest).is_some() {
                 self.walk.leave_lane();
             }

@@ -23,7 +23,7 @@ impl Backfill {
         books: &mut Controller,
         state: &mut State,
     ) -> Outcome {
-        let (site, now, entry) = (cycle.site, cycle.now, books.queue.entry(turn));
+        let (site, now, entry) = (cycle.site, cycle.now, turn.entry);
         let position = books.queue.lanes[turn.lane].key.request;
         let (limit, request) = (entry.limit, &site.requests[position]);
         let (pool, fewest) = (&site.partitions[request.partition].nodes, request.fewest_nodes);
@@ -152,7 +152,7 @@ impl Backfill {
         cycle: &mut Cycle,
         books: &Controller,
     ) -> Outcome {
-        let entry = books.queue.entry(turn);
+        let entry = turn.entry;
         if books.node_limit(turn.lane, entry.limit, nodes).is_some() {
             return Outcome::Neither;
         }

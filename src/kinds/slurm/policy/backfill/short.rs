@@ -25,7 +25,7 @@ impl Backfill {
     ) -> Outcome {
         state.spend(5);
         let Lane { shortest, latest_arrival, .. } = books.queue.lanes[turn.lane];
-        let own = [books.queue.entry(turn).limit, books.slot(turn).eligible];
+        let own = [turn.entry.limit, books.slot(turn).eligible];
         if self.hopes.might_start(turn.lane, own, &self.plan, books, state) {
             let outcome = self.try_job(turn, cycle, books, state);
             self.hopes.note_change();

@@ -2,13 +2,18 @@
 //! order when priorities change. So they wait in a lane, and the queue is a merge of the lanes that
 //! goes only as deep as a pass looks.
 
+mod front;
+mod walk;
+
+pub use walk::Walk;
+
 use super::Seconds;
 use super::priority::Formula;
 use crate::model::JobId;
+use front::Front;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Who {
@@ -80,14 +85,18 @@ pub struct Lane {
 pub type Place = u128;
 
 /// An entry, as a pass meets it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Turn {
     pub place: Place,
     pub lane: usize,
-    position: usize,
+    pub entry: Entry,
 }
 
 impl Turn {
+    fn key(&self) -> (Place, usize) {
+        (self.place, self.lane)
+    }
+
     pub fn priority(&self) -> u32 {
         !((self.place >> 32) as u32)
     }
@@ -103,6 +112,7 @@ pub struct Queue {
     lane_of: FxHashMap<LaneKey, usize>,
     /// The lanes in use, in the order of their first entries.
     heads: Vec<(Place, usize)>,
+    front: Front,
     /// By gate: how many lanes it has.
     pub lanes_by_gate: Vec<u32>,
     /// Gates that have any.
@@ -124,6 +134,7 @@ impl Queue {
             spare_lanes,
             lane_of,
             heads,
+            front: Front::default(),
             lanes_by_gate,
             gates: 0,
             entries: 0,
@@ -139,10 +150,6 @@ impl Queue {
         self.heads.iter().copied()
     }
 
-    pub fn entry(&self, turn: Turn) -> Entry {
-        self.lanes[turn.lane].entries[turn.position]
-    }
-
     /// Whether an entry that an earlier pass met still waits in that lane.
     pub fn has(&self, lane: usize, entry: Entry) -> bool {
         let slot = &self.slots[entry.slot as usize];
@@ -155,6 +162,16 @@ impl Queue {
         Place::from(!lane.precedence) << 64
             | Place::from(!priority) << 32
             | Place::from(entry.order)
+    }
+
+    /// Of the entry at this position in a lane, if there is one.
+    fn place_at(&self, lane: usize, position: usize) -> Option<Place> {
+        let lane = &self.lanes[lane];
+        Some(self.place(lane, lane.entries.get(position)?))
+    }
+
+    fn turn_of(&self, lane: usize, entry: Entry) -> Turn {
+        Turn { place: self.place(&self.lanes[lane], &entry), lane, entry }
     }
 
     /// In its first lane.
@@ -209,10 +226,12 @@ impl Queue {
             };
             entries.insert(at, entry);
             *shortest = entry.limit.min(*shortest);
+            let before = at.checked_sub(1).and_then(|before| self.place_at(lane, before));
+            let after = self.place_at(lane, at + 1);
+            self.front.add(self.turn_of(lane, entry), [before, after], self.entries);
             self.entries += 1;
             if at == 0 {
-                let was_listed = entries.len() > 1;
-                self.move_head(lane, was_listed);
+                self.move_head(lane, after.is_some());
             }
         }
         position
@@ -230,6 +249,7 @@ impl Queue {
                 .find(|&at| entries[at].slot == entry.slot)
                 .expect("a slot is in its lanes");
             entries.remove(at);
+            self.front.remove(self.turn_of(lane, entry), self.place_at(lane, at));
             self.entries -= 1;
             if at == 0 {
                 self.move_head(lane, true);
@@ -268,6 +288,7 @@ impl Queue {
     /// Works out the priorities again, given each class's fair-share factor.
     pub fn reprice(&mut self, at: Seconds, mut fairshare: impl FnMut(usize) -> f64) {
         self.priced_at = at;
+        self.front.clear();
         for head in 0..self.heads.len() {
             let position = self.heads[head].1;
             if self.formula.fairshare > 0.0 {
@@ -280,54 +301,5 @@ impl Queue {
         }
         // The stable sort is quick on what is nearly in order.
         self.heads.sort();
-    }
-}
-
-/// A pass down the queue. It meets slots that have been emptied since it began.
-#[derive(Clone, Default)]
-pub struct Walk {
-    heads_met: usize,
-    /// The next entry of each lane that has been met.
-    followers: BinaryHeap<Reverse<Turn>>,
-    last: Option<Turn>,
-}
-
-impl Walk {
-    pub fn restart(&mut self) {
-        self.followers.clear();
-        (self.heads_met, self.last) = (0, None);
-    }
-
-    /// Passes over the rest of the last entry's lane.
-    pub fn leave_lane(&mut self) {
-        self.last = None;
-    }
-
-    pub fn next(&mut self, queue: &Queue) -> Option<Turn> {
-        let successor = self.last.and_then(|last| {
-            let (lane, position) = (&queue.lanes[last.lane], last.position + 1);
-            Some(Turn { place: queue.place(lane, lane.entries.get(position)?), position, ..last })
-        });
-        let head =
-            queue.heads.get(self.heads_met).map(|&(place, lane)| Turn { place, lane, position: 0 });
-        let is_first = |head: &Turn| {
-            successor.is_none_or(|successor| *head < successor)
-                && self.followers.peek().is_none_or(|follower| *head < follower.0)
-        };
-        self.last = match (head.filter(is_first), successor) {
-            (Some(head), _) => {
-                successor.into_iter().for_each(|later| self.followers.push(Reverse(later)));
-                self.heads_met += 1;
-                Some(head)
-            }
-            (None, Some(successor)) => Some(match self.followers.peek_mut() {
-                Some(mut first) if first.0 < successor => {
-                    std::mem::replace(&mut first.0, successor)
-                }
-                _ => successor,
-            }),
-            (None, None) => self.followers.pop().map(|follower| follower.0),
-        };
-        self.last
     }
 }
