@@ -46,7 +46,7 @@ pub use cluster::{Cluster, MAX_GPUS_PER_NODE, MAX_NODES, NodeGroup, NodeIx, Outa
 pub use coverage::{Coverage, Period};
 pub use explanation::{Candidate, Cause, Decision, Explanation, Standing, Stretch, Term};
 pub use fragmentation::{CAUSES, TypicalPods};
-pub use intern::intern;
+pub use intern::{NO_NAME, intern};
 pub use job_state::JobState;
 pub use logged::{Logged, Measured, Spelling};
 pub use mapping::{MappedField, Mapping};
@@ -69,6 +69,7 @@ pub use columns::{JobColumn, JobRow};
 pub use percentile::{percentile, permille};
 #[cfg(target_arch = "wasm32")]
 pub use trace::TELLING_SHARE;
+pub use trace::room_for_rest;
 pub use trace::{MAX_JOBS, NewJob, Trace, TraceBuilder};
 pub use variants::{Annex, ClusterData, JobData, Machine};
 pub use workload::{Job, JobId, Names, ShapeId, Slowdown, Workload};

@@ -17,6 +17,14 @@ pub const MAX_JOBS: usize = 50_000_000;
 /// From this share of a file on, its jobs so far tell how many it has.
 pub const TELLING_SHARE: f64 = 0.1;
 
+/// How many more a file has, if those so far fill their table and can tell. Making room for them at
+/// once spares the copies of doubling, and its holes in WebAssembly's memory, which never shrinks.
+pub fn room_for_rest<T>(table: &Vec<T>, share_read: f64) -> Option<usize> {
+    let count = table.len();
+    (count == table.capacity() && (TELLING_SHARE..1.0).contains(&share_read))
+        .then(|| (count as f64 * (1.0 / share_read - 1.0)) as usize + count / 8)
+}
+
 /// Jobs, and what really happened to them if the source says.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -112,26 +120,21 @@ impl TraceBuilder {
         JobId(row)
     }
 
-    /// Makes room for a long file's remaining jobs at once. Doubling would leave holes as large as
-    /// the tables in WebAssembly's memory, which never shrinks.
     pub fn reserve_for_rest(&mut self, share_read: f64) {
         let count = self.jobs.len();
-        if count < self.jobs.capacity() || !(TELLING_SHARE..1.0).contains(&share_read) {
-            return;
-        }
-        let more = (count as f64 * (1.0 / share_read - 1.0)) as usize + count / 8;
+        let Some(more) = room_for_rest(&self.jobs, share_read) else { return };
         self.jobs.reserve_exact(more);
         self.names.reserve(more);
         let recorded = &mut self.recorded.attempts;
         recorded.reserve_exact((more as f64 * recorded.len() as f64 / count as f64) as usize);
     }
 
-    /// For so many jobs, each with one recorded attempt.
-    pub fn reserve(&mut self, count: usize) {
+    /// For so many jobs, each with one recorded attempt, and so many parts in all.
+    pub fn reserve(&mut self, count: usize, parts: usize) {
         self.jobs.reserve_exact(count);
         self.holds.reserve_exact(count);
         self.recorded.attempts.reserve_exact(count);
-        self.recorded.allocations.reserve_exact(count);
+        self.recorded.allocations.reserve_exact(parts);
     }
 
     /// Gives a job another run time, estimate and shape.

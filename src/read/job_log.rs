@@ -4,10 +4,12 @@
 use super::problems::Problems;
 use crate::model::slurm::Queue;
 use crate::model::{
-    Error, JobId, JobState, Logged, MAX_JOBS, Measured, Names, Outcome, Result, Shape, Time, intern,
+    Error, JobId, JobState, Logged, MAX_JOBS, Measured, NO_NAME, Names, Outcome, Result, Shape,
+    Time, intern, room_for_rest,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// One attempt of a job, or its stay in the queue.
@@ -25,7 +27,7 @@ pub struct Record<'a> {
     /// Of the GPUs that it was given.
     pub gpu_model: &'a str,
     pub shape: &'a Shape,
-    pub hosts: Vec<&'a str>,
+    pub hosts: SmallVec<[&'a str; 2]>,
     pub state: Option<JobState>,
     pub backfilled: bool,
     /// It has never been eligible.
@@ -44,7 +46,7 @@ pub struct Record<'a> {
 /// A record in a fraction of the room. `Time::NEVER` stands for none.
 #[derive(Clone)]
 struct Packed {
-    /// Positions in `JobLog::words`.
+    /// Each is one more than a position in `JobLog::words`, or 0 for an empty one.
     words: [u32; 6],
     shape: u32,
     /// Where its part of `JobLog::hosts` ends.
@@ -90,7 +92,10 @@ impl JobLog {
         }
         let times = [Some(record.submit), record.start, record.end];
         self.last = times.into_iter().flatten().fold(self.last, Time::max);
-        let mut intern = |word: &str| intern(&mut self.words, word) as u32;
+        let mut intern = |word: &str| match word {
+            "" => 0,
+            _ => 1 + intern(&mut self.words, word) as u32,
+        };
         let words = [
             record.cluster,
             record.user,
@@ -126,6 +131,16 @@ impl JobLog {
         Ok(key)
     }
 
+    pub fn reserve_for_rest(&mut self, share_read: f64) {
+        let Some(more) = room_for_rest(&self.records, share_read) else { return };
+        self.records.reserve_exact(more);
+        self.names.reserve(more);
+    }
+
+    fn word(&self, number: u32) -> &str {
+        number.checked_sub(1).map_or(NO_NAME, |position| &self.words[position as usize])
+    }
+
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
     }
@@ -134,7 +149,7 @@ impl JobLog {
     pub fn clusters(&self) -> impl Iterator<Item = &str> {
         let used: IndexSet<u32, FxBuildHasher> =
             self.records.iter().map(|it| it.words[0]).collect();
-        used.into_iter().map(|word| self.words[word as usize].as_str()).filter(|it| !it.is_empty())
+        used.into_iter().map(|word| self.word(word)).filter(|it| !it.is_empty())
     }
 }
 
@@ -153,7 +168,7 @@ impl<'a> Entry<'a> {
     }
 
     fn job(self) -> (&'a str, &'a str) {
-        (self.log.names.get(self.index), &self.log.words[self.packed().words[0] as usize])
+        (self.log.names.get(self.index), self.log.word(self.packed().words[0]))
     }
 
     pub fn has_inferred_end(self) -> bool {
@@ -162,7 +177,7 @@ impl<'a> Entry<'a> {
 
     pub fn record(self) -> Record<'a> {
         let (log, packed) = (self.log, self.packed());
-        let word = |&index: &u32| log.words[index as usize].as_str();
+        let word = |&number: &u32| log.word(number);
         let known = |time: Time| (time != Time::NEVER).then_some(time);
         let [cluster, user, account, qos, gpu_model, options] = packed.words.each_ref().map(word);
         let before = (self.index as usize).checked_sub(1);

@@ -89,6 +89,9 @@ impl State {
             .flat_map(|o| [(o.span.from, Event::Down(o.node)), (o.span.to, Event::Up(o.node))])
             .filter(|(time, _)| *time < Time::NEVER)
             .for_each(|(time, event)| events.push(time, event));
+        // A job may ask for more nodes than it will ever get.
+        let parts = workload.jobs.iter().map(|job| demands[job.shape.index()].nodes.min(4));
+        let parts = if cluster.count_only { 0 } else { parts.sum() };
         State {
             possible: demands.iter().map(possible).collect(),
             demands: demands.into(),
@@ -104,7 +107,7 @@ impl State {
             watch: None,
             now: Time::ZERO,
             ledger: Ledger::new(&cluster),
-            run: Run::with_capacity(jobs, if cluster.count_only { 0 } else { jobs }),
+            run: Run::with_capacity(jobs, parts),
             budget: 0,
             fault: None,
             workload,

@@ -3,6 +3,7 @@
 use crate::model::{Error, Result, Time};
 use crate::read::budget::Budget;
 use crate::read::values;
+use smallvec::SmallVec;
 use std::iter::StepBy;
 use std::ops::RangeInclusive;
 
@@ -31,8 +32,8 @@ pub fn host_list(text: &str, budget: &mut Budget) -> Result<Vec<String>> {
         while let Some((literal, after)) = rest.split_once('[') {
             let (group, tail) =
                 after.split_once(']').ok_or_else(|| refuse("has an unclosed bracket"))?;
-            let ranges: Vec<_> = group
-                .split(',')
+            let ranges: SmallVec<[_; 2]> = group
+                .split([','])
                 .map(range)
                 .collect::<Option<_>>()
                 .ok_or_else(|| refuse("has a range that runs backwards or is not numbers"))?;
@@ -45,16 +46,12 @@ pub fn host_list(text: &str, budget: &mut Budget) -> Result<Vec<String>> {
             }
             budget.spend(count, bytes)?;
             let numbers = ranges
-                .into_iter()
-                .flat_map(|(range, width)| range.map(move |number| (number, width)));
-            names = names
                 .iter()
-                .flat_map(|name| {
-                    numbers
-                        .clone()
-                        .map(move |(number, width)| format!("{name}{literal}{number:0width$}"))
-                })
-                .collect();
+                .flat_map(|(range, width)| range.clone().map(|number| (number, *width)));
+            for name in std::mem::replace(&mut names, Vec::with_capacity(count)) {
+                let named = |(number, width)| format!("{name}{literal}{number:0width$}");
+                names.extend(numbers.clone().map(named));
+            }
             rest = tail;
         }
         hosts.extend(names.into_iter().map(|name| name + rest));
@@ -64,8 +61,8 @@ pub fn host_list(text: &str, budget: &mut Budget) -> Result<Vec<String>> {
 
 /// The numbers of `7`, `01-03` or `1-9:2`, and their least width.
 fn range(text: &str) -> Option<(StepBy<RangeInclusive<u64>>, usize)> {
-    let (span, step) = text.split_once(':').unwrap_or((text, "1"));
-    let (first, last) = span.split_once('-').unwrap_or((span, span));
+    let (span, step) = text.split_once([':']).unwrap_or((text, "1"));
+    let (first, last) = span.split_once(['-']).unwrap_or((span, span));
     let (from, to) = (first.trim().parse().ok()?, last.trim().parse().ok()?);
     let step = step.trim().parse().ok().filter(|&step| step > 0)?;
     (from <= to).then(|| ((from..=to).step_by(step), first.len().min(20)))

@@ -12,6 +12,7 @@ use crate::read::problems::Problems;
 use crate::report::Tally;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// A dump cuts into a running cluster if this many jobs should have ended before its first end.
@@ -50,7 +51,9 @@ pub fn build(
 ) -> Result<Part> {
     let records = || entries.iter().map(|entry| entry.record());
     let (mut overrun, mut any_suspended, mut starts) = (Time::ZERO, false, Vec::new());
+    let mut parts = 0;
     for record in records() {
+        parts += record.start.map_or(0, |_| record.shape.nodes as usize);
         any_suspended |= record.suspended > Time::ZERO;
         if let Some((ran, limit)) = ran(&record).zip(record.limit) {
             overrun = overrun.max(ran - limit);
@@ -78,7 +81,7 @@ pub fn build(
         is_replayable: obstacle.is_none(),
         problems,
     };
-    history.trace.reserve(entries.len());
+    history.trace.reserve(entries.len(), parts);
     history.slurm.jobs.reserve_exact(entries.len());
     history.trace.lacks_waits = logs.iter().any(|log| log.lacks_waits);
     history.trace.logged.lacks_cpus = logs.iter().any(|log| log.logged.lacks_cpus);
@@ -205,7 +208,8 @@ impl<'a> History<'a> {
     }
 
     fn record(&mut self, mut attempt: Attempt, record: &Record) {
-        let hosts: Vec<NodeIx> = record.hosts.iter().map(|name| self.trace.host(name)).collect();
+        let hosts: SmallVec<[NodeIx; 2]> =
+            record.hosts.iter().map(|name| self.trace.host(name)).collect();
         if !record.gpu_model.is_empty() {
             for &host in &hosts {
                 self.slurm.host_models.entry(host).or_insert_with(|| record.gpu_model.to_owned());
@@ -214,7 +218,7 @@ impl<'a> History<'a> {
         let shape = record.shape;
         let held = Allocation::new(Allocation::UNKNOWN_NODE, shape.cpu_milli, shape.memory_mib)
             .with_gpus(shape.gpus, shape.gpu_milli);
-        let parts: Vec<_> = (0..shape.nodes as usize)
+        let parts: SmallVec<[_; 2]> = (0..shape.nodes as usize)
             .map(|member| hosts.get(member).map_or(held, |&host| held.on(host)))
             .collect();
         if let Some(pause) = self.suspension(attempt.span(), record) {

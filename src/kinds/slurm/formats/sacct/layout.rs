@@ -49,6 +49,14 @@ fn split<'a>(line: &'a str, delimiter: &str) -> Vec<Cow<'a, str>> {
     }
 }
 
+/// Hardly any cell has space around it, which its first and last bytes show.
+fn trimmed(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] | [] => cell,
+        _ => cell.trim(),
+    }
+}
+
 fn layout_of(line: &str) -> Option<Layout> {
     let text = line.trim_matches([' ', '"']);
     let after_name = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
@@ -98,6 +106,7 @@ struct Reader {
 
 pub fn read(lines: &mut Lines) -> Result<Contents> {
     let (mut reader, mut problems) = (None::<Reader>, Problems::default());
+    let share_read = lines.share_read;
     lines.each_raw(&mut problems, |line, number, problems| {
         let begun = reader.as_ref().and_then(|reader| reader.short.as_ref());
         if line.len() + begun.map_or(0, |short| short.0.len()) > MAX_ROW_BYTES {
@@ -117,7 +126,9 @@ pub fn read(lines: &mut Lines) -> Result<Contents> {
                 narrow: None,
             });
         }
-        reader.as_mut().map_or(Ok(()), |reader| reader.add(line, number, problems))
+        let Some(reader) = &mut reader else { return Ok(()) };
+        reader.dump.reserve_for_rest(share_read.get());
+        reader.add(line, number, problems)
     })?;
     let mut reader = reader.ok_or_else(|| Error::input("it has no header"))?;
     let cut_off = cut_off::of_log(lines, reader.incomplete_row(lines.unended));
@@ -184,7 +195,7 @@ impl Reader {
         line: u64,
         problems: &mut Problems,
     ) -> Result<()> {
-        let cells: SmallVec<[&str; USUAL_CELLS]> = cells.iter().map(|cell| cell.trim()).collect();
+        let cells: SmallVec<[&str; USUAL_CELLS]> = cells.iter().map(|cell| trimmed(cell)).collect();
         let names = &self.layout.names;
         if cells[names.len()..].iter().all(|cell| cell.is_empty())
             && (cells.len() == names.len() || self.layout.headerless)

@@ -169,7 +169,15 @@ impl Log {
             record.submit = record.start;
         }
         problems.budget.add_row();
-        let hosts = syntax::host_list(record.node_list, &mut problems.budget)?;
+        let listed;
+        let hosts: SmallVec<[&str; 2]> = match record.node_list {
+            "" => SmallVec::new(),
+            one if !one.contains(['[', ',']) && one == one.trim() => smallvec![one],
+            several => {
+                listed = syntax::host_list(several, &mut problems.budget)?;
+                listed.iter().map(String::as_str).collect()
+            }
+        };
         let mut shape = record.shape(hosts.len())?;
         let options = super::requests::refine(&mut shape, &record, &mut problems.budget)?;
         let names = record.names(&mut problems.budget)?;
@@ -189,7 +197,7 @@ impl Log {
             qos: record.qos,
             gpu_model: record.given.gpu_types.first().map_or("", String::as_str),
             shape: &shape,
-            hosts: hosts.iter().map(String::as_str).collect(),
+            hosts: hosts[..].into(),
             state,
             backfilled: record.backfilled,
             held: record.held,

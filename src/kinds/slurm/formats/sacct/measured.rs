@@ -53,8 +53,10 @@ fn join(a: Option<f64>, b: Option<f64>, both: fn(f64, f64) -> f64) -> Option<f64
     a.into_iter().chain(b).reduce(both)
 }
 
-/// One item of a list such as `cpu=4,mem=2G`. The search for a lone `char` is made for long texts.
+/// One item of a list such as `cpu=4,mem=2G`. Most lists lack it, which one search shows.
+#[inline]
 fn item<'a>(list: &'a str, key: &str) -> Option<&'a str> {
+    let list = Some(list).filter(|list| list.contains(key))?;
     list.split([',']).find_map(|item| item.strip_prefix(key)?.strip_prefix('='))
 }
 

@@ -155,10 +155,11 @@ pub fn join(logs: &[&JobLog], entries: &[Entry], accounting: &Accounting) -> Res
         let own = row.shape;
         guessed += usize::from(models.complete(&mut row, lacks));
         let by_cpu = with_default_memory(own, accounting).filter(|_| std::ptr::eq(own, row.shape));
-        let mut row = Record { shape: by_cpu.as_ref().unwrap_or(row.shape), ..row };
+        let (shape, hosts) = (by_cpu.as_ref().unwrap_or(row.shape), row.hosts[..].into());
+        let mut row = Record { shape, hosts, ..row };
         // One start without nodes would take the whole log off its nodes.
         if models.is_placed && row.hosts.len() != row.shape.nodes as usize {
-            (row.start, row.hosts, row.state) = (None, Vec::new(), Some(JobState::Pending));
+            (row.start, row.hosts, row.state) = (None, Default::default(), Some(JobState::Pending));
         }
         joined.added.push(&row)?;
     }

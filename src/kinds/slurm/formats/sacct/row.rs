@@ -71,6 +71,10 @@ impl Dump {
         }
     }
 
+    pub fn reserve_for_rest(&mut self, share_read: f64) {
+        self.log.dump.reserve_for_rest(share_read);
+    }
+
     fn has(&self, columns: &[Column]) -> bool {
         columns.iter().any(|&column| self.positions.iter().any(|own| own.0 == column as usize))
     }
@@ -319,7 +323,8 @@ impl<'a> Cells<'a> {
         given.memory_mib = given.memory_mib.filter(|&mib| mib < PER_CPU_FLAG);
         if asked.gpus().is_none() {
             // The GRES columns of old versions count for each node.
-            let (gpus, types) = syntax::gres_gpus(self.first(&[ReqGres, AllocGres]));
+            let listed = Some(self.first(&[ReqGres, AllocGres])).filter(|list| !list.is_empty());
+            let (gpus, types) = listed.map(syntax::gres_gpus).unwrap_or_default();
             asked.set("gres/gpu", gpus * nodes);
             asked.gpu_types = if text(ReqGres).is_empty() { Vec::new() } else { types };
         }
