@@ -21,8 +21,9 @@ impl Delays {
             let gap = (jobs.last()?.submit - jobs.first()?.submit).as_seconds() / jobs.len() as f64;
             Some(((gap / 2.0).min(60.0) * 1e4).round() / 1e4).filter(|&most| most > 0.0)
         };
-        let resolution = usual().and(dataset.kind.about().resolution_s);
-        Delays { usual: usual(), resolution: resolution.map(|most| (input.policy.into(), most)) }
+        let usual = usual();
+        let resolution = usual.and(dataset.kind.about().resolution_s);
+        Delays { usual, resolution: resolution.map(|most| (input.policy.into(), most)) }
     }
 
     /// A model with seeds of its own needs no usual delay. But those seeds all share the log's exact

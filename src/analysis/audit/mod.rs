@@ -28,7 +28,11 @@ pub type Fault = (&'static str, JobId, Time);
 /// A record answers only for capacity.
 pub fn of_record(replay: &RunData) -> Violations {
     let mut audit = Audit { replay, found: Violations::default() };
-    audit.capacity();
+    // A log has only the totals of a job whose parts may differ.
+    audit.capacity(|attempt| {
+        let shape = replay.workload.shape(replay.run.attempts[attempt].job);
+        shape.nodes > 1 && !shape.has_equal_parts()
+    });
     audit.found
 }
 
@@ -40,7 +44,7 @@ pub fn of_simulation(replay: &RunData, faults: Vec<Fault>) -> Violations {
         audit.report(job, time, what);
     }
     audit.outages();
-    audit.capacity();
+    audit.capacity(|_| false);
     audit.found
 }
 
@@ -49,6 +53,8 @@ struct NodeBook {
     cpu_milli: i64,
     memory_mib: i64,
     free_disk_mib: i64,
+    /// How many of its tenants' parts are guesses.
+    guesses: i32,
     /// By device: thousandths held, and how many instances hold each MIG slice and the media engines.
     gpus: Vec<(i64, [i8; 9])>,
 }
@@ -122,8 +128,8 @@ impl Audit<'_> {
         }
     }
 
-    /// No node and no GPU ever holds more than it has.
-    fn capacity(&mut self) {
+    /// No node and no GPU ever holds more than it has, unless part of that `is_guessed`.
+    fn capacity(&mut self, is_guessed: impl Fn(usize) -> bool) {
         let RunData { cluster, run, .. } = self.replay;
         // A record that names no nodes is spared putting its starts and ends in order.
         if run.allocations.iter().all(|part| part.node() >= cluster.nodes.len()) {
@@ -137,6 +143,7 @@ impl Audit<'_> {
                 cpu_milli: hardware.baseline_cpu_milli,
                 memory_mib: hardware.baseline_memory_mib,
                 free_disk_mib: workers[node].disk_mb,
+                guesses: 0,
                 gpus,
             }
         };
@@ -144,12 +151,14 @@ impl Audit<'_> {
         run.changes().each_in_batches(|(time, starts, index)| {
             for part in run.allocations_of(index) {
                 let Some(book) = books.get_mut(part.node()) else { continue };
-                let gpus_suffice = book.enter(part, if starts { 1 } else { -1 });
+                let sign = if starts { 1 } else { -1 };
+                let gpus_suffice = book.enter(part, sign);
+                book.guesses += i32::from(sign) * i32::from(is_guessed(index));
                 let hardware = cluster.hardware(part.node());
                 let within = book.cpu_milli <= hardware.cpu_milli
                     && book.memory_mib <= hardware.memory_mib
                     && book.free_disk_mib >= 0;
-                if starts && !(within && gpus_suffice) {
+                if starts && !(within && gpus_suffice) && book.guesses == 0 {
                     self.found.fullest = self.found.fullest.max(book.cpu_milli);
                     let what =
                         format!("takes {} beyond its capacity", cluster.nodes[part.node()].name);
