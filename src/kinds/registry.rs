@@ -54,7 +54,7 @@ const KINDS_BY_FORMAT: &[(&dyn Kind, &Format)] = &[
     (pods::KIND, &kubernetes::formats::OTHERS),
     (slurm::KIND, &slurm::formats::sacct::controller::JOBS),
     (slurm::KIND, &slurm::formats::sacct::JSON),
-    (slurm::KIND, &slurm::formats::sacct::controller::NODES),
+    (slurm::KIND, &slurm::formats::config::json::NODES),
     (slurm::KIND, &slurm::formats::config::json::PARTITIONS),
     (slurm::KIND, &slurm::formats::config::json::RESERVATIONS),
     (slurm::KIND, &slurm::formats::config::json::QOS),

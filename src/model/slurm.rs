@@ -34,8 +34,12 @@ pub struct Restriction {
     pub asked_cpu_milli: Option<i64>,
     /// Its totals, if Slurm may divide them unevenly. The shape then has the mean of the recorded parts.
     pub spread: Option<Spread>,
-    /// It asked for so many tasks on each node.
+    /// It asked for so many tasks on each node, or on its only one.
     pub has_equal_parts: bool,
+    /// The first of those.
+    pub has_tasks_per_node: bool,
+    /// It asked for one node, or one task.
+    pub has_one_node: bool,
     /// Of each task, if it says.
     pub task_cpu_milli: Option<i64>,
     pub memory_follows_cpus: bool,

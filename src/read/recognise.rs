@@ -242,6 +242,9 @@ impl Head {
                 "this is not a text file, so it is not a trace that Schedarium reads",
             );
         }
+        if let Some(in_widths) = self.table_in_widths() {
+            return in_widths;
+        }
         if let Some(table) = self.any_table() {
             let guesses = self.guesses(&table);
             let unknown = how_to_map(&table, &guesses).at_line(table.lines_above as u64 + 1);
@@ -254,6 +257,21 @@ impl Head {
             names.join(", ")
         ))
         .at_line(number)
+    }
+
+    /// A known table, padded with spaces above a row of dashes. Cells that did not fit are cut short.
+    fn table_in_widths(&self) -> Option<Error> {
+        let rule = self.text.lines().position(|line| line.starts_with("---"))?;
+        let header = self.text.lines().nth(rule.checked_sub(1)?)?;
+        let names: Vec<String> = header.split_whitespace().map(str::to_lowercase).collect();
+        let (format, _) = readers(self.formats).find(|(_, reader)| {
+            matches!(reader, Reader::Table { columns, .. } if has_all(&names, columns.iter()))
+        })?;
+        let cause = format!(
+            "this looks like {} in fixed widths, which cut long cells short. {} can be read",
+            format.name, format.about
+        );
+        Some(Error::input(cause).at_line(rule as u64))
     }
 
     /// Names the one column that a known table lacks.

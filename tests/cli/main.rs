@@ -36,6 +36,7 @@ mod real_workflow;
 mod sites;
 mod slurm;
 mod slurm_campus;
+mod slurm_exports;
 mod slurm_json;
 mod slurm_rules;
 mod support;

@@ -78,3 +78,17 @@ fn what_is_not_modelled_is_named() {
     let files = ["sacct.txt", "slurm-conf.txt", "sacctmgr-qos-json.json"].map(sample);
     says(&json(&["inspect", &files[0], &files[1], &files[2]]), "NoDecay");
 }
+
+#[test]
+fn a_drained_node_takes_no_job() {
+    let node = |name, state| json!({"name": name, "cpus": 2, "real_memory": 0, "partitions": ["p"], "state": state});
+    let nodes =
+        |state| json!({"nodes": [node("n1", json!(["IDLE"])), node("n2", state)]}).to_string();
+    assert_eq!(starts(&[&nodes(json!(["IDLE"]))]), [0, 0, 0].map(Some));
+    assert_eq!(starts(&[&nodes(json!(["IDLE", "DRAIN"]))]), [0, 0, 1].map(Some));
+}
+
+#[test]
+fn what_older_partitions_leave_out_is_named() {
+    says(&json(&["inspect", &sample("scontrol-partitions-json.json")]), "lacks its PreemptMode");
+}

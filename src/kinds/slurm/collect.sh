@@ -31,7 +31,10 @@ columns=$(known JobID JobIDRaw Cluster User Account Partition QOS Submit Eligibl
   Reservation Licenses TotalCPU TRESUsageInTot Constraints ConsumedEnergyRaw JobName SubmitLine)
 # Only the steps say what jobs used. With -X the file is a third of the size, and replays as well.
 save sacct.psv sacct -a -D -P -S "$since" -E now -o "$columns"
-save squeue.psv squeue -a -o '%i|%u|%a|%P|%q|%T|%V|%S|%M|%l|%D|%C|%m|%b|%v|%W|%Q|%E|%N|%r|%f|%j'
+# Only tres-alloc has the GPUs that were asked for by job or by task. Free text comes last.
+queue=$(printf '%s:|,' JobArrayID UserName Account Partition QOS State SubmitTime StartTime TimeUsed TimeLimit \
+  NumNodes NumCPUs tres-per-node tres-alloc Reservation Licenses PriorityLong Dependency NodeList Reason Feature)
+save squeue.psv squeue -a -O "${queue}Name:"
 save sshare.psv sshare -a -l -m -P
 
 group=GrpJobs,GrpJobsAccrue,GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpSubmit,GrpWall

@@ -25,6 +25,8 @@ pub struct Queue {
     pub gone: FxHashSet<String>,
     /// It says less of a job than the log does, so only the jobs that the log lacks are taken from it.
     pub only_adds: bool,
+    /// It gives each job's memory in all, and not for each node or each CPU.
+    pub has_totals: bool,
     /// The columns that it would need to describe a job by itself.
     pub lacks: Vec<&'static str>,
 }

@@ -90,6 +90,13 @@ pub struct Partition {
     pub default_cpu_memory_mib: Option<i64>,
 }
 
+impl Partition {
+    /// `MaxNodes=1`.
+    pub fn has_one_node_a_job(&self) -> bool {
+        self.limits.iter().any(|limit| limit.measure == Measure::Held && limit.amount == 1.0)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Association {
     /// Empty if the table does not say.

@@ -150,3 +150,55 @@ fn more_than_a_million_nodes_are_refused() {
     let conf: String = ('a'..='e').map(|rack| format!("NodeName={rack}[1-210000]\n")).collect();
     refuses(&["inspect", Scratch::new(conf).path()], 1, "a million nodes at most");
 }
+
+/// Of two nodes with 8 CPUs, the first has 7 free and the second 6 when the last job comes.
+fn last_node(line: &'static str, partition: &str, version: &'static str) -> String {
+    let conf = format!("NodeName=n[1-2] CPUs=8\nPartitionName=all Nodes=ALL {partition}");
+    let jobs = [
+        (0, 900, 900, 1, "SubmitLine=sbatch -w n1 job"),
+        (0, 900, 900, 2, "SubmitLine=sbatch -w n2 job"),
+        (10, 60, 60, 2, line),
+    ];
+    site(&jobs, &conf).set(version).column("nodes").rsplit(' ').next().unwrap().into()
+}
+
+/// For tasks of two CPUs, 7 free are no more than 6, and the first of equals is taken.
+#[test]
+fn only_cpus_that_whole_tasks_could_fill_count_for_the_best_fit() {
+    let under = |version| last_node("SubmitLine=sbatch -c 2 job", "", version);
+    let versions = ["slurm_version=22.05.6", "slurm_version=22.05.8", "slurm_version=23.02.5"];
+    assert_eq!(versions.map(under), ["n1", "n2", "n1"]);
+}
+
+#[test]
+fn a_job_for_one_node_takes_the_first_from_26_05() {
+    let (stated, silent) = ("SubmitLine=sbatch -N 1 job", "");
+    assert_eq!(last_node(stated, "", "slurm_version=25.11"), "n2");
+    assert_eq!(last_node(stated, "", "slurm_version=26.05"), "n1");
+    assert_eq!(last_node(silent, "", "slurm_version=26.05"), "n2");
+    assert_eq!(last_node(silent, "MaxNodes=1", "slurm_version=26.05"), "n1");
+}
+
+#[test]
+fn the_least_loaded_node_is_so_whatever_part_the_job_could_use() {
+    let conf = "NodeName=n[1-2] CPUs=8\nPartitionName=all Nodes=ALL LLN=YES";
+    let jobs = [(0, 900, 900, 2, "SubmitLine=sbatch -N 1 --ntasks-per-node=2 job"); 2];
+    assert_eq!(site(&jobs, conf).set("slurm_version=26.05").column("nodes"), "n1 n2");
+}
+
+#[test]
+fn exclusive_stands_for_three_older_settings() {
+    let under = |value| site(&[(0, 100, 100, 1, ""); 2], &format!("{ONE_NODE} Exclusive={value}"));
+    assert_eq!(["NO", "NODE"].map(|value| under(value).starts()), ["0 0", "0 100"]);
+    says(&under("USER").inspect(), "ignores ExclusiveUser");
+    says(&under("TOPO").inspect(), "ignores ExclusiveTopo");
+}
+
+#[test]
+fn sinfo_cuts_the_word_exclusive_short() {
+    let under = |sharing| {
+        let listing = format!("PARTITION AVAIL OVERSUBS NODES NODELIST\nall* up {sharing} 1 n1\n");
+        site(&[(0, 100, 100, 1, ""); 2], "NodeName=n1 CPUs=4").with(&listing).starts()
+    };
+    assert_eq!(["NO", "EXCLUSIV"].map(under), ["0 0", "0 100"]);
+}

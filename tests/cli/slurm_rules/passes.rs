@@ -117,3 +117,36 @@ fn a_bookings_end_is_rounded_down_until_24_11() {
     assert_eq!(under("slurm_version=24.05"), "0 1000 1600 2200");
     assert_eq!(under("slurm_version=24.11"), "0 1000 1600 10");
 }
+
+/// As above, but job 5 has booked n5 until 7,000. From 24.11 the batch stops there, at the next trial's time.
+#[test]
+fn a_batch_of_releases_ends_with_the_next_trial_from_24_11() {
+    let conf = "NodeName=n[1-3] CPUs=4\nNodeName=n4 CPUs=4 Feature=odd\nNodeName=n5 CPUs=4 Feature=own\n\
+        PartitionName=all Nodes=ALL";
+    let jobs = [
+        (0, 300, 300, 4, ""),
+        (0, 6000, 6000, 4, ""),
+        (0, 7500, 7500, 4, "Constraints=odd"),
+        (0, 6500, 6500, 4, "Constraints=own"),
+        (5, 500, 500, 4, "Constraints=own"),
+        (10, 60, 60, 12, "NNodes=3"),
+        (10, 6900, 6900, 4, ""),
+    ];
+    assert_eq!(site(&jobs, conf).set("slurm_version=24.05").starts(), "0 0 0 0 6500 6910 10");
+    assert_eq!(site(&jobs, conf).set("slurm_version=24.11").starts(), "0 0 0 0 6500 6000 6060");
+}
+
+/// Only one task may run, so from 23.02.4 only one node is booked, and the long job fits on the other.
+#[test]
+fn an_array_books_no_more_than_its_throttle_from_23_02_4() {
+    let jobs = [
+        (0, 1000, 1000, 3, ""),
+        (0, 1000, 1000, 3, ""),
+        (5, 100, 100, 4, "JobID=7_0; SubmitLine=sbatch -a 0-1%1 job"),
+        (5, 100, 100, 4, "JobID=7_1; SubmitLine=sbatch -a 0-1%1 job"),
+        (10, 2000, 2000, 1, ""),
+    ];
+    let under = |version| site(&jobs, TWO_NODES).set(version).starts();
+    assert_eq!(under("slurm_version=23.02.3"), "0 0 1000 1100 1000");
+    assert_eq!(under("slurm_version=23.02.4"), "0 0 1000 1100 10");
+}

@@ -132,10 +132,14 @@ impl Controller {
 
     /// It is empty, or its array has as many tasks running as it may. Either way no pass sees it.
     pub fn is_absent(&self, slot: &Slot) -> bool {
-        slot.members.is_empty()
-            || slot
-                .array
-                .is_some_and(|array| self.arrays[array].running >= self.site.throttles[array])
+        slot.members.is_empty() || self.throttle_left(slot) == 0
+    }
+
+    /// How many more tasks of its array may run.
+    pub fn throttle_left(&self, slot: &Slot) -> usize {
+        let left =
+            |array: usize| self.site.throttles[array].saturating_sub(self.arrays[array].running);
+        slot.array.map_or(usize::MAX, |array| left(array) as usize)
     }
 
     pub fn job_limit(&self, lane: usize, limit: Seconds) -> Option<&Rule> {

@@ -52,7 +52,7 @@ mod table {
     pub const ASSOC_LIMIT_STOP: Param = choice("assoc_limit_stop", "assoc_limit_stop", OFF, "A job held by a limit blocks its partition.");
     pub const PRIORITY: Param = choice("priority", "PriorityType", &["multifactor", "basic", "by-version"], "Basic is the order of submission. It is Slurm's default before 23.11.");
     pub const SELECT: Param = choice("select", "SelectType", &["cons_tres", "linear", "by-version"], "Linear gives every job whole nodes. It is Slurm's default before 23.11.");
-    pub const VERSION: Param = Param { key: "slurm_version", label: "Slurm version", help: "Backfill changed in 24.11 and in 25.05.1.", kind: ParamKind::Checked { accepts: |text| Version::parse(text).is_some(), wanted: "a version such as 23.11 or 25.05.1" }, default: "24.05" };
+    pub const VERSION: Param = Param { key: "slurm_version", label: "Slurm version", help: "Defaults, backfill and the choice of nodes differ between versions.", kind: ParamKind::Checked { accepts: |text| Version::parse(text).is_some(), wanted: "a version such as 23.11 or 25.05.1" }, default: "24.05" };
     pub const CALENDAR: Param = choice("calendar", "Reservations and down nodes", ON, "Off leaves out the reservations, and the nodes that were down or drained.");
     pub const PENDING: Param = choice("pending_jobs", "Jobs still pending", &["by-log", "after-log", "when-eligible"], "They may start once the log has ended, as they really had not before; or from when they became eligible. By the log, it is the first, unless the log ends on an idle cluster.");
     pub const PAST_USAGE: Param = choice("past_usage", "Usage before the log", ON, "Fair share starts from what sshare shows; off starts everyone at zero.");
@@ -194,12 +194,21 @@ pub fn is_normalised(settings: &Settings, factor: &str) -> bool {
 pub struct Version(u32, u32, u32);
 
 impl Version {
+    /// Backfill books no more of an array's tasks than its throttle would let run.
+    pub const THROTTLED_BOOKINGS: Version = Version(23, 2, 4);
     /// Multifactor priority and cons_tres become the defaults.
     pub const NEW_DEFAULTS: Version = Version(23, 11, 0);
     /// Bookings end on the next step of the grid, and trials at later times look further.
     pub const NEW_BACKFILL: Version = Version(24, 11, 0);
     /// A booking starts at the last end on its own nodes.
     pub const EXACT_LANDING: Version = Version(25, 5, 1);
+    /// A job that may have only one node takes the first that has room.
+    pub const FIRST_FIT: Version = Version(26, 5, 0);
+
+    /// Whether a node offers a job without GPUs only the CPUs that its tasks could fill.
+    pub fn offers_whole_tasks(self) -> bool {
+        !(Version(22, 5, 7)..Version(23, 2, 5)).contains(&self)
+    }
 
     /// Without a patch, it is the last of its series.
     pub fn parse(text: &str) -> Option<Version> {

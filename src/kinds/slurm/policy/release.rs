@@ -21,8 +21,8 @@ pub struct Releases {
     window_growth: Seconds,
     /// How long a job past its limit is expected to linger.
     overrun: Seconds,
-    /// A trial at a later time first removes the jobs that end by then.
-    trials_skip_ahead: bool,
+    /// A trial first removes the jobs that end by its time, and none that ends after the next trial's.
+    trials_are_bounded: bool,
     /// The start is the last end on the chosen nodes, and not that of the whole batch.
     lands_on_time: bool,
     /// The nodes that have room, or may have once jobs are preempted. Kept only to save allocating it.
@@ -35,6 +35,8 @@ pub struct Trial<'a> {
     pub lane: usize,
     pub usable: &'a NodeSet,
     pub from: Seconds,
+    /// The next trial's time, if there is one.
+    pub later: Option<Seconds>,
     /// A later start is of no use.
     pub latest: Seconds,
 }
@@ -46,7 +48,7 @@ impl Releases {
             window_growth: settings.number(&BF_WINDOW_LINEAR) as Seconds,
             overrun: (settings.number(&KILL_WAIT) + 60.0 * settings.number(&OVER_TIME_LIMIT))
                 as Seconds,
-            trials_skip_ahead: version >= Version::NEW_BACKFILL,
+            trials_are_bounded: version >= Version::NEW_BACKFILL,
             lands_on_time: version >= Version::EXACT_LANDING,
             ..Releases::default()
         }
@@ -78,10 +80,7 @@ impl Releases {
             }
             let nodes = common(roomy, trial.usable);
             if !with_victims && !request.counts_gpus() {
-                let offer = |node| {
-                    let cpu_milli = request.usable_cpu(machines.free_by(node, released, state));
-                    Offer { node, cpu_milli, gpus: 0 }
-                };
+                let offer = |node| request.cpu_offer(node, machines.free_by(node, released, state));
                 return choose_among(request, nodes, offer, offers, site);
             }
             offers.clear();
@@ -93,7 +92,7 @@ impl Releases {
             }
             choose(request, offers, site)
         };
-        let skips_ahead = self.trials_skip_ahead && trial.from > now;
+        let skips_ahead = self.trials_are_bounded && trial.from > now;
         let gone = if skips_ahead { Due::by(trial.from) } else { Due::ALREADY };
         // No test passes before enough nodes have room.
         let soonest = match preempts {
@@ -106,7 +105,9 @@ impl Releases {
         {
             return Some((trial.from, taken));
         }
-        let ends = machines.ends();
+        let bound = trial.later.filter(|_| self.trials_are_bounded);
+        let count = bound.map_or(machines.ends().len(), |bound| count_by(machines.ends(), bound));
+        let ends = &machines.ends()[..count];
         let first = if skips_ahead { ends.partition_point(|end| end.due <= gone) } else { 0 };
         let stays = |end: &End| !is_victim(end.class, end.due);
         let matters = |end: &End| end.touches(trial.usable, state) && stays(end);
@@ -119,7 +120,7 @@ impl Releases {
             growth => spare - (spare - FIRST_WINDOW) % growth,
         };
         loop {
-            let ends = machines.ends();
+            let ends = &machines.ends()[..count];
             // The batch ends with a job on the usable nodes whose successor, on any node, is outside the window.
             let inside = next + count_by(&ends[next..], base + window);
             let edge = (next..inside).rfind(|&position| stays(&ends[position])).unwrap_or(next);
@@ -143,7 +144,7 @@ impl Releases {
                 let start = if end <= now { (end + self.overrun).max(now + 1) } else { end };
                 return (start <= trial.latest).then_some((start.max(trial.from), taken));
             }
-            let ends = machines.ends();
+            let ends = &machines.ends()[..count];
             next = (last + 1..ends.len()).find(|&position| stays(&ends[position]))?;
             if released.end() > trial.latest {
                 return None;

@@ -88,6 +88,8 @@ pub struct Offer {
     pub cpu_milli: i64,
     /// Only counted for a job that wants a total.
     pub gpus: u32,
+    /// All that it has free, of which the job may be able to use less.
+    pub free_cpu_milli: u32,
 }
 
 pub struct Request {
@@ -99,13 +101,15 @@ pub struct Request {
     pub nodes: Arc<NodeSet>,
     /// It names all its nodes.
     pub is_pinned: bool,
+    /// On one node, it takes the first of the lowest weight.
+    pub takes_first: bool,
     pub need: usize,
     pub fewest_nodes: usize,
     /// How its CPUs divide, where its parts may differ in size.
     pub spread: Option<Spread>,
     pub task_cpu_milli: i64,
-    /// For a job with GPUs, Slurm counts only the CPUs that its tasks could fill: at most so many.
-    /// `None` also where the log does not tell its tasks.
+    /// Slurm counts only the CPUs that its tasks could fill: at most so many. `None` where its version
+    /// counts all, or the log does not tell its tasks.
     pub most_cpu_milli: Option<i64>,
     /// So many MiB for so many millicores, where its memory follows its CPUs.
     pub memory_rate: Option<(i64, i64)>,
@@ -119,11 +123,13 @@ impl Request {
     #[inline]
     pub fn offer(&self, node: NodeIx, free: &NodeState, need: &Need) -> Offer {
         let gpus = if self.counts_gpus() { need.free_devices(free).count() as u32 } else { 0 };
-        Offer {
-            node,
-            cpu_milli: self.usable_cpu([free.free_cpu_milli, free.free_memory_mib]),
-            gpus,
-        }
+        Offer { gpus, ..self.cpu_offer(node, [free.free_cpu_milli, free.free_memory_mib]) }
+    }
+
+    /// `free` is millicores and MiB.
+    #[inline]
+    pub fn cpu_offer(&self, node: NodeIx, free: [i64; 2]) -> Offer {
+        Offer { node, cpu_milli: self.usable_cpu(free), gpus: 0, free_cpu_milli: free[0] as u32 }
     }
 
     /// Whether any one node that has room serves it in full.
@@ -138,7 +144,7 @@ impl Request {
 
     /// Of so many free millicores, beside so many free MiB.
     #[inline]
-    pub fn usable_cpu(&self, [mut cpu_milli, memory_mib]: [i64; 2]) -> i64 {
+    fn usable_cpu(&self, [mut cpu_milli, memory_mib]: [i64; 2]) -> i64 {
         if let Some((mib, milli)) = self.memory_rate {
             let affordable = i128::from(memory_mib) * i128::from(milli);
             if affordable < i128::from(cpu_milli) * i128::from(mib) {

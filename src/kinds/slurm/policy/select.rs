@@ -61,7 +61,7 @@ impl Wanted<'_> {
                 .max(0);
             let gpus = offer.gpus.min(self.gpus.saturating_sub(self.fewest as u32));
             (self.cpu_milli, self.gpus) = (self.cpu_milli - cpu_milli, self.gpus - gpus);
-            self.taken.push(Offer { node: offer.node, cpu_milli, gpus });
+            self.taken.push(Offer { cpu_milli, gpus, ..*offer });
         }
     }
 }
@@ -76,7 +76,7 @@ pub fn choose_among(
 ) -> Option<Taken> {
     offers.clear();
     let is_least_loaded = site.partitions[request.partition].is_least_loaded;
-    if request.needs_one_node() && !is_least_loaded {
+    if request.needs_one_node() && !is_least_loaded && !request.takes_first {
         return best_node(nodes, offer, site).map(|best| Taken::from_slice(&[best]));
     }
     offers.extend(nodes.map(offer));
@@ -115,6 +115,8 @@ pub fn choose(request: &Request, offers: &mut Vec<Offer>, site: &Site) -> Option
         let mut wanted = Wanted::new(request);
         if site.partitions[request.partition].is_least_loaded {
             least_loaded(&mut wanted, offers, site);
+        } else if request.takes_first && request.needs_one_node() {
+            wanted.take_from(offers.iter().min_by_key(|offer| site.weights[offer.node]));
         } else {
             best_fit(&mut wanted, offers, site);
         }
@@ -178,7 +180,8 @@ fn best_fit(wanted: &mut Wanted, offers: &[Offer], site: &Site) {
 
 /// The lowest weight first, then the highest ratio of free to total CPUs.
 fn least_loaded(wanted: &mut Wanted, offers: &[Offer], site: &Site) {
-    let ratio = |offer: &Offer| offer.cpu_milli as f64 / site.cpu_milli[offer.node].max(1) as f64;
+    let ratio =
+        |offer: &Offer| f64::from(offer.free_cpu_milli) / site.cpu_milli[offer.node].max(1) as f64;
     let mut order = offers.to_vec();
     order.sort_by(|a, b| {
         site.weights[a.node].cmp(&site.weights[b.node]).then(ratio(b).total_cmp(&ratio(a)))

@@ -56,6 +56,7 @@ pub struct Site {
     /// The Unix time of time zero, since Slurm rounds on that clock.
     origin: Seconds,
     pub clock: Clock,
+    version: Version,
 }
 
 const NO_ARRAY: u32 = u32::MAX;
@@ -107,6 +108,7 @@ impl Site {
                 _ => Rng::new(seed, "slurm clock").below(3600) as Seconds,
             },
             clock: workload.clock,
+            version: Version::of(settings),
             jobs,
             accounting,
             tres,
@@ -220,18 +222,25 @@ impl Site {
         };
         let task_cpu_milli =
             if shape.nodes == 1 && spread.is_none() { shape.cpu_milli } else { 1000 };
+        let (fills_tasks, is_capped) = match shape.gpus {
+            0 => (self.version.offers_whole_tasks() && !only.exclusive, only.has_tasks_per_node),
+            _ => (true, only.has_equal_parts),
+        };
+        let has_one_node =
+            only.has_one_node || self.partitions[partition].stated.has_one_node_a_job();
         Request {
             shape: id,
             partition,
             reservation: self.calendar.names.get_index_of(&*only.reservation),
             nodes,
+            takes_first: has_one_node && self.version >= Version::FIRST_FIT,
             is_pinned: !only.hosts.is_empty(),
             need,
             fewest_nodes: totals[2].max(1) as usize,
             spread,
             task_cpu_milli: only.task_cpu_milli.unwrap_or(task_cpu_milli).max(1),
-            most_cpu_milli: (shape.gpus > 0 && spread.is_none() && only.task_cpu_milli.is_some())
-                .then_some(if only.has_equal_parts { shape.cpu_milli } else { i64::MAX }),
+            most_cpu_milli: (fills_tasks && spread.is_none() && only.task_cpu_milli.is_some())
+                .then_some(if is_capped { shape.cpu_milli } else { i64::MAX }),
             memory_rate: (only.memory_follows_cpus && totals[1] > 0)
                 .then_some((totals[1], totals[0])),
             asked: self.tres.asked(shape, totals, &self.partitions[partition].billing),

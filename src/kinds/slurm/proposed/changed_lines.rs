@@ -11,7 +11,7 @@ const NODE_KEYS: &str = "nodename boards sockets socketsperboard corespersocket 
     procs corespeccount cpuspeclist realmemory memspeclimit gres feature features weight state";
 const PARTITION_KEYS: &str = "partitionname nodes maxtime defaulttime maxnodes minnodes priority \
     prioritytier priorityjobfactor qos oversubscribe shared lln state preemptmode gracetime \
-    tresbillingweights";
+    tresbillingweights exclusive";
 const NODE_SET_KEYS: &str = "nodeset nodes feature";
 
 /// With its continuations, and without its comment or needless spaces.

@@ -147,8 +147,9 @@ impl Text {
             .next()
             .unwrap_or_default()
             .to_ascii_lowercase();
-        let is_setting =
-            pairs(&line).count() <= 1 && SETTING_KEYS.iter().any(|key| first.starts_with(key));
+        // Unset ones count too, as in a partition's `OverTimeLimit=NONE PreemptMode=OFF`.
+        let keys = line.split_whitespace().filter(|word| word.contains('=')).count();
+        let is_setting = keys <= 1 && SETTING_KEYS.iter().any(|key| first.starts_with(key));
         match (first.as_str(), self.records.last_mut()) {
             // A reservation of cores lists them by node.
             ("nodename", _) if is_indented && line.contains("CoreIDs=") => {}

@@ -1,15 +1,26 @@
-//! Partitions, reservations, QOS and associations as JSON, from `slurmrestd` or `--json`. Each is
-//! written out as the command's text, so that one reader decides what a setting means.
+//! Nodes, partitions, reservations, QOS, associations and shares as JSON, from `slurmrestd` or `--json`.
+//! Each is written out as the command's text, so that one reader decides what a setting means.
 
-use super::{conf, sacctmgr};
+use super::{conf, sacctmgr, sshare};
 use crate::kinds::slurm::formats::sacct::json::{number, text};
-use crate::model::Result;
+use crate::model::{Error, Note, Result};
 use crate::read::json::Document;
 use crate::read::lines::Lines;
+use crate::read::problems::Problems;
 use crate::read::table::Table;
 use crate::read::{Contents, Format, Part, Reader, Role};
 use serde_json::Value;
 use std::cell::Cell;
+
+pub const NODES: Format = Format {
+    name: "scontrol-nodes-json",
+    about: "Slurm's nodes, from scontrol show nodes --json or slurmrestd",
+    role: Role::One("nodes"),
+    readers: &[Reader::Json {
+        matches: |head| has_keys(head, ["nodes", "real_memory"]),
+        read: read_nodes,
+    }],
+};
 
 pub const PARTITIONS: Format = Format {
     name: "scontrol-partitions-json",
@@ -17,7 +28,7 @@ pub const PARTITIONS: Format = Format {
     role: Role::One("partitions"),
     readers: &[Reader::Json {
         matches: |head| has_keys(head, ["partitions", "job_factor"]),
-        read: |document| read_records(document, "partitions", PARTITION_KEYS),
+        read: read_partitions,
     }],
 };
 
@@ -27,7 +38,7 @@ pub const RESERVATIONS: Format = Format {
     role: Role::Many("reservations"),
     readers: &[Reader::Json {
         matches: |head| has_keys(head, ["reservations", "last_update"]),
-        read: |document| read_records(document, "reservations", RESERVATION_KEYS),
+        read: |document| read_records(&list(document, "/reservations")?, RESERVATION_KEYS),
     }],
 };
 
@@ -37,7 +48,7 @@ pub const QOS: Format = Format {
     role: Role::Many("qos"),
     readers: &[Reader::Json {
         matches: |head| has_keys(head, ["qos", "usage_threshold"]),
-        read: |document| read_table(document, "qos", QOS_COLUMNS, sacctmgr::read_qos),
+        read: |document| read_table(document, "/qos", QOS_COLUMNS, sacctmgr::read_qos),
     }],
 };
 
@@ -48,13 +59,38 @@ pub const ASSOCIATIONS: Format = Format {
     readers: &[Reader::Json {
         matches: |head| has_keys(head, ["associations", "shares_raw"]),
         read: |document| {
-            read_table(document, "associations", ASSOCIATION_COLUMNS, sacctmgr::read_associations)
+            read_table(document, "/associations", ASSOCIATION_COLUMNS, sacctmgr::read_associations)
         },
     }],
 };
 
+pub const SHARES: Reader = Reader::Json {
+    matches: |head| has_keys(head, ["shares", "effective_usage"]),
+    read: |document| read_table(document, "/shares/shares", SHARE_COLUMNS, sshare::read),
+};
+
 /// Its name in the text, its path in the JSON, and how it is written. Empty text is not set.
 type Field = (&'static str, &'static str, fn(&Value) -> String);
+
+const NODE_KEYS: &[Field] = &[
+    ("NodeName", "/name", plain),
+    ("CPUTot", "/cpus", positive),
+    ("CPUEfctv", "/effective_cpus", positive),
+    ("RealMemory", "/real_memory", plain),
+    ("MemSpecLimit", "/specialized_memory", plain),
+    ("Gres", "/gres", plain),
+    ("CfgTRES", "/tres", plain),
+    ("Features", "/features", plain),
+    ("ActiveFeatures", "/active_features", plain),
+    ("Weight", "/weight", plain),
+    ("Partitions", "/partitions", plain),
+    // Before 23.02 the flags have a key of their own.
+    ("State", "", |node| {
+        [&node["state"], &node["state_flags"]].map(plain).join(",").replace(',', "+")
+    }),
+    ("Since", "/reason_changed_at", positive),
+    ("Version", "/version", plain),
+];
 
 const PARTITION_KEYS: &[Field] = &[
     ("PartitionName", "/name", plain),
@@ -74,7 +110,9 @@ const PARTITION_KEYS: &[Field] = &[
     ("QOS", "/qos/assigned", plain),
     ("TRESBillingWeights", "/tres/billing_weights", plain),
     ("PreemptMode", "/preempt_mode", |modes| plain(modes).replace("DISABLED", "OFF")),
-    ("LLN", "/flags", |flags| if has_word(flags, "LLN") { "YES".into() } else { String::new() }),
+    ("LLN", "/flags", |flags| yes_if(flags, "LLN")),
+    ("Default", "/flags", |flags| yes_if(flags, "DEFAULT")),
+    ("Exclusive", "/partition/exclusive", plain),
     ("OverSubscribe", "", sharing),
 ];
 
@@ -130,10 +168,7 @@ const ASSOCIATION_COLUMNS: &[Field] = &[
     ("User", "/user", plain),
     ("Partition", "/partition", plain),
     ("ParentName", "/parent_account", plain),
-    ("Share", "/shares_raw", |shares| match shares.as_i64() {
-        Some(SHARES_OF_PARENT) => "parent".into(),
-        _ => plain(shares),
-    }),
+    ("Share", "/shares_raw", shares),
     ("Priority", "/priority", plain),
     ("MinPrioThres", "/min/priority_threshold", plain),
     ("GrpJobs", "/max/jobs/per/count", plain),
@@ -152,7 +187,23 @@ const ASSOCIATION_COLUMNS: &[Field] = &[
     ("MaxWall", "/max/jobs/per/wall_clock", minutes),
 ];
 
-const SHARES_OF_PARENT: i64 = 0x7fff_ffff;
+const SHARE_COLUMNS: &[Field] = &[
+    ("Account", "", |row| plain(&row[if is_user(row) { "parent" } else { "name" }])),
+    ("User", "", |row| if is_user(row) { plain(&row["name"]) } else { String::new() }),
+    ("ParentName", "/parent", plain),
+    ("Partition", "/partition", plain),
+    ("RawShares", "/shares", shares),
+    ("RawUsage", "/usage", |usage| usage.as_f64().map(|all| all.to_string()).unwrap_or_default()),
+];
+
+fn is_user(row: &Value) -> bool {
+    has_word(&row["type"], "USER")
+}
+
+fn shares(value: &Value) -> String {
+    const OF_PARENT: f64 = 0x7fff_ffff as f64;
+    if number(value) == Some(OF_PARENT) { "parent".into() } else { plain(value) }
+}
 
 fn has_keys(head: &str, keys: [&str; 2]) -> bool {
     keys.iter().all(|key| head.contains(&format!("\"{key}\"")))
@@ -160,6 +211,15 @@ fn has_keys(head: &str, keys: [&str; 2]) -> bool {
 
 fn has_word(list: &Value, word: &str) -> bool {
     plain(list).split(',').any(|own| own.eq_ignore_ascii_case(word))
+}
+
+fn yes_if(flags: &Value, flag: &str) -> String {
+    if has_word(flags, flag) { "YES".into() } else { String::new() }
+}
+
+/// 0 stands for unknown.
+fn positive(value: &Value) -> String {
+    number(value).filter(|&amount| amount > 0.0).map_or_else(String::new, |_| plain(value))
 }
 
 /// Text, a number, an amount of a TRES, or a list of any of them.
@@ -197,12 +257,12 @@ fn qos_flags(flags: &Value) -> String {
         .replace('_', "")
 }
 
-/// Newer versions have the text's words, and older ones a number of jobs.
+/// From 26.05 there are the text's words, and the number of jobs is always 0. Before, 0 is exclusive.
 fn sharing(partition: &Value) -> String {
     let (words, counted) = (&partition["partition"], &partition["maximums"]["oversubscribe"]);
     match number(&counted["jobs"]) {
-        _ if has_word(&words["exclusive"], "NODE") => "EXCLUSIVE".into(),
-        None => plain(&words["oversubscribe"]),
+        _ if words["oversubscribe"].is_string() => plain(&words["oversubscribe"]),
+        None => String::new(),
         Some(0.0) => "EXCLUSIVE".into(),
         Some(jobs) if has_word(&counted["flags"], "force") => format!("FORCE:{jobs}"),
         Some(1.0) => "NO".into(),
@@ -210,22 +270,49 @@ fn sharing(partition: &Value) -> String {
     }
 }
 
-/// The fields of each item in the document's list, as text.
-fn rows(document: Document, list: &str, fields: &[Field]) -> Result<Vec<Vec<String>>> {
-    let all: Value = document.parse()?;
-    let row = |item: &Value| {
-        let cell = |(_, path, write): &Field| item.pointer(path).map(write).unwrap_or_default();
-        fields.iter().map(cell).collect()
-    };
-    Ok(all[list].as_array().into_iter().flatten().map(row).collect())
+/// The items at a path of the document.
+fn list(document: Document, path: &str) -> Result<Vec<Value>> {
+    let mut all: Value = document.parse()?;
+    Ok(all.pointer_mut(path).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default())
 }
 
-fn read_records(document: Document, list: &str, fields: &[Field]) -> Result<Contents> {
-    let (rows, mut written) = (rows(document, list, fields)?, String::new());
-    if rows.is_empty() {
+fn cells(item: &Value, fields: &[Field]) -> impl Iterator<Item = String> {
+    fields.iter().map(|(_, path, write)| item.pointer(path).map(write).unwrap_or_default())
+}
+
+fn read_nodes(document: Document) -> Result<Contents> {
+    let (mut nodes, mut problems) = (list(document, "/nodes")?, Problems::default());
+    nodes.retain(|node| {
+        let has_cpus = ["cpus", "effective_cpus"].iter().any(|key| number(&node[key]) > Some(0.0));
+        let is_whole = has_cpus && !text(&node["name"]).is_empty();
+        if !is_whole {
+            problems.unreadable(Error::input("a node lacks its name or its CPUs"), 0);
+        }
+        is_whole
+    });
+    let problems = problems.finish(!nodes.is_empty(), "nodes")?;
+    let mut contents = read_records(&nodes, NODE_KEYS)?;
+    contents.problems.extend(problems);
+    Ok(contents)
+}
+
+fn read_partitions(document: Document) -> Result<Contents> {
+    let partitions = list(document, "/partitions")?;
+    let mut contents = read_records(&partitions, PARTITION_KEYS)?;
+    if partitions.iter().any(|partition| partition["preempt_mode"].is_null()) {
+        let cause = "before Slurm 26.05, a partition's JSON lacks its PreemptMode, LLN and ExclusiveUser. \
+                     If you set any of them, give the text of: scontrol -a show partitions";
+        contents.problems.push(Note::new("incomplete-partitions", cause));
+    }
+    Ok(contents)
+}
+
+fn read_records(items: &[Value], fields: &[Field]) -> Result<Contents> {
+    if items.is_empty() {
         return Ok(Contents::new(Part::SlurmConfig(Box::default()), Vec::new()));
     }
-    for row in rows {
+    let mut written = String::new();
+    for row in items.iter().map(|item| cells(item, fields)) {
         for (field, cell) in fields.iter().zip(row).filter(|(_, cell)| !cell.is_empty()) {
             let word = cell.replace(|c: char| c.is_whitespace() || c == '#', "_");
             written += &format!("{}={word} ", field.0);
@@ -237,14 +324,14 @@ fn read_records(document: Document, list: &str, fields: &[Field]) -> Result<Cont
 
 fn read_table(
     document: Document,
-    list: &str,
+    path: &str,
     fields: &[Field],
     read: fn(&mut Table) -> Result<Contents>,
 ) -> Result<Contents> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(fields.iter().map(|field| field.0))?;
-    for row in rows(document, list, fields)? {
-        csv.write_record(row)?;
+    for item in list(document, path)? {
+        csv.write_record(cells(&item, fields))?;
     }
     csv.flush()?;
     read(&mut Table::new(&mut csv.get_ref().as_slice(), b',', 0, None)?).map(without_lines)

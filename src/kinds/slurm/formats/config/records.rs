@@ -14,8 +14,8 @@ use crate::read::values;
 use indexmap::IndexMap;
 
 /// Settings of a partition that change scheduling and are not modelled.
-const UNMODELLED: [&str; 4] =
-    ["ExclusiveUser", "MaxCPUsPerNode", "MaxCPUsPerSocket", "OverTimeLimit"];
+const UNMODELLED: [&str; 5] =
+    ["ExclusiveUser", "ExclusiveTopo", "MaxCPUsPerNode", "MaxCPUsPerSocket", "OverTimeLimit"];
 
 #[derive(Default)]
 pub struct Records {
@@ -234,7 +234,8 @@ impl Records {
         let limit = |(measure, tres, amount): (Measure, &str, Option<f64>)| {
             Some(Limit { scope: Scope::Job, measure, tres: tres.into(), amount: amount? })
         };
-        let sharing = lower(&["oversubscribe", "shared"]);
+        // From 26.05, `Exclusive` stands for three older settings.
+        let (sharing, exclusive) = (lower(&["oversubscribe", "shared"]), lower(&["exclusive"]));
         let partition = Partition {
             tier: tier.or(priority).unwrap_or(1.0) as u32,
             job_factor: job_factor.or(priority).unwrap_or(1.0) as u32,
@@ -242,7 +243,7 @@ impl Records {
             limits: limits.into_iter().filter_map(limit).collect(),
             qos: text(record, &["qos"]).to_owned(),
             is_default: lower(&["default"]) == "yes",
-            exclusive: sharing.contains("exclusive"),
+            exclusive: sharing.contains("exclusive") || ["node", "topo"].contains(&&*exclusive),
             least_loaded: lower(&["lln"]) == "yes",
             is_down: ["down", "inactive"].contains(&&*lower(&["state"])),
             preempt_mode: PreemptMode::parse(text(record, &["preemptmode"])),
@@ -253,8 +254,9 @@ impl Records {
             default_cpu_memory_mib: cpu_memory.map(|mib| mib as i64),
         };
         let is_set = |key: &&str| {
-            !["", "0", "no", "unlimited", "infinite"]
-                .contains(&&*lower(&[&key.to_ascii_lowercase()]))
+            let key = key.to_ascii_lowercase();
+            !["", "0", "no", "unlimited", "infinite"].contains(&&*lower(&[&key]))
+                || key.strip_prefix("exclusive") == Some(&exclusive)
         };
         self.config.unmodelled.extend(UNMODELLED.into_iter().filter(is_set).map(String::from));
         // With FORCE:1, a job shares only with those that it suspends.

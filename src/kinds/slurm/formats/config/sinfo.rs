@@ -101,7 +101,7 @@ fn read(lines: &mut Lines) -> Result<Contents> {
             default_limit: values::clock_duration(cell(&["defaulttime"]))
                 .or(values::clock_duration(cell(&["timelimit"]))),
             is_default: cell(&["partition"]).ends_with('*'),
-            exclusive: cell(&["oversubscribe"]).eq_ignore_ascii_case("exclusive"),
+            exclusive: cell(&["oversubscribe", "oversubs"]).to_lowercase().starts_with("exclusiv"),
             preempt_mode: PreemptMode::parse(cell(&["preempt_mode"])),
             ..Partition::default()
         };

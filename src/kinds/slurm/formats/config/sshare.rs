@@ -1,4 +1,5 @@
-//! What `sshare -a -P` prints: the tree of accounts by indentation, with shares and usage.
+//! What `sshare -a -P` prints: the tree of accounts by indentation, with shares and usage. Its JSON
+//! names the parents instead.
 
 use crate::model::Result;
 use crate::model::slurm::{Association, SlurmConfig};
@@ -10,12 +11,16 @@ pub const FORMAT: Format = Format {
     name: "sshare",
     about: "The output of sshare -a -P",
     role: Role::One("usage"),
-    readers: &[Reader::Table { columns: &["account", "user", "rawshares"], read }],
+    readers: &[
+        Reader::Table { columns: &["account", "user", "rawshares"], read },
+        super::json::SHARES,
+    ],
 };
 
-fn read(table: &mut Table) -> Result<Contents> {
-    let [account, user, partition, shares, usage] =
-        ["account", "user", "partition", "rawshares", "rawusage"].map(|name| table.column(name));
+pub fn read(table: &mut Table) -> Result<Contents> {
+    let [account, user, partition, shares, usage, parent] =
+        ["account", "user", "partition", "rawshares", "rawusage", "parentname"]
+            .map(|name| table.column(name));
     let (mut config, mut problems) = (SlurmConfig::default(), Problems::default());
     // The accounts above the row, each with its indentation.
     let mut above: Vec<(usize, String)> = Vec::new();
@@ -31,7 +36,9 @@ fn read(table: &mut Table) -> Result<Contents> {
             exported_usage: Some(row.number(usage)?.unwrap_or(0.0).max(0.0)),
             ..Association::default()
         };
-        if own.user.is_empty() {
+        if own.user.is_empty() && parent.exists() {
+            own.parent = Some(row.text(parent).into_owned()).filter(|name| !name.is_empty());
+        } else if own.user.is_empty() {
             above.retain(|other| other.0 < row.indentation(account));
             own.parent = above.last().map(|parent| parent.1.clone());
             above.push((row.indentation(account), own.account.clone()));

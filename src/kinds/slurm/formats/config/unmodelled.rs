@@ -4,13 +4,14 @@ use crate::model::Note;
 use indexmap::IndexSet;
 
 /// These can change who starts when throughout a run.
-const MUCH: [&str; 15] = [
+const MUCH: [&str; 16] = [
     "OverSubscribe",
     "PreemptMode=GANG",
     "TopologyPlugin",
     "PrioritySiteFactorPlugin",
     "PriorityFlags=DEPTH_OBLIVIOUS",
     "ExclusiveUser",
+    "ExclusiveTopo",
     "MaxCPUsPerNode",
     "MaxCPUsPerSocket",
     "MCSPlugin",

@@ -1,14 +1,10 @@
-//! What the controller knows, as JSON: its jobs from `squeue --json`, its nodes from
-//! `scontrol show nodes --json`, and both from `slurmrestd`.
+//! The controller's jobs as JSON, from `squeue --json` or `slurmrestd`.
 
 use super::json::{self, number, text};
 use super::log::{Record, UNLIMITED};
 use crate::kinds::slurm::formats::config::syntax::{self, Tres};
-use crate::model::slurm::SlurmConfig;
-use crate::model::{Error, Measured, NodeGroup, Result, Time};
-use crate::read::json::Document;
-use crate::read::problems::Problems;
-use crate::read::{Contents, Format, Part, Reader, Role};
+use crate::model::{Measured, Time};
+use crate::read::{Format, Reader, Role};
 use serde_json::Value;
 
 pub const JOBS: Format = Format {
@@ -21,16 +17,6 @@ pub const JOBS: Format = Format {
                 && ["\"accrue_time\"", "\"job_state\""].iter().any(|key| head.contains(key))
         },
         read: json::read,
-    }],
-};
-
-pub const NODES: Format = Format {
-    name: "scontrol-nodes-json",
-    about: "Slurm's nodes, from scontrol show nodes --json or slurmrestd",
-    role: Role::One("nodes"),
-    readers: &[Reader::Json {
-        matches: |head| head.contains("\"nodes\"") && head.contains("\"real_memory\""),
-        read: read_nodes,
     }],
 };
 
@@ -93,7 +79,7 @@ pub fn record(job: &Value) -> Record<'_> {
         cluster: text(&job["cluster"]),
         reservation: text(&job["resv_name"]),
         licences: text(&job["licenses"]),
-        submit_line: "",
+        submit_line: text(&job["submit_line"]),
         user: text(&job["user_name"]),
         account: text(&job["account"]),
         partition: text(&job["partition"]),
@@ -115,57 +101,4 @@ pub fn record(job: &Value) -> Record<'_> {
         given,
         measured: Measured { billing: number(&job["billable_tres"]), ..Measured::default() },
     }
-}
-
-#[derive(serde::Deserialize)]
-struct Nodes {
-    nodes: Vec<Value>,
-}
-
-/// A list, which old versions write as one text with commas.
-fn names(list: &Value) -> Vec<String> {
-    let items = list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);
-    items.iter().flat_map(|item| syntax::split_list(text(item))).map(String::from).collect()
-}
-
-fn read_nodes(document: Document) -> Result<Contents> {
-    let (mut config, mut problems) = (SlurmConfig::default(), Problems::default());
-    for node in document.parse::<Nodes>()?.nodes {
-        let (name, amount) =
-            (text(&node["name"]), |key: &str| number(&node[key]).filter(|&amount| amount > 0.0));
-        let (Some(cpus), false) = (amount("effective_cpus").or(amount("cpus")), name.is_empty())
-        else {
-            problems.unreadable(Error::input("a node lacks its name or its CPUs"), 0);
-            continue;
-        };
-        let is_away =
-            |state: &String| ["DOWN", "DRAIN"].iter().any(|word| word.eq_ignore_ascii_case(state));
-        if names(&node["state"]).iter().any(is_away) {
-            problems.count(
-                "node-down",
-                "node",
-                "down or draining when this was written; simulated as up",
-                0,
-            );
-        }
-        let (gpus, types) = syntax::gres_gpus(text(&node["gres"]));
-        let mib =
-            amount("real_memory").unwrap_or(0.0) - amount("specialized_memory").unwrap_or(0.0);
-        let hardware = NodeGroup {
-            features: names(&node["features"]),
-            weight: amount("weight").unwrap_or(1.0) as u32,
-            ..NodeGroup::new(
-                cpus.min(1e6) as i64 * 1000,
-                mib.max(0.0) as i64,
-                gpus as u16,
-                &types.join("|"),
-            )
-        };
-        for partition in names(&node["partitions"]) {
-            config.members.entry(partition).or_default().push(name.to_owned());
-        }
-        config.nodes.insert(name.to_owned(), hardware);
-    }
-    let problems = problems.finish(!config.nodes.is_empty(), "nodes")?;
-    Ok(Contents::new(Part::SlurmConfig(Box::new(config)), problems))
 }

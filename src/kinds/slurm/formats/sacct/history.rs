@@ -1,6 +1,7 @@
 //! Builds a trace from the records of `sacct`: the jobs to simulate, and what really happened to them.
 
 use super::log::UNLIMITED;
+use super::requests::SEVERAL_QOS;
 use crate::model::slurm::{Accounting, Incumbent, SlurmJob, SlurmJobs};
 use crate::model::{
     Allocation, Attempt, Fate, JobData, JobId, JobState, NewJob, NodeIx, Outcome, Result, Shape,
@@ -111,6 +112,16 @@ impl<'a> History<'a> {
         record.limit.filter(|&limit| limit < UNLIMITED).or_else(of_partition)
     }
 
+    /// From 24.11 a waiting job may have a list. Slurm tries the one of highest priority first.
+    fn best_qos(&mut self, listed: &'a str) -> &'a str {
+        if !listed.contains(',') {
+            return listed;
+        }
+        self.slurm.unmodelled.insert(SEVERAL_QOS.into());
+        let priority = |name: &&str| self.accounting.qos.get(*name).map(|qos| qos.priority);
+        listed.rsplit(',').max_by_key(priority).unwrap_or(listed)
+    }
+
     /// A job whose end the database never heard of is RUNNING for ever.
     fn end_runaway(&mut self, record: &mut Record) {
         let (Some(start), None, Some(limit)) = (record.start, record.end, record.limit) else {
@@ -157,7 +168,8 @@ impl<'a> History<'a> {
             }
             None => {
                 let account = crate::model::intern(&mut self.slurm.accounts, record.account) as u32;
-                let qos = crate::model::intern(&mut self.slurm.qos, record.qos) as u32;
+                let qos = self.best_qos(record.qos);
+                let qos = crate::model::intern(&mut self.slurm.qos, qos) as u32;
                 self.slurm.jobs.push(SlurmJob { account, qos, limit: record.limit, replayed });
                 self.trace.holds.push(eligible - submit);
                 let known = self.shapes.entry(record.shape);

@@ -3,7 +3,8 @@
 use super::controller;
 use super::log::{Log, Record, UNLIMITED};
 use crate::kinds::slurm::formats::config::syntax::Tres;
-use crate::model::{Error, Result, Time};
+use crate::kinds::slurm::policy::params::{VERSION, Version};
+use crate::model::{Error, Result, Settings, Time};
 use crate::read::Contents;
 use crate::read::json::Document;
 use crate::read::problems::Problems;
@@ -21,6 +22,8 @@ struct Output {
     /// Only the controller says when it was asked.
     #[serde(default)]
     last_update: Value,
+    #[serde(default)]
+    meta: Value,
 }
 
 /// Takes the jobs one at a time, since a dump is forty times the size of the tables made from it.
@@ -63,10 +66,15 @@ impl<'de> Visitor<'de> for Jobs {
 }
 
 pub fn read(document: Document) -> Result<Contents> {
-    let Output { jobs: Jobs { mut log, problems }, last_update } = document.parse()?;
+    let Output { jobs: Jobs { mut log, problems }, last_update, meta } = document.parse()?;
     log.dump.last =
         log.dump.last.max(number(&last_update).and_then(Time::checked).unwrap_or_default());
-    log.finish(problems)
+    let mut defaults = Settings::default();
+    let releases = ["slurm", "Slurm"].map(|key| text(&meta[key]["release"]));
+    if let Some(release) = releases.iter().find(|release| Version::parse(release).is_some()) {
+        defaults.set(VERSION.key, release);
+    }
+    Ok(log.finish(problems)?.with_defaults(defaults))
 }
 
 /// Bare, or as `{set, infinite, number}`.
@@ -90,14 +98,28 @@ fn tres(list: &Value) -> Tres {
     tres
 }
 
+/// An array's waiting tasks and its throttle. The database has them as a mask in hexadecimal.
+fn waiting_tasks(array: &Value) -> String {
+    let written = text(&array["task"]);
+    let Some(mask) = written.strip_prefix("0x") else { return written.into() };
+    let digits = mask.chars().rev().map(|digit| digit.to_digit(16).unwrap_or(0));
+    let bits = digits.flat_map(|digit| (0..4).map(move |bit| digit >> bit & 1 == 1));
+    let tasks: Vec<String> =
+        bits.enumerate().filter(|bit| bit.1).map(|(task, _)| task.to_string()).collect();
+    match number(&array["limits"]["max"]["running"]["tasks"]) {
+        Some(throttle @ 1.0..) => format!("{}%{throttle}", tasks.join(",")),
+        _ => tasks.join(","),
+    }
+}
+
 /// As the text forms print it.
 fn id(job: &Value) -> String {
     let positive = |value| number(value).filter(|&id| id > 0.0);
     match (positive(&job["array"]["job_id"]), positive(&job["het"]["job_id"])) {
-        (Some(array), _) => number(&job["array"]["task_id"])
-            .map_or(format!("{array}_[{}]", text(&job["array"]["task"])), |task| {
-                format!("{array}_{task}")
-            }),
+        (Some(array), _) => number(&job["array"]["task_id"]).map_or_else(
+            || format!("{array}_[{}]", waiting_tasks(&job["array"])),
+            |task| format!("{array}_{task}"),
+        ),
         (None, Some(leader)) => {
             format!("{leader}+{}", number(&job["het"]["job_offset"]).unwrap_or(0.0))
         }

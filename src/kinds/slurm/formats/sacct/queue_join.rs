@@ -145,6 +145,7 @@ pub fn join(logs: &[&JobLog], entries: &[Entry], accounting: &Accounting) -> Res
     let taken = if latest.last == Time::ZERO { last } else { latest.last };
     queue.gone = gone(entries, &rows, queue, taken);
     let lacks = latest.queue.as_ref().map_or(&[][..], |queue| &queue.lacks);
+    let has_totals = latest.queue.as_ref().is_some_and(|queue| queue.has_totals);
     let (models, mut guessed) = (Models::new(entries), 0);
     for mut row in
         rows.iter().map(|row| row.record()).filter(|row| !models.names.contains(row.name))
@@ -154,7 +155,8 @@ pub fn join(logs: &[&JobLog], entries: &[Entry], accounting: &Accounting) -> Res
         }
         let own = row.shape;
         guessed += usize::from(models.complete(&mut row, lacks));
-        let by_cpu = with_default_memory(own, accounting).filter(|_| std::ptr::eq(own, row.shape));
+        let by_cpu = with_default_memory(own, accounting)
+            .filter(|_| !has_totals && std::ptr::eq(own, row.shape));
         let (shape, hosts) = (by_cpu.as_ref().unwrap_or(row.shape), row.hosts[..].into());
         let mut row = Record { shape, hosts, ..row };
         // One start without nodes would take the whole log off its nodes.

@@ -13,6 +13,8 @@ use crate::read::job_log;
 const UNMODELLED: [&str; 7] =
     ["time-min", "prefer", "deadline", "contiguous", "switches", "spread-job", "distribution"];
 
+pub const SEVERAL_QOS: &str = "a job's further QOS";
+
 /// `shape` has the record's totals in equal parts. Gives the options that `note` reads.
 pub fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result<String> {
     let (line, asked, given) =
@@ -29,8 +31,9 @@ pub fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result
     let is_same_on_more_nodes =
         asked.nodes.is_some() && asked.nodes < given.nodes && asked.memory_mib == given.memory_mib;
     only.memory_follows_cpus = line.has("mem-per-cpu") || is_same_on_more_nodes;
-    let has_one_node = line.count("ntasks") == Some(1) || line.count("nodes") == Some(1);
-    only.has_equal_parts = line.has("ntasks-per-node") || (has_one_node && line.has("ntasks"));
+    only.has_one_node = line.count("ntasks") == Some(1) || line.count("nodes") == Some(1);
+    only.has_tasks_per_node = line.has("ntasks-per-node");
+    only.has_equal_parts = only.has_tasks_per_node || (only.has_one_node && line.has("ntasks"));
     only.spread = spread;
     only.billing = given.billing.or(asked.billing).map(|billing| billing as u32);
     only.counted = if given.counted.is_empty() { &asked.counted } else { &given.counted }.clone();
@@ -71,6 +74,8 @@ fn remaining_options(line: &SubmitLine, id: &str) -> String {
         throttle.map(|(_, most)| format!("--array=%{}", most.trim_end_matches(']'))),
     );
     options.extend(line.is_interactive.then(|| "--no-requeue".into()));
+    options
+        .extend(line.get("qos").filter(|qos| qos.contains(',')).map(|qos| format!("--qos={qos}")));
     let kept = ["nice", "requeue", "no-requeue", "dependency"].into_iter().chain(UNMODELLED);
     options.extend(kept.filter_map(|name| Some(format!("--{name}={}", line.get(name)?))));
     if options.is_empty() { String::new() } else { format!("sbatch {}", options.join(" ")) }
@@ -142,6 +147,9 @@ pub fn note(jobs: &mut SlurmJobs, row: u32, record: &job_log::Record) {
     }
     for option in UNMODELLED.into_iter().filter(|option| line.has(option)) {
         jobs.unmodelled.insert(format!("--{option}"));
+    }
+    if line.has("qos") {
+        jobs.unmodelled.insert(SEVERAL_QOS.into());
     }
     if record.name.contains('+') {
         jobs.unmodelled.insert("heterogeneous jobs' common start".into());

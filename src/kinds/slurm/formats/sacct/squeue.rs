@@ -130,7 +130,8 @@ impl Row<'_> {
         let count =
             |name| self.parse(&[name], "a count", |cell| syntax::count(cell.split('-').next()?));
         let mut asked = Tres::parse(self.text(&["TRES_ALLOC"]))?;
-        asked.nodes = asked.nodes.or(count("NODES")?);
+        // For a job that asks for tasks, only this column estimates how many nodes they need.
+        asked.nodes = count("NODES")?.or(asked.nodes);
         let nodes = asked.nodes.unwrap_or(1.0);
         asked.cpus = asked.cpus.or(count(CPUS)?).or(Some(nodes));
         let memory = self.parse(&["MIN_MEMORY"], "an amount of memory", syntax::mebibytes)?;
@@ -223,6 +224,7 @@ fn read(lines: &mut Lines) -> Result<Contents> {
     let queue: &mut Queue = log.dump.queue.get_or_insert_default();
     let lacks = NEEDED.iter().filter(|names| header.position(names).is_none());
     (queue.only_adds, queue.lacks) = (true, lacks.map(|names| names[0]).collect());
+    queue.has_totals = header.position(&["TRES_ALLOC"]).is_some();
     // An empty queue is an answer too, and so is one whose jobs are all leaving.
     let is_sound = !log.dump.is_empty() || !has_rows || !problems.has_unreadable();
     let problems = problems.finish(is_sound, "jobs")?;

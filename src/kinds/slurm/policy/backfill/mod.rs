@@ -42,6 +42,7 @@ pub struct Backfill {
     /// For each user, association, partition, and user in a partition.
     most_each: [usize; 4],
     books_once: bool,
+    heeds_throttles: bool,
     /// From 24.11 a booking's end is rounded up, and a search goes on past the job's span.
     is_new: bool,
     /// How many entries the last cycle that ran into its caps met, and when.
@@ -114,6 +115,7 @@ impl Backfill {
             most_partition_bookings: most(settings, &BF_PARTITION_BOOKINGS),
             most_each: CAPS_ON_EACH.map(|cap| most(settings, cap)),
             books_once: settings.text(&BF_ONE_BOOKING) == "on",
+            heeds_throttles: Version::of(settings) >= Version::THROTTLED_BOOKINGS,
             is_new: Version::of(settings) >= Version::NEW_BACKFILL,
             takes_shortcuts,
             effort: Effort::new(takes_shortcuts, is_future),
@@ -229,9 +231,7 @@ impl Backfill {
                 cycle.passed[books.request(turn.lane).partition] += 1;
                 (cycle.via, bookings, is_full) =
                     (Via::Backfilled, bookings + 1, outcome == Outcome::Full);
-                if outcome != Outcome::Booked
-                    || bookings >= self.most_array_bookings.min(books.slot(turn).members.len())
-                {
+                if outcome != Outcome::Booked || bookings >= self.most_bookings(turn, books) {
                     break;
                 }
             }
@@ -244,6 +244,13 @@ impl Backfill {
                 return self.stops.push(Stop { cap, lane: None, from: turn.place });
             }
         }
+    }
+
+    /// For the tasks of one entry, in one cycle.
+    fn most_bookings(&self, turn: Turn, books: &Controller) -> usize {
+        let slot = books.slot(turn);
+        let unthrottled = if self.heeds_throttles { books.throttle_left(slot) } else { usize::MAX };
+        self.most_array_bookings.min(slot.members.len()).min(unthrottled)
     }
 
     /// Whether turns are counted for each user, association or partition, so that none may be skipped.

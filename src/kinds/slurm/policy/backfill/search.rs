@@ -110,7 +110,7 @@ impl Backfill {
                 if std::mem::take(&mut is_lacking) {
                     self.note_frontier(position, limit, from);
                 }
-                let trial = Trial { lane: turn.lane, usable: &self.usable, from, latest };
+                let trial = Trial { lane: turn.lane, usable: &self.usable, from, later, latest };
                 if let Some((start, taken)) = self.releases.first_fit(&trial, books, state) {
                     let nodes: SmallVec<[NodeIx; 4]> =
                         taken.iter().map(|offer| offer.node).collect();
