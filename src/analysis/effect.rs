@@ -55,6 +55,9 @@ impl Member {
 
 /// Adds the ensemble's error and its verdict by partition, and gives that error.
 pub fn state_error(log: &RunData, baselines: &[&Member], report: &mut Report) -> f64 {
+    if !backtest::can_judge(log) {
+        return f64::NAN;
+    }
     let waits: Vec<&Waits> = baselines.iter().map(|member| &member.waits).collect();
     let (real, simulated) = (Waits::of(log), Waits::mean_of(&waits));
     let [recorded, own] = real.paired_means(&simulated);

@@ -70,6 +70,17 @@ fn a_queue_with_totals_has_the_gpus_of_a_whole_job() {
 }
 
 #[test]
+fn a_queue_alone_is_no_measure_of_the_model() {
+    let [queue, conf, log] = ["squeue.psv", "slurm.conf", "sacct.psv"].map(file);
+    for what_if in [&[][..], &["--set", "backfill=off"]] {
+        let report = json(&[&["run", &queue, &conf], what_if].concat());
+        says(&report, "squeue lists no job that has ended");
+        assert!(report["backtest"].is_null() && !report.to_string().contains("against the log"));
+    }
+    assert!(json(&["run", &queue, &conf, &log])["backtest"]["error_pct"].is_number());
+}
+
+#[test]
 fn a_table_in_fixed_widths_is_refused_with_the_command_to_use() {
     refuses(&["inspect", &file("qos.txt")], 1, "sacctmgr -P show qos");
 }

@@ -136,6 +136,7 @@ pub fn join(logs: &[&JobLog], entries: &[Entry], accounting: &Accounting) -> Res
     listings.sort_by_key(|log| log.last);
     let Some(latest) = listings.last() else { return Ok(joined) };
     let queue = joined.queue.insert(Queue::default());
+    queue.is_alone = listings.len() == logs.len();
     for listing in listings.iter().flat_map(|log| &log.queue) {
         queue.absorb(listing);
     }
