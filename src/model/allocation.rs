@@ -43,6 +43,10 @@ impl Allocation {
         Allocation { devices, gpu_milli, ..self }
     }
 
+    pub(crate) fn with_cpus(self, cpu_milli: i64) -> Allocation {
+        Allocation { cpu_milli, ..self }
+    }
+
     pub fn with_disk(self, mib: i64) -> Allocation {
         Allocation { disk_mib: mib.clamp(0, u32::MAX.into()) as u32, ..self }
     }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 /// The command that exports everything a replay needs, and the steps, which hold what jobs used.
 /// Free text may hold `|`, so it comes last.
 pub const SACCT_COMMAND: &str = "TZ=UTC sacct -a -D -P -S now-30days -E now -o JobID,JobIDRaw,User,Account,\
-Partition,QOS,Submit,Eligible,Start,End,State,Timelimit,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,NodeList,\
+Partition,QOS,Submit,Eligible,Start,End,Elapsed,State,Timelimit,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,NodeList,\
 Priority,Flags,Reservation,TotalCPU,TRESUsageInTot,Constraints,ConsumedEnergyRaw,JobName,SubmitLine";
 
 /// Which nodes a job may use, and whether it shares them.

@@ -27,6 +27,12 @@ impl State {
         self.release(attempt, Outcome::Suspended);
     }
 
+    /// Changes what a suspended job keeps of its nodes, though it has no attempt there.
+    pub(crate) fn keep_instead(&mut self, old: &[Allocation], new: &[Allocation]) {
+        old.iter().for_each(|part| self.ledger.give_back(part));
+        new.iter().for_each(|part| _ = self.ledger.take(part));
+    }
+
     pub(super) fn progress_of(&self, job: JobId) -> Time {
         if self.progress.is_empty() {
             Time::ZERO

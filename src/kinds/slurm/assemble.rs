@@ -2,7 +2,7 @@
 
 use super::formats::config::{conf, sinfo, unmodelled};
 use super::formats::sacct;
-use super::{conf_text, fairshare, requests, site};
+use super::{conf_text, fairshare, preempted, requests, site};
 use crate::kinds::assembly::Assembly;
 use crate::kinds::{Simulable, Subject};
 use crate::model::slurm::{SACCT_COMMAND, SlurmConfig};
@@ -68,6 +68,9 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
         }
         if let (Some(run), true) = (placed, sizes_are_least) {
             raise_to_peaks(trace, run, &mut config);
+        }
+        if *is_replayable {
+            files.problems.extend(preempted::notes(trace, &config.accounting, &files.defaults));
         }
         if !tracks_gpus {
             files.problems.extend(leave_out_untracked_gpus(trace, &mut config));

@@ -16,6 +16,7 @@ mod history;
 mod knobs;
 mod maintenance;
 mod policy;
+mod preempted;
 mod proposed;
 mod replay;
 mod requests;

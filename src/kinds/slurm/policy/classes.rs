@@ -6,7 +6,7 @@ use super::shares::Tree;
 use super::site::Site;
 use super::{Seconds, seconds};
 use crate::model::slurm::{Accounting, PreemptMode, Qos};
-use crate::model::{Settings, Time, Workload};
+use crate::model::{Allocation, Settings, Time, Workload};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
@@ -30,6 +30,16 @@ pub struct Class {
     pub preempts: bool,
     /// `None` if no class may preempt it.
     pub exposure: Option<Exposure>,
+}
+
+impl Class {
+    /// What preempting one of its jobs frees of a part.
+    pub fn yields(&self, part: Allocation) -> Allocation {
+        match self.exposure.map(|exposure| exposure.mode) {
+            Some(PreemptMode::Suspend) => Allocation::new(part.node(), part.cpu_milli, 0),
+            _ => part,
+        }
+    }
 }
 
 /// How a class's jobs are preempted.

@@ -31,6 +31,8 @@ pub struct Running {
     pub limit: Seconds,
     pub due: Due,
     array: Option<usize>,
+    /// With its QOS's usage factor.
+    billing: i64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -210,15 +212,23 @@ impl Controller {
         via: Via,
         state: &mut State,
     ) -> (Tried, Option<Taken>) {
-        let (tried, suspensions) = (self.try_start(turn, allowed, via, state), self.suspensions());
-        if tried != Tried::Busy {
+        let (mut tried, mut cleared) = (self.try_start(turn, allowed, via, state), None);
+        if tried != Tried::Busy || !self.preemption.has_victims_for(self.class(turn.lane)) {
             return (tried, None);
         }
-        let cleared = self.preempt_for(turn, allowed, state);
-        if self.suspensions() > suspensions {
-            return (self.try_start(turn, allowed, via, state), cleared);
+        if self.lend_cpus(turn.lane, allowed, state) {
+            tried = self.try_start(turn, allowed, via, state);
         }
-        (Tried::Busy, cleared)
+        if tried == Tried::Busy {
+            let suspensions = self.preemption.suspended.len();
+            cleared = self.preempt_for(turn, allowed, state);
+            // A job that has others suspended starts at once.
+            if self.preemption.suspended.len() > suspensions {
+                tried = self.try_start(turn, allowed, via, state);
+            }
+        }
+        self.reclaim_cpus(state);
+        (tried, cleared)
     }
 
     /// Starts the entry's first job, if enough of the `allowed` nodes have room. A job that was
@@ -291,34 +301,53 @@ impl Controller {
     }
 
     /// Enters an attempt that has started.
-    pub fn begin(&mut self, attempt: usize, [class, request]: [usize; 2], state: &State) {
+    pub fn begin(&mut self, attempt: usize, class_and_request: [usize; 2], state: &State) {
+        let limit = self.site.limit(&state.described(state.started(attempt).0));
+        self.begin_with_limit(attempt, class_and_request, limit, state);
+    }
+
+    pub fn begin_with_limit(
+        &mut self,
+        attempt: usize,
+        [class, request]: [usize; 2],
+        limit: Seconds,
+        state: &State,
+    ) {
         let (job, start) = state.started(attempt);
-        let (start, described) = (seconds(start), state.described(job));
-        let limit = self.site.limit(&described);
-        let running = Running {
-            class,
-            request,
-            start,
-            limit,
-            due: Due::new(start + limit, attempt),
-            array: self.site.array_of(&described),
-        };
-        self.machines.add(running.due, class as u32, state);
+        let (start, array) = (seconds(start), self.site.array_of(&state.described(job)));
+        let due = Due::new(start + limit, attempt);
+        let mut running = Running { class, request, start, limit, due, array, billing: 0 };
+        running.billing = self.count(&running, 1, state);
+        self.bill(&running, 1, state);
+        self.machines.add(due, class as u32, state.allocations(attempt));
         self.running.insert(attempt, running);
         self.preemption.enter(attempt, &running, &self.site, state);
-        self.account(attempt, &running, 1, state);
     }
 
     pub fn end(&mut self, attempt: usize, state: &State) {
-        let Some(running) = self.running.remove(&attempt) else { return };
-        self.machines.remove(running.due, state);
-        self.preemption.leave(attempt, &running, &self.site, state);
-        self.account(attempt, &running, -1, state);
+        if let Some(running) = self.stop(attempt, state) {
+            self.count(&running, -1, state);
+        }
     }
 
-    /// An attempt has started (`sign` is 1) or ended (−1).
-    fn account(&mut self, attempt: usize, running: &Running, sign: i64, state: &State) {
-        let (site, parts) = (&*self.site, state.allocations(attempt));
+    /// The attempt no longer runs, but still counts towards limits.
+    pub fn stop(&mut self, attempt: usize, state: &State) -> Option<Running> {
+        let running = self.running.remove(&attempt)?;
+        self.machines.remove(running.due, state);
+        self.preemption.leave(attempt, &running, &self.site, state);
+        self.bill(&running, -1, state);
+        Some(running)
+    }
+
+    /// An attempt has started (`sign` is 1) or stopped (−1).
+    fn bill(&mut self, running: &Running, sign: i64, state: &State) {
+        let charge = self.periods.charge(running.start, sign, state.now());
+        self.shares.charge(self.site.classes[running.class].member, running.billing, &charge);
+    }
+
+    /// The same for limits, licences and its array's throttle. Gives its billing.
+    pub fn count(&mut self, running: &Running, sign: i64, state: &State) -> i64 {
+        let (site, parts) = (&*self.site, state.allocations(running.due.attempt()));
         let (class, request) = (&site.classes[running.class], &site.requests[running.request]);
         let (shape, weights) =
             (&site.shapes[request.shape.index()], &site.partitions[request.partition].billing);
@@ -332,8 +361,6 @@ impl Controller {
         };
         let charge = self.periods.charge(running.start, sign, state.now());
         self.limits.count(&class.rules, &holding, &charge);
-        let billing = (amounts[BILLING] as f64 * class.usage_factor) as i64;
-        self.shares.charge(class.member, billing, &charge);
         for &(licence, count) in &request.licences {
             self.licences_used[licence] += sign * count;
         }
@@ -344,5 +371,6 @@ impl Controller {
             }
             array.running = array.running.saturating_add_signed(sign as i32);
         }
+        (amounts[BILLING] as f64 * class.usage_factor) as i64
     }
 }

@@ -112,8 +112,7 @@ impl Machines {
         }
     }
 
-    pub fn add(&mut self, due: Due, class: u32, state: &State) {
-        let parts = state.allocations(due.attempt());
+    pub fn add(&mut self, due: Due, class: u32, parts: &[Allocation]) {
         for &holds in parts {
             let tenants = &mut self.tenants[holds.node()];
             tenants.insert(
@@ -148,17 +147,15 @@ impl Machines {
         &self.tenants[node]
     }
 
-    /// The node once the tenants that `is_gone` picks have left.
+    /// The node once each tenant has given up what `frees` says.
     pub fn without(
         &self,
         node: NodeIx,
         state: &State,
-        is_gone: impl Fn(&Tenant) -> bool,
+        frees: impl Fn(&Tenant) -> Option<Allocation>,
     ) -> NodeState {
         let mut free = state.nodes()[node].clone();
-        for tenant in self.tenants[node].iter().filter(|tenant| is_gone(tenant)) {
-            free.give_back(&tenant.holds);
-        }
+        self.tenants[node].iter().filter_map(frees).for_each(|part| free.give_back(&part));
         free
     }
 

@@ -9,10 +9,11 @@ use super::queue::{Turn, Who};
 use super::request::Offer;
 use super::select::{Taken, choose};
 use super::site::Site;
+use super::suspension::{Suspended, place_over};
 use super::{Seconds, seconds};
 use crate::kernel::State;
 use crate::model::slurm::PreemptMode;
-use crate::model::{Allocation, JobId, NodeState, Settings, Via};
+use crate::model::{Allocation, JobId, NodeState, Settings};
 use crate::parts::nodes::NodeSet;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -23,13 +24,6 @@ const MESSAGE_TIMEOUT: Seconds = 10;
 
 /// A running attempt that some class may preempt, in the order they are taken.
 type Candidate = (i64, usize, JobId, usize);
-
-#[derive(Clone)]
-struct Suspended {
-    job: JobId,
-    parts: Vec<Allocation>,
-    class_and_request: [usize; 2],
-}
 
 #[derive(Clone, Default)]
 pub struct Preemption {
@@ -44,7 +38,8 @@ pub struct Preemption {
     doomed: BTreeSet<(Seconds, usize)>,
     /// When running jobs stop being exempt.
     exempt_until: BTreeSet<(Seconds, usize)>,
-    suspended: Vec<Suspended>,
+    /// Highest standing first.
+    pub suspended: Vec<Suspended>,
     /// The jobs that were put back in the queue since this was last emptied.
     pub requeued: Vec<JobId>,
     /// How many attempts it has ended.
@@ -98,7 +93,7 @@ impl Preemption {
     }
 
     pub fn has_victims_for(&self, class: &Class) -> bool {
-        class.preempts && !self.candidates.is_empty()
+        class.preempts && !(self.candidates.is_empty() && self.suspended.is_empty())
     }
 
     pub fn is_suspended(&self, job: JobId) -> bool {
@@ -110,6 +105,7 @@ impl Preemption {
         for candidate in &self.candidates {
             nodes.extend(state.allocations(candidate.3).iter().map(Allocation::node));
         }
+        nodes.extend(self.suspended.iter().flat_map(|job| &job.kept).map(Allocation::node));
     }
 
     /// Whether a job of the class `by` may preempt this attempt of the class `victim` now.
@@ -154,9 +150,6 @@ impl Controller {
         allowed: &NodeSet,
         state: &mut State,
     ) -> Option<Taken> {
-        if !self.preemption.has_victims_for(self.class(turn.lane)) {
-            return None;
-        }
         let (taken, victims) = self.find_victims(turn.lane, allowed, state)?;
         let (slot, now) = (turn.entry.slot as usize, seconds(state.now()));
         let own = &mut self.queue.slots[slot];
@@ -196,18 +189,29 @@ impl Controller {
         let fitting = common(self.machines.fitting(request.need, need, state), allowed);
         let free_now: Vec<Offer> =
             fitting.map(|node| request.offer(node, &state.nodes()[node], need)).collect();
+        let is_suspendable = |attempt: &usize| {
+            let exposure = site.classes[self.running[attempt].class].exposure;
+            exposure.is_some_and(|exposure| exposure.mode == PreemptMode::Suspend)
+        };
+        if !self.preemption.by_qos && candidates.iter().any(is_suspendable) {
+            let lower: Vec<usize> = candidates.iter().copied().filter(is_suspendable).collect();
+            if let Some(found) = place_over(&lower, request, allowed, site, state) {
+                return Some(found);
+            }
+        }
         for pass in 1.. {
             let (mut offers, mut cleared) =
                 (free_now.clone(), FxHashMap::<usize, NodeState>::default());
             let (last, taken) =
                 candidates.iter().enumerate().find_map(|(position, &attempt)| {
+                    let victim = &site.classes[self.running[&attempt].class];
                     for part in
                         state.allocations(attempt).iter().filter(|part| allowed[part.node()])
                     {
                         let free = cleared
                             .entry(part.node())
                             .or_insert_with(|| state.nodes()[part.node()].clone());
-                        free.give_back(part);
+                        free.give_back(&victim.yields(*part));
                         if need.fits(free) {
                             let offer = request.offer(part.node(), free, need);
                             match offers.binary_search_by_key(&offer.node, |offer| offer.node) {
@@ -248,7 +252,7 @@ impl Controller {
         if !self.preemption.doomed.contains(&(running.due.end(), attempt)) {
             let due = Due::new(running.due.end().min(now + exposure.grace).max(now + 1), attempt);
             self.machines.remove(running.due, state);
-            self.machines.add(due, running.class as u32, state);
+            self.machines.add(due, running.class as u32, state.allocations(attempt));
             self.machines.forget();
             self.running.entry(attempt).and_modify(|running| running.due = due);
             self.preemption.doomed.insert((due.end(), attempt));
@@ -264,15 +268,7 @@ impl Controller {
             .requeues
             .unwrap_or(self.preemption.requeues);
         match self.site.classes[running.class].exposure.map(|exposure| exposure.mode) {
-            Some(PreemptMode::Suspend) => {
-                let parts = state.allocations(attempt).to_vec();
-                self.preemption.suspended.push(Suspended {
-                    job,
-                    parts,
-                    class_and_request: [running.class, running.request],
-                });
-                state.suspend(attempt);
-            }
+            Some(PreemptMode::Suspend) => self.suspend(attempt, state),
             Some(PreemptMode::Requeue) if requeues => {
                 self.preemption.requeued.push(job);
                 state.preempt(attempt, true);
@@ -296,24 +292,5 @@ impl Controller {
             self.preemption.exempt_until.pop_first();
         }
         is_news
-    }
-
-    /// Suspended jobs go on, where they were, as soon as there is room there.
-    pub fn resume_suspended(&mut self, state: &mut State) {
-        for suspended in std::mem::take(&mut self.preemption.suspended) {
-            let has_room =
-                suspended.parts.iter().all(|part| state.nodes()[part.node()].clone().take(part));
-            if has_room && state.is_queued(suspended.job) {
-                let attempt = state.start(suspended.job, &suspended.parts, Via::InOrder);
-                self.begin(attempt, suspended.class_and_request, state);
-            } else {
-                self.preemption.suspended.push(suspended);
-            }
-        }
-    }
-
-    /// A job that has others suspended starts at once, so the passes watch this count.
-    pub fn suspensions(&self) -> usize {
-        self.preemption.suspended.len()
     }
 }

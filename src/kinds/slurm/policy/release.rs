@@ -86,7 +86,10 @@ impl Releases {
             offers.clear();
             for node in nodes {
                 let free = machines.without(node, state, |tenant: &Tenant| {
-                    tenant.due <= released || (with_victims && is_victim(tenant.class, tenant.due))
+                    match with_victims && is_victim(tenant.class, tenant.due) {
+                        true => Some(site.classes[tenant.class as usize].yields(tenant.holds)),
+                        false => (tenant.due <= released).then_some(tenant.holds),
+                    }
                 });
                 offers.extend(need.fits(&free).then(|| request.offer(node, &free, need)));
             }
