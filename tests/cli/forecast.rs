@@ -294,7 +294,7 @@ fn a_real_queue_is_forecast_better_than_slurm_does_it() {
         all[all.len() / 2]
     });
     assert!(2 * own <= slurms && 2 * within > known, "{own} s, {slurms} s, {within} of {known}");
-    stated("One snapshot of the second day is in `tests/data/`");
+    stated("One snapshot of a campus day on 22.05 is in `tests/data/`");
 }
 
 #[test]
