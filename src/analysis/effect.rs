@@ -90,6 +90,20 @@ pub fn change(means: &[[f64; 2]]) -> (f64, Option<(f64, f64)>) {
     (percent(ratio), margin.map(|margin| (percent(ratio - margin), percent(ratio + margin))))
 }
 
+/// A sentence, after a space, if the mean's change is clear and yet some seeds go against it. The
+/// interval is that of the mean, but a real cluster lives through only one of its possible courses.
+pub fn dissent(means: &[[f64; 2]]) -> String {
+    let (percent, interval) = change(means);
+    let against = means.iter().filter(|[before, after]| (after - before) * percent < 0.0).count();
+    if against == 0 || interval.is_none_or(|(low, high)| low * high <= 0.0) {
+        return String::new();
+    }
+    format!(
+        " In {against} of the {} seeds it goes the other way, so one real period of this length may not show it.",
+        means.len()
+    )
+}
+
 pub fn mean_of(means: &[[f64; 2]]) -> [f64; 2] {
     [0, 1].map(|side| means.iter().map(|pair| pair[side]).sum::<f64>() / means.len() as f64)
 }
@@ -143,7 +157,7 @@ pub fn state_effect(
     if is_same {
         notes.push(Note::new("no-effect", "This changes nothing: every job starts when and where it does in the simulated baseline, so none was held back by what you changed."));
     } else if before.is_finite() {
-        notes.push(sentence([before, after], percent, interval, pairs.len(), error));
+        notes.push(sentence(&means, error));
     }
     // A poor match with the log comes before the change, and only a refusal before that.
     let after_warning = usize::from(
@@ -153,13 +167,9 @@ pub fn state_effect(
     report.findings.splice(after_warning..after_warning, notes);
 }
 
-fn sentence(
-    [before, after]: [f64; 2],
-    percent: f64,
-    interval: Option<(f64, f64)>,
-    seeds: usize,
-    error: f64,
-) -> Note {
+fn sentence(means: &[[f64; 2]], error: f64) -> Note {
+    let ([before, after], (percent, interval), seeds) =
+        (mean_of(means), change(means), means.len());
     let mut message = format!(
         "Against the simulated baseline, the mean wait of the same jobs goes from {} to {}",
         duration(before),
@@ -172,7 +182,11 @@ fn sentence(
             effect_text(percent, None)
         ),
         Some((low, high)) => {
-            let chance = if low <= 0.0 && high >= 0.0 { " That could be chance." } else { "" };
+            let chance = if low <= 0.0 && high >= 0.0 {
+                " That could be chance.".into()
+            } else {
+                dissent(means)
+            };
             format!(
                 ": {}, as the mean of {seeds} seeds with its 90% interval.{chance} \
                  The interval covers chance, and not what the model lacks.",
@@ -216,4 +230,17 @@ fn refusal(workload: &Workload, baseline: &Waits, refused: &[JobId]) -> Option<N
             share(cores, all_cores)
         ),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn seeds_against_a_clear_change_are_counted() {
+        let seeds = |afters: &[f64]| dissent(&Vec::from_iter(afters.iter().map(|&it| [100.0, it])));
+        assert!(seeds(&[70.0, 75.0, 80.0, 70.0, 75.0, 80.0, 100.0, 102.0]).contains("1 of the 8"));
+        assert_eq!(seeds(&[70.0, 75.0, 80.0]), "");
+        assert_eq!(seeds(&[70.0, 125.0, 80.0]), "");
+    }
 }

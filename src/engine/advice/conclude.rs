@@ -197,8 +197,10 @@ impl Adviser {
         let mut sentences = Vec::new();
         if let Some([percent, low, high]) = change(before, after, |trial| trial.mean_wait) {
             let text = effect_text(percent, (low != high).then_some((low, high)));
-            sentences
-                .push(format!("Over the whole log, the mean wait of all jobs changes by {text}."));
+            let dissent = effect::dissent(&pairs(before, after, |trial| trial.mean_wait));
+            sentences.push(format!(
+                "Over the whole log, the mean wait of all jobs changes by {text}.{dissent}"
+            ));
         }
         let [old, new] =
             [before, after].map(|all| Trial::guarded_means(all, self.terms.guards.len()));
@@ -393,10 +395,14 @@ impl Adviser {
     }
 }
 
+/// By seed.
+fn pairs(before: &[Trial], after: &[Trial], figure: fn(&Trial) -> f64) -> Vec<[f64; 2]> {
+    before.iter().zip(after).map(|(old, new)| [figure(old), figure(new)]).collect()
+}
+
 /// In percent, with its 90% interval.
 fn change(before: &[Trial], after: &[Trial], figure: fn(&Trial) -> f64) -> Option<[f64; 3]> {
-    let pairs: Vec<[f64; 2]> =
-        before.iter().zip(after).map(|(old, new)| [figure(old), figure(new)]).collect();
+    let pairs = pairs(before, after, figure);
     let (percent, interval) = effect::change(&pairs);
     let (low, high) = interval.unwrap_or((percent, percent));
     let is_exact = pairs.iter().all(|pair| *pair == pairs[0]);
