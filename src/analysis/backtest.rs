@@ -49,13 +49,8 @@ const MATCH_SHARE: f64 = 0.25;
 const MATCH_SECONDS: f64 = 60.0;
 const FEWEST_JUDGED: usize = 10;
 
-/// A listing of the queue lacks the jobs that its own had to wait for.
-pub fn can_judge(log: &RunData) -> bool {
-    !log.workload.slurm().and_then(|jobs| jobs.queue.as_ref()).is_some_and(|queue| queue.is_alone)
-}
-
 pub fn compare(simulated: &RunData, log: &RunData, report: &mut Report) {
-    if !can_judge(log) {
+    if log.workload.lacks_ended_jobs {
         let message = "These waits are too short, and cannot be compared with the real ones: squeue lists no job that has ended, \
                        so the replay begins on an empty cluster. Add the log from sacct, or ask for a forecast.";
         return report.findings.insert(0, Note::new(DISTRUST, message));

@@ -55,7 +55,7 @@ impl Member {
 
 /// Adds the ensemble's error and its verdict by partition, and gives that error.
 pub fn state_error(log: &RunData, baselines: &[&Member], report: &mut Report) -> f64 {
-    if !backtest::can_judge(log) {
+    if log.workload.lacks_ended_jobs {
         return f64::NAN;
     }
     let waits: Vec<&Waits> = baselines.iter().map(|member| &member.waits).collect();

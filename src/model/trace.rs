@@ -260,6 +260,7 @@ impl TraceBuilder {
 
             user_label: self.user_label,
             lacks_waits: self.lacks_waits,
+            lacks_ended_jobs: false,
             source_counts: Vec::new(),
             clock: self.clock,
         };

@@ -125,6 +125,8 @@ pub struct Workload {
     pub coverage: Coverage,
     /// The source does not say when its jobs were submitted.
     pub lacks_waits: bool,
+    /// The source lists a queue, without the jobs that had left it.
+    pub lacks_ended_jobs: bool,
     /// A job also fits a node whose GPU model it did not ask for, and holds no GPU there.
     pub takes_any_model: bool,
     /// For a workload drawn from another: that one's `shape_counts`. Otherwise empty.

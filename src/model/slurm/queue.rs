@@ -25,8 +25,6 @@ pub struct Queue {
     pub gone: FxHashSet<String>,
     /// It says less of a job than the log does, so only the jobs that the log lacks are taken from it.
     pub only_adds: bool,
-    /// No log came with it, so the jobs that have ended are missing.
-    pub is_alone: bool,
     /// It gives each job's memory in all, and not for each node or each CPU.
     pub has_totals: bool,
     /// The columns that it would need to describe a job by itself.

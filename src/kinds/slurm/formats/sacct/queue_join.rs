@@ -21,6 +21,8 @@ pub struct Joined {
     /// Why they cannot be simulated, if they cannot.
     pub obstacle: Option<String>,
     queue: Option<Queue>,
+    /// No log came with the queue.
+    is_alone: bool,
 }
 
 pub fn only_adds(log: &JobLog) -> bool {
@@ -130,13 +132,14 @@ fn with_default_memory(shape: &Shape, accounting: &Accounting) -> Option<Shape> 
 
 /// `entries` are those of the logs that do more than add.
 pub fn join(logs: &[&JobLog], entries: &[Entry], accounting: &Accounting) -> Result<Joined> {
-    let mut joined = Joined { added: JobLog::default(), note: None, obstacle: None, queue: None };
+    let is_alone = logs.iter().all(|log| log.queue.is_some());
+    let mut joined =
+        Joined { added: JobLog::default(), note: None, obstacle: None, queue: None, is_alone };
     let mut listings: Vec<&JobLog> =
         logs.iter().copied().filter(|log| log.queue.is_some()).collect();
     listings.sort_by_key(|log| log.last);
     let Some(latest) = listings.last() else { return Ok(joined) };
     let queue = joined.queue.insert(Queue::default());
-    queue.is_alone = listings.len() == logs.len();
     for listing in listings.iter().flat_map(|log| &log.queue) {
         queue.absorb(listing);
     }
@@ -214,6 +217,7 @@ impl Joined {
             && let JobData::Slurm(own) = &mut Arc::make_mut(&mut trace.workload).data
         {
             Arc::make_mut(own).queue = Some(Arc::new(queue.clone()));
+            Arc::make_mut(&mut trace.workload).lacks_ended_jobs = self.is_alone;
         }
     }
 }
