@@ -1,9 +1,9 @@
 // Moves the parts of the worker that scripts/parts.js names into files of their own. The argument is
 // the folder with the worker, whose functions must still have their names.
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { DEFAULT_METHODS, PARTS, RECOGNISERS, partForAll } from "./parts.js";
+import { DATA, DEFAULT_METHODS, PARTS, RECOGNISERS, partForAll } from "./parts.js";
 
 /** Instructions. A shorter function is no larger than its stand-in, and may serve several parts under one's name. */
 const [SHORT, SHORT_METHOD] = [24, 400];
@@ -67,6 +67,13 @@ function split(all) {
   return parts;
 }
 
+/** The section that scripts/data.js has set aside. */
+function addData(part) {
+  if (!existsSync(file(`_${part}.wasm`))) throw new Error(`the part ${part} has data, but no code`);
+  appendFileSync(file(`_${part}.wasm`), readFileSync(file(`_${part}.data`)));
+  rmSync(file(`_${part}.data`));
+}
+
 /** The script that wasm-bindgen wrote must offer a stand-in for each function that was moved. */
 function connect(parts) {
   const [script, imports] = [readFileSync(file(".js"), "utf8"), '"./worker_bg.js": import0,'];
@@ -78,3 +85,4 @@ function connect(parts) {
 const all = functions();
 assign(all);
 connect(split(all));
+Object.keys(DATA).forEach(addData);

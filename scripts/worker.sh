@@ -3,7 +3,8 @@
 # and at the page's it would simulate a third slower.
 set -euo pipefail
 
-cargo build --locked --profile web --config 'profile.web.package.schedarium.opt-level="s"' \
-  --target wasm32-unknown-unknown --features worker --bin worker
+# The linker leaves each table of data apart, under its name, for scripts/data.js.
+cargo rustc --locked --profile web --config 'profile.web.package.schedarium.opt-level="s"' \
+  --target wasm32-unknown-unknown --features worker --bin worker -- -C link-arg=--no-merge-data-segments
 wasm-bindgen --target no-modules --no-typescript --out-dir "${TRUNK_STAGING_DIR:?Trunk runs this}" \
   "${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/web/worker.wasm"

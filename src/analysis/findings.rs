@@ -4,7 +4,8 @@ use super::audit;
 use super::figures::first_attempts;
 use crate::model::units::{counted, number, share};
 use crate::model::{
-    Annex, Demand, Fate, NodeState, Note, Outcome, Refusal, RunData, Shape, Time, Unstarted, Via,
+    Annex, CompactSort, Demand, Fate, NodeState, Note, Outcome, Refusal, RunData, Shape, Time,
+    Unstarted, Via,
 };
 use crate::report::Report;
 use crate::report::metric::PEAK_CPUS;
@@ -137,7 +138,7 @@ fn impossible(replay: &RunData, why: impl Fn(&Shape) -> &'static str) -> Vec<Not
         by_shape.entry(workload[left.job].shape).or_insert((0, left)).0 += 1;
     }
     let mut kinds: Vec<_> = by_shape.into_values().collect();
-    kinds.sort_by_key(|kind| std::cmp::Reverse(kind.0));
+    kinds.sort_compactly_by_key(|kind| std::cmp::Reverse(kind.0));
     let describe = |&(count, first): &(usize, &Unstarted)| {
         let reason = why(workload.shape(first.job));
         let (jobs, name) = (counted(count as f64, "job"), workload.name(first.job));

@@ -3,7 +3,7 @@
 use super::drawing::Drawing;
 use super::maintenance::MaintenanceArgs;
 use super::usage::{Filter, UsageArgs};
-use crate::model::{Error, Settings};
+use crate::model::Error;
 use crate::scenario::RunSpec;
 use clap::{Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
@@ -228,7 +228,7 @@ impl RunArgs {
 
     /// The settings and the seed, laid over a run.
     pub fn over(&self, saved: &RunSpec) -> RunSpec {
-        let set = saved.set.overlaid(&Settings(self.set.iter().cloned().collect()));
+        let set = saved.set.overlaid(&self.set.iter().cloned().collect());
         let spec = RunSpec { set, seed: self.seed.unwrap_or(saved.seed), ..saved.clone() };
         if spec == *saved { spec } else { RunSpec { digest: None, ..spec } }
     }

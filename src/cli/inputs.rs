@@ -98,7 +98,7 @@ pub fn open(arguments: &Inputs) -> Result<Opened> {
             None => paths.push(path),
         }
     }
-    let chosen = Settings(arguments.column.iter().cloned().collect());
+    let chosen: Settings = arguments.column.iter().cloned().collect();
     let columns = |links: &[Link]| {
         let saved = links.iter().flat_map(|link| link.scenario.files());
         saved.fold(Settings::default(), |all, file| all.overlaid(&file.columns)).overlaid(&chosen)

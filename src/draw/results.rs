@@ -2,6 +2,7 @@
 
 use super::plot::{Axis, Curve, Plot, Point};
 use super::svg::{Anchor, Svg, clipped};
+use crate::model::CompactSort;
 use crate::model::units::Unit;
 use crate::report::{Figure, Results, Rgb, mean, palette};
 
@@ -43,7 +44,9 @@ pub fn lines(results: &Results, figure: &Figure) -> Option<(Plot, Vec<usize>)> {
             .or_default()
             .extend((!values.is_empty()).then_some((point, cell)));
     }
-    curves.values_mut().for_each(|points| points.sort_by(|a, b| a.0.at[0].total_cmp(&b.0.at[0])));
+    curves
+        .values_mut()
+        .for_each(|points| points.sort_compactly_by(|a, b| a.0.at[0].total_cmp(&b.0.at[0])));
     let cells = curves.values().flatten().map(|point| point.1).collect();
     let curve = |((name, points), colour): ((String, Vec<(Point, usize)>), Rgb)| Curve {
         name: if name.is_empty() { figure.label.clone() } else { name },
@@ -73,7 +76,7 @@ pub fn boxes(results: &Results, figure: &Figure) -> Option<(Plot, Vec<usize>)> {
     for (place, curve) in plot.curves.iter_mut().enumerate() {
         for (point, &cell) in curve.points.iter_mut().zip(&mut next) {
             let mut values = results.values(cell, &figure.key);
-            values.sort_by(f64::total_cmp);
+            values.sort_compactly_by(f64::total_cmp);
             let [least, low, median, high, most] = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| {
                 let rank = share * (values.len() - 1) as f64;
                 let [below, above] = [rank.floor(), rank.ceil()].map(|rank| values[rank as usize]);

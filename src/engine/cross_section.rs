@@ -2,7 +2,7 @@
 
 use super::run_view::RunView;
 use crate::model::slurm::Closure;
-use crate::model::{Allocation, NodeState, RunData, Span, Time};
+use crate::model::{Allocation, CompactSort, NodeState, RunData, Span, Time};
 use crate::report::{Band, Colouring, Piece, palette};
 
 impl RunView {
@@ -87,7 +87,7 @@ impl RunView {
 /// Neighbours that are each narrower than a twentieth of their track become one grey block.
 fn merge_slivers(pieces: &mut Vec<Piece>) {
     const SLIVER: f32 = 0.05;
-    pieces.sort_by(|a, b| {
+    pieces.sort_compactly_by(|a, b| {
         (a.band.track.cmp(&b.band.track)).then(a.band.offset.total_cmp(&b.band.offset))
     });
     for piece in pieces.iter_mut().filter(|piece| piece.band.size < SLIVER) {

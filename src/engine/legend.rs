@@ -2,7 +2,7 @@
 
 use crate::formula::quoted;
 use crate::model::columns::{self, Values};
-use crate::model::{InBatches, JobColumn, JobRow, Outcome, RunData, Time, Via};
+use crate::model::{CompactSort, InBatches, JobColumn, JobRow, Outcome, RunData, Time, Via};
 use crate::report::{Colouring, Key, Rgb, palette};
 use rustc_hash::FxHashMap;
 
@@ -33,7 +33,7 @@ pub fn colourings(replay: &RunData, own: &[Colouring]) -> Vec<(Colouring, String
     };
     let mut further: Vec<JobColumn> =
         replay.workload.columns().into_iter().filter(is_further).collect();
-    further.sort_by_key(|column| !column.is_of_request());
+    further.sort_compactly_by_key(|column| !column.is_of_request());
     let by_column = further.into_iter().filter_map(|column| {
         Some((Colouring::Column(column.key.try_into().ok()?), column.label.into()))
     });
@@ -88,7 +88,7 @@ fn of_names<'a>(rows: impl Iterator<Item = JobRow<'a>>, column: JobColumn) -> Le
     let mut colours: Vec<Rgb> =
         names.iter().map(|name| palette::of_name(&name.0).greyed()).collect();
     let mut ranked: Vec<usize> = (0..names.len()).collect();
-    ranked.sort_by(|&a, &b| names[b].1.total_cmp(&names[a].1));
+    ranked.sort_compactly_by(|&a, &b| names[b].1.total_cmp(&names[a].1));
     let mut keys = Vec::new();
     for (&position, colour) in ranked.iter().zip(palette::CATEGORIES) {
         let name = &names[position].0;
@@ -152,7 +152,7 @@ fn of_numbers(replay: &RunData, column: JobColumn) -> Legend {
 fn bounds(values: &[f64], are_lengths: bool) -> Vec<f64> {
     let sample = values.iter().step_by(values.len() / SAMPLED_JOBS + 1);
     let mut sample: Vec<f64> = sample.copied().filter(|value| !value.is_nan()).collect();
-    sample.sort_by(f64::total_cmp);
+    sample.sort_compactly_by(f64::total_cmp);
     let (mut bounds, classes) = (sample.clone(), palette::SCALE.len());
     bounds.dedup();
     if bounds.len() <= classes {

@@ -35,7 +35,7 @@ fn idle_outage(
     original: &Cluster,
     RunData { workload, cluster, run }: &RunData,
 ) -> Option<Note> {
-    if !OUTAGE_PARAMS.iter().any(|param| set.0.contains_key(param.key)) {
+    if !set.has_any(OUTAGE_PARAMS) {
         return None;
     }
     let end = run.attempts.iter().map(|attempt| attempt.end).max().unwrap_or_default();

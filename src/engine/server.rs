@@ -79,8 +79,8 @@ impl Server {
                 match files.iter().find_map(|(position, file)| {
                     Some((*position, file, file.parsed.contents.scenario()?))
                 }) {
-                    Some((position, open, text)) => file::read(text)
-                        .map(|link| Reply::Scenario(position, link.to_fragment()))
+                    Some((position, open, text)) => link_of_scenario(text)
+                        .map(|link| Reply::Scenario(position, link))
                         .map_err(|error| error.in_file(&open.reference.name)),
                     None => combine(files, &wanted)
                         .map(|(session, positions)| self.open(session, &positions, left_out)),
@@ -292,6 +292,11 @@ impl Server {
 
 fn nothing_open() -> Error {
     Error::usage("nothing is open")
+}
+
+#[inline(never)]
+fn link_of_scenario(text: &str) -> Result<String> {
+    file::read(text).map(|link| link.to_fragment())
 }
 
 #[inline(never)]

@@ -3,7 +3,7 @@
 use super::registry::{self, FORMATS};
 use super::{Dataset, Kind, Simulable, Source, Subject};
 use crate::model::units::counted;
-use crate::model::{Allocation, Cluster, Error, Note, Result, Settings, Trace};
+use crate::model::{Allocation, Cluster, CompactSort, Error, Note, Result, Settings, Trace};
 use crate::read::job_log::JobLog;
 use crate::read::problems::Problems;
 use crate::read::{Beginning, Format, Parsed, Part, assumed, hosts};
@@ -42,7 +42,9 @@ pub fn combine(mut files: Vec<Parsed>) -> Result<Dataset> {
         }
     }
     // The order of the registry decides between files that disagree, not the order they were given in.
-    files.sort_by_key(|file| FORMATS.iter().position(|format| format.name == file.format.name));
+    files.sort_compactly_by_key(|file| {
+        FORMATS.iter().position(|format| format.name == file.format.name)
+    });
     let kind =
         registry::kind_of(files.first().ok_or_else(|| Error::usage("no file was given"))?.format);
     let (mut all, mut mappings) = (Assembly::default(), Vec::new());

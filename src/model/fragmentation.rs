@@ -1,7 +1,7 @@
 //! How much free GPU the usual pods cannot use, after Weng et al. (USENIX ATC 2023).
 
 use super::mig::MigRequest;
-use super::{Cluster, Demand, NodeState, Refusal, Shape, Workload};
+use super::{Cluster, CompactSort, Demand, NodeState, Refusal, Shape, Workload};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -33,7 +33,7 @@ impl TypicalPods {
             counted.entry(key).or_insert((shape, 0)).1 += count * u64::from(shape.nodes);
         }
         let mut by_count: Vec<(&Shape, u64)> = counted.into_values().rev().collect();
-        by_count.sort_by_key(|kind| Reverse(kind.1));
+        by_count.sort_compactly_by_key(|kind| Reverse(kind.1));
         let (all, mut total) = (by_count.iter().map(|kind| kind.1).sum::<u64>(), 0);
         let mut kinds = Vec::new();
         for (shape, count) in by_count {
@@ -42,7 +42,7 @@ impl TypicalPods {
                 kinds.push((Demand::new(shape, cluster, false), count as i64));
             }
         }
-        kinds.sort_by_key(|(demand, _)| (demand.gpu_milli, demand.mig));
+        kinds.sort_compactly_by_key(|(demand, _)| (demand.gpu_milli, demand.mig));
         TypicalPods { kinds, total: total.max(1) as i64, counts_only_admitted: false }
     }
 

@@ -62,6 +62,6 @@ impl Mapping {
 
     /// All of it, so that a saved scenario does not depend on later guesses.
     pub fn to_settings(&self) -> Settings {
-        Settings(self.fields.iter().map(|field| (field.key.clone(), field.value())).collect())
+        self.fields.iter().map(|field| (field.key.clone(), field.value())).collect()
     }
 }

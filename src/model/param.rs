@@ -75,13 +75,26 @@ impl Param {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Settings(pub BTreeMap<String, String>);
 
+impl FromIterator<(String, String)> for Settings {
+    /// A map that is collected sorts first, and each sort adds 5 kB to the page.
+    fn from_iter<Pairs: IntoIterator<Item = (String, String)>>(pairs: Pairs) -> Settings {
+        let mut settings = Settings::default();
+        settings.0.extend(pairs);
+        settings
+    }
+}
+
 impl Settings {
     pub fn of(pairs: &[(&str, &str)]) -> Settings {
-        Settings(pairs.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect())
+        pairs.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect()
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn has_any(&self, params: &[Param]) -> bool {
+        params.iter().any(|param| self.0.contains_key(param.key))
     }
 
     pub fn set(&mut self, key: &str, value: impl ToString) {
@@ -90,7 +103,7 @@ impl Settings {
 
     /// These settings with `changes` laid over them.
     pub fn overlaid(&self, changes: &Settings) -> Settings {
-        Settings(self.0.clone().into_iter().chain(changes.0.clone()).collect())
+        self.0.clone().into_iter().chain(changes.0.clone()).collect()
     }
 
     pub fn text(&self, param: &Param) -> &str {

@@ -1,18 +1,18 @@
 //! Puts a recorded history on the nodes that it names.
 
-use crate::model::{Cluster, NodeGroup, NodeIx, Result, Run, WHOLE_GPU};
-use std::collections::BTreeMap;
+use crate::model::{Cluster, CompactSort, NodeGroup, NodeIx, Result, Run, WHOLE_GPU};
+use rustc_hash::FxHashMap;
 
 /// Moves the run to the cluster's nodes. Gives the cluster with any that it lacks added at the end, each as
 /// large as the most that ran on it at once. `hosts` names the run's nodes.
 #[inline(never)]
 pub fn place(run: &mut Run, hosts: &[String], cluster: &Cluster) -> Result<Cluster> {
     let mut whole = cluster.clone();
-    let known: BTreeMap<&str, NodeIx> =
+    let known: FxHashMap<&str, NodeIx> =
         cluster.nodes.iter().map(|node| node.name.as_str()).zip(0..).collect();
     let peaks = peaks(run, hosts.len());
     let mut by_name: Vec<usize> = (0..hosts.len()).collect();
-    by_name.sort_by_key(|&host| &hosts[host]);
+    by_name.sort_compactly_by_key(|&host| &hosts[host]);
     let mut node_of_host = vec![0; hosts.len()];
     for host in by_name {
         let [cpu_milli, memory_mib, gpu_milli] = peaks[host];
@@ -62,7 +62,9 @@ pub fn choose_devices(run: &mut Run, cluster: &Cluster) {
             let (free, milli) = (&mut free[part.node()], i64::from(part.gpu_milli));
             if starts && part.devices.count_ones() as usize <= free.len() {
                 let mut devices: Vec<usize> = (0..free.len()).collect();
-                devices.sort_by_key(|&device| (free[device] < milli, free[device].abs_diff(milli)));
+                devices.sort_compactly_by_key(|&device| {
+                    (free[device] < milli, free[device].abs_diff(milli))
+                });
                 part.devices = devices
                     .iter()
                     .take(part.devices.count_ones() as usize)

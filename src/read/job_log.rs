@@ -4,8 +4,8 @@
 use super::problems::Problems;
 use crate::model::slurm::Queue;
 use crate::model::{
-    Error, JobId, JobState, Logged, MAX_JOBS, Measured, NO_NAME, Names, Outcome, Result, Shape,
-    Time, intern, room_for_rest,
+    CompactSort, Error, JobId, JobState, Logged, MAX_JOBS, Measured, NO_NAME, Names, Outcome,
+    Result, Shape, Time, intern, room_for_rest,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -244,7 +244,7 @@ pub fn merge<'a>(
     problems: &mut Problems,
 ) -> Vec<Entry<'a>> {
     let mut logs = logs.to_vec();
-    logs.sort_by_key(|log| (log.last, log.records.len()));
+    logs.sort_compactly_by_key(|log| (log.last, log.records.len()));
     let of_log = |log: &'a JobLog| {
         (0..log.records.len() as u32).map(move |index| Entry {
             log,
@@ -286,7 +286,7 @@ pub fn merge<'a>(
 
 /// Of one job's records, those that no other outdates, in order of time.
 fn latest<'a>(mut entries: Vec<Entry<'a>>, problems: &mut Problems) -> Vec<Entry<'a>> {
-    entries.sort_by_key(|entry| (entry.packed().submit, entry.packed().start));
+    entries.sort_compactly_by_key(|entry| (entry.packed().submit, entry.packed().start));
     let mut kept: Vec<Entry> = Vec::new();
     let mut outdate = |old: &Packed| {
         let what = "skipped: a later record of the same job takes its place";

@@ -86,7 +86,7 @@ pub fn checked(
 pub fn prepare(dataset: &Dataset, example: Option<&Example>, spec: &RunSpec) -> Result<Prepared> {
     let ((entry, set), about) = (checked(dataset, example, spec)?, dataset.kind.about());
     let regenerated = match example {
-        Some(example) if about.generator.iter().any(|param| set.0.contains_key(param.key)) => {
+        Some(example) if set.has_any(about.generator) => {
             Some(Dataset::of_example(dataset.kind, example, &set))
         }
         _ => None,

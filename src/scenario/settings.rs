@@ -45,7 +45,7 @@ pub fn check(
             None => Err(refuse(key, offered, policy)),
         }
     };
-    Ok(Settings(settings.0.iter().map(check_one).collect::<Result<_>>()?))
+    settings.0.iter().map(check_one).collect()
 }
 
 fn refuse(key: &str, offered: &[(Section, &Param)], policy: &str) -> Error {

@@ -1,7 +1,7 @@
 //! Grids of runs, in an order that depends on nothing but the grid, so that shards always agree.
 
 use super::{Delays, Input, RunSpec};
-use crate::model::{Error, Result};
+use crate::model::{CompactSort, Error, Result};
 use crate::report::{Grid, MAX_SWEEP_RUNS};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -115,7 +115,7 @@ impl Sweep {
         };
         let runs: Vec<RunSpec> = (0..grid.runs()).map(run).collect();
         let mut sources: Vec<String> = inputs.iter().map(Input::identity).collect();
-        sources.sort();
+        sources.sort_compactly_by(Ord::cmp);
         let id =
             format!("{:016x}", xxh3_64(serde_json::json!([sources, runs]).to_string().as_bytes()));
         Ok(Sweep { grid: Grid { id, ..grid }, runs })

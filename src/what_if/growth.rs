@@ -5,8 +5,8 @@
 use super::Draft;
 use crate::model::units::{counted, share};
 use crate::model::{
-    Error, JobId, MAX_JOBS, Note, Param, ParamKind, Repeat, Result, Rng, RunData, Settings, Span,
-    Time, Workload, param, unknown_name,
+    CompactSort, Error, JobId, MAX_JOBS, Note, Param, ParamKind, Repeat, Result, Rng, RunData,
+    Settings, Span, Time, Workload, param, unknown_name,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -34,6 +34,11 @@ const HOUR: Time = Time::seconds(3600);
 const STEPS: [Time; 2] = [Time::seconds(7 * 86_400), Time::seconds(86_400)];
 
 pub fn apply(run: &mut Draft) -> Result<()> {
+    if run.settings.has_any(PARAMS) { grow(run) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn grow(run: &mut Draft) -> Result<()> {
     let (source, factor) = (run.workload.clone(), run.settings.number(&GROWTH) / 100.0);
     let growing = growing_jobs(&source, &run.settings)?;
     if factor == 0.0 {
@@ -97,7 +102,8 @@ fn draw(workload: &Workload, jobs: &[JobId], factor: f64, rng: &mut Rng) -> Vec<
     }
     // Taking them at even steps in order of size keeps the sum of the work close to what was asked.
     let mut bursts: Vec<Vec<JobId>> = bursts.into_values().collect();
-    bursts.sort_by_cached_key(|burst| work(workload, burst.iter().copied()).map(|sum| sum as u64));
+    bursts
+        .sort_compactly_by_key(|burst| work(workload, burst.iter().copied()).map(|sum| sum as u64));
     let (flow, mut due, mut repeats) = (workload.steady_flow(), rng.between(0.0, 1.0), Vec::new());
     let step = STEPS.into_iter().find(|&step| step + step <= flow.length()).unwrap_or(HOUR);
     for burst in bursts {

@@ -1,5 +1,6 @@
 // The worker's code comes in parts, each fetched when it is first needed.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { demo, expect, sample, test } from "./fixtures.js";
 import { cli, drop, run, summary } from "./harness.js";
 
@@ -17,6 +18,17 @@ test("a first run fetches the parts of its own kind and no others", async ({ pag
   await drop(page, ...demo);
   expect((await run(page, { policy: "slurm" })).digest).toBe(cli("run", ...demo).digest);
   expect(fetched()).toEqual(["common", "slurm"]);
+});
+
+test("the parts that bring data of their own read a zipped file and one in UTF-16", async ({ page }, info) => {
+  const [plain, zipped, wide] = [sample("swf.txt"), info.outputPath("log.zip"), info.outputPath("wide.swf")];
+  execFileSync("python3", ["-m", "zipfile", "--create", zipped, plain]);
+  writeFileSync(wide, `\ufeff${readFileSync(plain, "utf8")}`, "utf16le");
+  for (const [file, policy] of [[zipped, "easy"], [wide, "fcfs"]]) {
+    await drop(page, file);
+    expect((await run(page, { policy })).digest).toBe(cli("run", plain, "--policy", policy).digest);
+    await expect(page).toHaveTitle(new RegExp(file.split("/").at(-1)));
+  }
 });
 
 test.describe(() => {

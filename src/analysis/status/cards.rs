@@ -1,7 +1,7 @@
 //! A card for each partition, as it stands at one moment.
 
 use crate::model::units::Unit::Count;
-use crate::model::{PartitionStatus, Series, StatusFeed, Time};
+use crate::model::{CompactSort, PartitionStatus, Series, StatusFeed, Time};
 use crate::report::{Bar, BarCard, Rgb, palette};
 use indexmap::IndexMap;
 
@@ -41,7 +41,7 @@ fn card(partition: &PartitionStatus, time: Time) -> BarCard {
         let mut named: Vec<_> = users
             .map(|(name, jobs)| (name.as_str(), jobs.at(time), palette::of_name(name)))
             .collect();
-        named.sort_by(|a, b| b.1.total_cmp(&a.1));
+        named.sort_compactly_by(|a, b| b.1.total_cmp(&a.1));
         named.truncate(USERS_NAMED);
         let rest = total.at(time) - named.iter().map(|user| user.1).sum::<f64>();
         Bar::divided(label, Count, named.into_iter().chain([("others", rest, palette::GREY)]))

@@ -2,7 +2,7 @@
 
 use crate::model::slurm::{Calendar, Downtime, Reservation};
 use crate::model::units::counted;
-use crate::model::{Clock, Cluster, NodeIx, Note, Span, Time, Trace};
+use crate::model::{Clock, Cluster, CompactSort, NodeIx, Note, Span, Time, Trace};
 use rustc_hash::FxHashMap;
 
 /// A repeating reservation is laid out so often at most.
@@ -79,7 +79,7 @@ pub fn fit(
 /// Two files may list one reservation. That which names its nodes stands.
 fn distinct(mut all: Vec<Reservation>) -> Vec<Reservation> {
     all.retain(|one| one.span.to > one.span.from || one.period.is_some());
-    all.sort_by_cached_key(|one| {
+    all.sort_compactly_by_key(|one| {
         (one.name.clone(), one.span.to, one.hosts.is_empty(), one.period.is_none())
     });
     all.dedup_by(|later, first| later.name == first.name && later.span.to == first.span.to);
@@ -133,7 +133,7 @@ impl<'a> History<'a> {
             }
         }
         for stays in &mut stays {
-            stays.sort_by_key(|stay| stay.span.from);
+            stays.sort_compactly_by_key(|stay| stay.span.from);
         }
         History { cluster, nodes, stays }
     }
@@ -229,7 +229,7 @@ impl<'a> History<'a> {
                 .min()
         };
         let mut order: Vec<NodeIx> = (0..nodes).collect();
-        order.sort_by_cached_key(|&node| (evidence[node], distance(node)));
+        order.sort_compactly_by_key(|&node| (evidence[node], distance(node)));
         for node in order {
             let cpu_milli = self.cluster.hardware(node).cpu_milli;
             if 2 * wanted > cpu_milli || !evidence[node].0 {

@@ -4,7 +4,7 @@
 use super::policy::params::*;
 use super::policy::{Bills, Periods, ROOT, fading};
 use crate::model::units::{Unit, number, share};
-use crate::model::{Note, Outcome, RunData, Series, Settings, Time};
+use crate::model::{CompactSort, Note, Outcome, RunData, Series, Settings, Time};
 use crate::report::palette::{self, BLUE, GREY, ORANGE};
 use crate::report::{Bar, BarCard, Chart, Line, Panels, Part};
 
@@ -29,14 +29,12 @@ pub fn settings_of(settings: &Settings) -> Settings {
         FLAGS,
     ]
     .map(|param| param.key);
-    Settings(
-        settings
-            .0
-            .iter()
-            .filter(|(key, _)| keys.contains(&key.as_str()))
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect(),
-    )
+    settings
+        .0
+        .iter()
+        .filter(|(key, _)| keys.contains(&key.as_str()))
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
 }
 
 /// `sshare` shows usage at the log's end. Without the log's own, and before decay, that is the usage
@@ -103,7 +101,7 @@ pub fn add_view(data: &RunData, panels: &mut Panels) {
     let heaviest = |wanted: &dyn Fn(usize) -> bool, most: usize| {
         let mut members: Vec<usize> =
             (1..used.len()).filter(|&member| used[member] > 0.0 && wanted(member)).collect();
-        members.sort_by(|&a, &b| used[b].total_cmp(&used[a]));
+        members.sort_compactly_by(|&a, &b| used[b].total_cmp(&used[a]));
         members.truncate(most);
         members
     };
@@ -164,7 +162,7 @@ pub fn add_view(data: &RunData, panels: &mut Panels) {
             .map(|above| (std::cmp::Reverse(used[above].to_bits()), above))
             .collect::<Vec<_>>()
     };
-    shown.sort_by_cached_key(|&member| path(member).into_iter().rev().collect::<Vec<_>>());
+    shown.sort_compactly_by_key(|&member| path(member).into_iter().rev().collect::<Vec<_>>());
     let parts = |member: usize| (tree.whole_part(member), used[member] / used[ROOT]);
     let full = shown.iter().map(|&member| parts(member).0.max(parts(member).1)).fold(0.0, f64::max);
     let bar = |&member: &usize| {

@@ -2,7 +2,7 @@
 //! delays, so where a dependency or a throttle explains it, that is replayed in its place.
 
 use crate::model::slurm::{FalseStart, Interruption, SlurmJobs, Withdrawn};
-use crate::model::{Attempt, JobId, Outcome, Run, Time, Workload};
+use crate::model::{Attempt, CompactSort, JobId, Outcome, Run, Time, Workload};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -52,7 +52,7 @@ pub fn read(jobs: &mut SlurmJobs, workload: &Workload, run: &Run, modelled: &Mod
             jobs.withdrawn.push(Withdrawn { job, span: left.span, jobs_before: 0 });
         }
     }
-    jobs.withdrawn.sort_by_key(|left| left.span.from);
+    jobs.withdrawn.sort_compactly_by_key(|left| left.span.from);
 }
 
 impl Log<'_> {
@@ -194,7 +194,7 @@ fn shown_throttle(tasks: &[&Attempt], eligible: Time) -> Option<u32> {
     }
     let mut changes: Vec<(Time, i32)> =
         tasks.iter().flat_map(|task| [(task.start, 1), (task.end, -1)]).collect();
-    changes.sort_unstable();
+    changes.sort_compactly_by(Ord::cmp);
     let (mut running, mut peak, mut ends_at_peak) = (0, 0, Vec::new());
     for (time, change) in changes {
         if change < 0 && running == peak {

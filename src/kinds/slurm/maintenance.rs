@@ -15,9 +15,11 @@ use std::sync::Arc;
 const NAME: &str = "planned-maintenance";
 
 pub fn reserve(run: &mut Draft) -> Result<()> {
-    if !PARAMS.iter().any(|param| run.settings.0.contains_key(param.key)) {
-        return Ok(());
-    }
+    if run.settings.has_any(PARAMS) { add_reservation(run) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn add_reservation(run: &mut Draft) -> Result<()> {
     let hosts = hosts(run.settings.text(&NODES), &run.cluster)?;
     if run.settings.text(&START).is_empty() {
         let message =

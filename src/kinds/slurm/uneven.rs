@@ -2,7 +2,7 @@
 //! the parts were not equal: this moves CPUs between them, and marks the job as one that can spread.
 
 use crate::model::slurm::Spread;
-use crate::model::{Cluster, NodeIx, Run, Shape, ShapeId, Trace};
+use crate::model::{Cluster, CompactSort, NodeIx, Run, Shape, ShapeId, Trace};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -63,7 +63,7 @@ pub fn divide(trace: &mut Trace, cluster: &Cluster) {
                 .map(|tenant| (shape_of(tenant), tenant.attempt))
                 .collect();
             order.retain(|(shape, _)| !workload.shapes[shape.index()].has_equal_parts());
-            order.sort_by_key(|(shape, _)| {
+            order.sort_compactly_by_key(|(shape, _)| {
                 workload.shapes[shape.index()].spread().is_none() && !uneven.contains(shape)
             });
             for (shape, other) in order {

@@ -4,7 +4,7 @@
 //! to the same knob. A purchase is improved along the front of price against result.
 
 use super::{Breach, Choice, Space};
-use crate::model::Rng;
+use crate::model::{CompactSort, Rng};
 use std::collections::{BTreeMap, BTreeSet};
 
 const PARENTS: usize = 3;
@@ -50,7 +50,7 @@ type Scored<'a> = (&'a Choice, Score);
 fn with(choice: &Choice, knob: usize, change: Option<usize>) -> Choice {
     let others = choice.iter().copied().filter(|own| own.0 != knob);
     let mut choice: Choice = others.chain(change.map(|change| (knob, change))).collect();
-    choice.sort_unstable();
+    choice.sort_compactly_by(Ord::cmp);
     choice
 }
 
@@ -86,7 +86,7 @@ impl Candidates {
                 return None;
             }
         }
-        all.sort_by_key(Vec::len);
+        all.sort_compactly_by_key(Vec::len);
         Some(all.split_off(1))
     }
 
@@ -99,7 +99,7 @@ impl Candidates {
                 || change + 1 == knobs[knob].len()
         };
         let mut singles: Vec<(usize, usize)> = self.changes().filter(is_tried).collect();
-        singles.sort_by_key(|&(knob, change)| (change, knob));
+        singles.sort_compactly_by_key(|&(knob, change)| (change, knob));
         let mut rng = Rng::new(0, "advice");
         let draw = |_| {
             (0..2 + rng.below(MOST_CHANGES - 1)).fold(Choice::new(), |choice, _| {
@@ -118,7 +118,7 @@ impl Candidates {
         let mut all: Vec<Scored> =
             self.scores.iter().filter_map(|(choice, score)| Some((choice, (*score)?))).collect();
         all.retain(|own| own.1.rank().is_finite());
-        all.sort_by(|a, b| a.1.rank().total_cmp(&b.1.rank()));
+        all.sort_compactly_by(|a, b| a.1.rank().total_cmp(&b.1.rank()));
         all
     }
 
@@ -155,7 +155,7 @@ impl Candidates {
     fn front(&self) -> Vec<&Choice> {
         let price = |choice: &Choice| self.space.price(choice);
         let mut all = self.ranked();
-        all.sort_by(|a, b| price(a.0).total_cmp(&price(b.0)));
+        all.sort_compactly_by(|a, b| price(a.0).total_cmp(&price(b.0)));
         let mut lowest = 0.0;
         all.retain(|(_, score)| {
             let is_better = score.is_gain() && score.cost < lowest;
@@ -163,7 +163,7 @@ impl Candidates {
             is_better
         });
         let aim = self.best().map_or(0.0, |best| price(best.0));
-        all.sort_by(|a, b| (price(a.0) - aim).abs().total_cmp(&(price(b.0) - aim).abs()));
+        all.sort_compactly_by(|a, b| (price(a.0) - aim).abs().total_cmp(&(price(b.0) - aim).abs()));
         all.into_iter().map(|own| own.0).collect()
     }
 
@@ -179,7 +179,7 @@ impl Candidates {
     /// With one change fewer, and then with one more or another.
     fn edits(&self, choice: &Choice) -> Vec<Choice> {
         let mut changes: Vec<(usize, usize)> = self.changes().collect();
-        changes.sort_by(|&a, &b| self.alone(a).total_cmp(&self.alone(b)));
+        changes.sort_compactly_by(|&a, &b| self.alone(a).total_cmp(&self.alone(b)));
         let fewer = choice.iter().map(|own| with(choice, own.0, None));
         let more = changes.into_iter().map(|(knob, change)| with(choice, knob, Some(change)));
         fewer.chain(more).filter(|own| own.len() <= MOST_CHANGES).collect()
@@ -238,7 +238,7 @@ impl Candidates {
         let fullest = best.iter().filter_map(|own| self.filled(&best, own.0, sum));
         let front = self.front().into_iter().cloned();
         let mut rest: Vec<Choice> = self.ranked().into_iter().map(|own| own.0.clone()).collect();
-        rest.sort_by(|a, b| self.space.price(a).total_cmp(&self.space.price(b)));
+        rest.sort_compactly_by(|a, b| self.space.price(a).total_cmp(&self.space.price(b)));
         let all = (front.clone().take(PURCHASES_MEASURED / 2))
             .chain(fullest)
             .chain(gains.first().copied().cloned())

@@ -1,7 +1,7 @@
 //! The timeline's tiles. Panning only copies them; while new ones are on their way, those of
 //! another scale are stretched over the gap.
 
-use crate::model::Span;
+use crate::model::{CompactSort, Span};
 use crate::protocol::{Question, Reply, Scene};
 use crate::report::{Colouring, Mark, Strip, TILE_HEIGHT, TILE_WIDTH, TileSpec};
 use crate::ui::shell::canvas;
@@ -138,7 +138,7 @@ impl TileCache {
             .flat_map(|tile| &tile.marks)
             .collect();
         let identity = |mark: &&Mark| (mark.band.track, mark.band.offset.to_bits(), mark.span.from);
-        marks.sort_by_key(identity);
+        marks.sort_compactly_by_key(identity);
         marks.dedup_by_key(|mark| identity(mark));
         marks
     }

@@ -1,6 +1,7 @@
 //! Makes the further runs of each ensemble while nothing else is asked of the worker, so that a
 //! run shows at once and its interval narrows afterwards. Helpers on the other cores share them.
 
+use crate::model::CompactSort;
 use crate::protocol::{Missing, Reply, Request, Sampled, Scene, SceneId};
 use crate::report::Report;
 use crate::scenario::RunSpec;
@@ -79,7 +80,7 @@ impl Store {
     /// The runs that nobody has taken, those of the scene on show first.
     fn untaken(self, taken: &[Place]) -> Vec<(Shared<Scene>, usize, RunSpec)> {
         let (mut scenes, shown) = (self.runs.get(), self.shown.get());
-        scenes.sort_by_key(|scene| Some(scene) != shown.as_ref());
+        scenes.sort_compactly_by_key(|scene| Some(scene) != shown.as_ref());
         let of_scene = |scene: Shared<Scene>| {
             let missing = self.with_missing(&scene, Vec::clone);
             missing.into_iter().map(move |(at, spec)| (scene.clone(), at, spec))

@@ -34,12 +34,12 @@ async fn json_of(store: Store, scene: &Shared<Scene>) -> Result<JsValue, JsValue
 async fn run(store: Store, options: JsValue) -> Result<JsValue, JsValue> {
     let text = JSON::stringify(&options)?.as_string().unwrap_or("null".into());
     let options: Option<RunOptions> =
-        serde_json::from_str(&text).map_err(|error| refuse(&error.to_string()))?;
+        serde_json::from_slice(text.as_bytes()).map_err(|error| refuse(&error.to_string()))?;
     let RunOptions { policy, set, seed } = options.unwrap_or_default();
     let as_typed = |(key, value): (String, Value)| {
         (key, value.as_str().map_or_else(|| value.to_string(), String::from))
     };
-    let set = Settings(set.into_iter().flatten().map(as_typed).collect());
+    let set: Settings = set.into_iter().flatten().map(as_typed).collect();
     store.queued_runs.update(|count| *count += 1);
     store.unoccupied().await;
     let outcome =

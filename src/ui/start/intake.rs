@@ -2,6 +2,7 @@
 
 use super::proposing;
 use super::source::{HeldFile, Source};
+use crate::model::CompactSort;
 use crate::scenario::folder_order;
 use crate::scenario::link::Link;
 use crate::ui::sharing::address;
@@ -48,7 +49,7 @@ pub fn folder(store: Store, files: &Array) {
     let held =
         |file: JsValue| HeldFile { came_in_folder: true, ..HeldFile::new(file.unchecked_into()) };
     let mut files: Vec<HeldFile> = files.iter().map(held).collect();
-    files.sort_by_cached_key(|held| folder_order(&held.file.name()));
+    files.sort_compactly_by_key(|held| folder_order(&held.file.name()));
     if let Some(link) = store.wanted.get_untracked() {
         files.retain(|held| link.scenario.files().any(|wanted| held.may_be(wanted)));
         if files.is_empty() {

@@ -1,7 +1,7 @@
 //! The column mapper's form: which column holds what, and in which unit.
 
 use super::source::{HeldFile, Source};
-use crate::model::Mapping;
+use crate::model::{CompactSort, Mapping};
 use crate::ui::shell::store::{Dialog, Store};
 use crate::ui::shell::{dialogs, widgets};
 use leptos::prelude::*;
@@ -51,7 +51,7 @@ pub fn form(store: Store, Mappable { file, mappings, is_open }: Mappable) -> Any
         };
         let mut files: Vec<HeldFile> = files.into_iter().map(mapped).collect();
         // Files that are already open come after the new ones.
-        files.sort_by_key(|held| held.known.is_some());
+        files.sort_compactly_by_key(|held| held.known.is_some());
         store.open(Source::Files(files), None);
         dialogs::close();
     };

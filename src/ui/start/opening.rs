@@ -180,8 +180,9 @@ impl Store {
         self.embeds.set(
             link.iter().flat_map(|link| link.scenario.files()).any(|file| file.contents.is_some()),
         );
-        self.results
-            .set(overview.results.as_ref().and_then(|json| serde_json::from_str(json).ok()));
+        self.results.set(
+            overview.results.as_ref().and_then(|json| serde_json::from_slice(json.as_bytes()).ok()),
+        );
         self.overview.set(Some(Shared::new(overview)));
         self.runs.set(runs);
         self.wanted.set(None);

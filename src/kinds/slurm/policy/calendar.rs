@@ -2,7 +2,7 @@
 
 use super::request::Request;
 use super::{Seconds, seconds};
-use crate::model::{Cluster, NodeIx, Time, slurm};
+use crate::model::{Cluster, CompactSort, NodeIx, Time, slurm};
 use crate::parts::nodes::NodeSet;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -77,8 +77,8 @@ impl Calendar {
             }
         }
         calendar.changes.retain(|change| change.0 < Time::NEVER);
-        calendar.changes.sort_by_key(|change| change.0);
-        calendar.reservations.sort_by_key(|reservation| reservation.from);
+        calendar.changes.sort_compactly_by_key(|change| change.0);
+        calendar.reservations.sort_compactly_by_key(|reservation| reservation.from);
         let ends = calendar.reservations.iter().scan(Seconds::MIN, |latest, one| {
             *latest = one.to.max(*latest);
             Some(*latest)

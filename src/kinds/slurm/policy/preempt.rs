@@ -13,7 +13,7 @@ use super::suspension::{Suspended, place_over};
 use super::{Seconds, seconds};
 use crate::kernel::State;
 use crate::model::slurm::PreemptMode;
-use crate::model::{Allocation, JobId, NodeState, Settings};
+use crate::model::{Allocation, CompactSort, JobId, NodeState, Settings};
 use crate::parts::nodes::NodeSet;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -236,7 +236,7 @@ impl Controller {
                 return Some((taken, victims));
             }
             if !self.preemption.strict_order {
-                candidates[..last].sort_by_cached_key(|attempt| Reverse(overlap(attempt)));
+                candidates[..last].sort_compactly_by_key(|attempt| Reverse(overlap(attempt)));
             }
             candidates[..=last].rotate_right(1);
         }

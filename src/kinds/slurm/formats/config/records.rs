@@ -7,7 +7,7 @@ use super::syntax::{self, Tres};
 use crate::model::slurm::{
     Downtime, Limit, Measure, Partition, PreemptMode, Reservation, Scope, SlurmConfig,
 };
-use crate::model::{Error, MAX_NODES, NodeGroup, Result, Span, Time};
+use crate::model::{CompactSort, Error, MAX_NODES, NodeGroup, Result, Span, Time};
 use crate::read::budget::Budget;
 use crate::read::problems::Problems;
 use crate::read::values;
@@ -38,8 +38,9 @@ fn text<'a>(record: &'a Pairs, keys: &[&str]) -> &'a str {
 impl Records {
     /// Each comes with its line. Slurm reads nodes first, then their sets, wherever they stand.
     pub fn read(mut records: Vec<(u64, Pairs)>, problems: &mut Problems) -> Result<Records> {
-        records
-            .sort_by_key(|(_, record)| (kind(record).0 != "nodename", kind(record).0 != "nodeset"));
+        records.sort_compactly_by_key(|(_, record)| {
+            (kind(record).0 != "nodename", kind(record).0 != "nodeset")
+        });
         let mut nodes = 0;
         for (line, record) in records.iter().filter(|(_, record)| kind(record).0 == "nodename") {
             nodes += syntax::host_list(kind(record).1, &mut Budget::default())

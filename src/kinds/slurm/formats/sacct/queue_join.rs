@@ -4,7 +4,7 @@
 use super::squeue::{COMMAND, CPUS, SUBMIT_TIME, TIME_LIMIT};
 use crate::model::slurm::{Accounting, Queue};
 use crate::model::units::counted;
-use crate::model::{JobData, JobState, Note, Result, Shape, Time};
+use crate::model::{CompactSort, JobData, JobState, Note, Result, Shape, Time};
 use crate::read::Part;
 use crate::read::job_log::{self, Entry, JobLog, Record};
 use crate::read::problems::Problems;
@@ -137,7 +137,7 @@ pub fn join(logs: &[&JobLog], entries: &[Entry], accounting: &Accounting) -> Res
         Joined { added: JobLog::default(), note: None, obstacle: None, queue: None, is_alone };
     let mut listings: Vec<&JobLog> =
         logs.iter().copied().filter(|log| log.queue.is_some()).collect();
-    listings.sort_by_key(|log| log.last);
+    listings.sort_compactly_by_key(|log| log.last);
     let Some(latest) = listings.last() else { return Ok(joined) };
     let queue = joined.queue.insert(Queue::default());
     for listing in listings.iter().flat_map(|log| &log.queue) {
