@@ -26,6 +26,8 @@ pub use table::*;
 
 /// Percent. A replay whose makespan is further from the log's is no sound basis for a what-if.
 const POOR_REPLAY: f64 = 10.0;
+/// Percent. Where a smaller difference comes from is not worth a sentence.
+const NOTABLE: f64 = 5.0;
 
 /// What is kept of one run of an ensemble.
 #[derive(Debug)]
@@ -74,6 +76,14 @@ pub fn state_error(log: &RunData, baselines: &[&Member], report: &mut Report) ->
             duration(own),
             signed_percent(error)
         );
+        if error.abs() >= NOTABLE
+            && let Some(few) = real.few_behind_difference(&simulated)
+        {
+            note.message += &format!(
+                " Half of that error comes from {}, so it may be chance.",
+                counted(few as f64, "job")
+            );
+        }
     }
     error
 }
@@ -157,7 +167,7 @@ pub fn state_effect(
     if is_same {
         notes.push(Note::new("no-effect", "This changes nothing: every job starts when and where it does in the simulated baseline, so none was held back by what you changed."));
     } else if before.is_finite() {
-        notes.push(sentence(&means, error));
+        notes.push(sentence(pairs, &means, error));
     }
     // A poor match with the log comes before the change, and only a refusal before that.
     let after_warning = usize::from(
@@ -167,7 +177,7 @@ pub fn state_effect(
     report.findings.splice(after_warning..after_warning, notes);
 }
 
-fn sentence(means: &[[f64; 2]], error: f64) -> Note {
+fn sentence(pairs: &[[&Member; 2]], means: &[[f64; 2]], error: f64) -> Note {
     let ([before, after], (percent, interval), seeds) =
         (mean_of(means), change(means), means.len());
     let mut message = format!(
@@ -184,8 +194,10 @@ fn sentence(means: &[[f64; 2]], error: f64) -> Note {
         Some((low, high)) => {
             let chance = if low <= 0.0 && high >= 0.0 {
                 " That could be chance.".into()
-            } else {
+            } else if percent.abs() < NOTABLE {
                 dissent(means)
+            } else {
+                dissent(means) + &narrow_basis(pairs).unwrap_or_default()
             };
             format!(
                 ": {}, as the mean of {seeds} seeds with its 90% interval.{chance} \
@@ -198,6 +210,14 @@ fn sentence(means: &[[f64; 2]], error: f64) -> Note {
         message += &format!(" The baseline itself is {} against the log.", signed_percent(error));
     }
     Note::new("what-if", message)
+}
+
+/// Every seed has the same jobs, so a narrow interval can rest on a handful of them.
+fn narrow_basis(pairs: &[[&Member; 2]]) -> Option<String> {
+    let [before, after] = [0, 1]
+        .map(|side| Waits::mean_of(&Vec::from_iter(pairs.iter().map(|pair| &pair[side].waits))));
+    let jobs = counted(before.few_behind_difference(&after)? as f64, "job");
+    Some(format!(" Half of it comes from {jobs}, so another period may show much more or less."))
 }
 
 /// The work that a what-if turns away, as a share of all that the baseline runs.

@@ -41,4 +41,37 @@ impl Waits {
         });
         sums.map(|sum| sum / count)
     }
+
+    /// How many jobs make up half of the difference between the two means, if they are only a few.
+    pub fn few_behind_difference(&self, other: &Waits) -> Option<usize> {
+        few_making_half(self.paired(other).map(|(_, [here, there])| there - here).collect())
+    }
+}
+
+/// How many of the amounts make up half of their sum, if that is at most ten, and at most one in fifty.
+pub fn few_making_half(mut amounts: Vec<f64>) -> Option<usize> {
+    let total: f64 = amounts.iter().sum();
+    let (most, mut share) = (if total == 0.0 { 0 } else { (amounts.len() / 50).min(10) }, 0.0);
+    (1..=most).find(|_| {
+        let shares = amounts.iter().map(|amount| amount / total).enumerate();
+        let (position, largest) = shares.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        amounts.swap_remove(position);
+        share += largest;
+        share >= 0.5
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_jobs_that_make_half_of_a_sum_are_counted() {
+        let among = |count, large: &[f64]| few_making_half([&vec![1.0; count], large].concat());
+        assert_eq!(among(600, &[400.0, 500.0, 100.0]), Some(2));
+        assert_eq!(among(600, &[-900.0, 100.0]), Some(1));
+        assert_eq!(among(600, &[50.0; 12]), None);
+        assert_eq!(among(60, &[40.0, 50.0, 10.0]), None);
+        assert_eq!(among(600, &[-600.0]), None);
+    }
 }

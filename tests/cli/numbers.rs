@@ -275,3 +275,41 @@ fn a_log_that_exceeds_its_machine_gives_its_peak() {
     let within = log([[0, 0, 100, 3], [10, 90, 100, 3]]);
     assert_eq!(json(&["inspect", within.path()]).get("peak_cpus"), None);
 }
+
+#[test]
+fn an_answer_that_rests_on_a_few_jobs_says_so() {
+    // Of 300 jobs that come 100 s apart, those that follow a long one wait, unless there is a second node.
+    let said = |long_every: i64, arguments: &[&str]| {
+        let mut dump = "JobID|User|Submit|Start|End|State|Timelimit|NCPUS\n".to_owned();
+        for job in 0..300 {
+            let (at, length) = (100 * job, if job % long_every == 0 { 150 } else { 10 });
+            dump += &format!("{job}|a|{at}|{at}|{}|COMPLETED|1:00:00|1\n", at + length);
+        }
+        let (log, conf) =
+            (Scratch::new(dump), Scratch::new("NodeName=n1 CPUs=1\nPartitionName=p Nodes=n1\n"));
+        text(&[arguments, &[log.path(), conf.path()]].concat())
+    };
+    let what_if = ["run", "--set", "group.n.count=2"];
+    assert!(said(60, &what_if).contains("Half of it comes from 3 jobs"));
+    assert!(!said(4, &what_if).contains("Half of"));
+    let advice = ["advise", "--goal", "mean wait under 0.1 s", "--only", "bf_interval"];
+    assert!(said(60, &advice).contains("Half of today's mean wait comes from 3 jobs"));
+    assert!(!said(4, &advice).contains("Half of"));
+}
+
+#[test]
+fn an_error_against_the_log_that_one_job_makes_says_so() {
+    // Each job really waited 2 s, except for one that waited an hour with nothing in its way.
+    let said = |longest: i64| {
+        let mut dump = "JobID|User|Submit|Start|End|State|Timelimit|NCPUS\n".to_owned();
+        for job in 0..100 {
+            let (at, wait) = (5000 * job, if job == 50 { longest } else { 2 });
+            dump += &format!("{job}|a|{at}|{}|{}|COMPLETED|1:00:00|1\n", at + wait, at + wait + 10);
+        }
+        let (log, conf) =
+            (Scratch::new(dump), Scratch::new("NodeName=n1 CPUs=1\nPartitionName=p Nodes=n1\n"));
+        text(&["run", log.path(), conf.path()])
+    };
+    assert!(said(3600).contains("Half of that error comes from 1 job"));
+    assert!(!said(2).contains("Half of"));
+}

@@ -343,6 +343,9 @@ impl Adviser {
         {
             let jobs = counted(unseen.len() as f64, "job");
             notes.push(Note::new("few-jobs", format!("The figures rest on only {jobs}, and other jobs may fare very differently. Give a longer log.")));
+        } else if let Some(few) = self.judge.few_behind_mean(&self.present) {
+            let jobs = counted(few as f64, "job");
+            notes.push(Note::new("few-jobs", format!("Half of today's mean wait comes from {jobs}, so another period may gain much more or less. Give a longer log.")));
         }
         notes.extend(findings().filter(|note| note.code == backtest::TRUST).cloned());
         notes.push(match self.present_report.of(backtest::ERROR) {

@@ -1,7 +1,7 @@
 //! Measures a run against a goal and its guards. Which jobs count is settled once, in the run that
 //! changes nothing, so that no option can gain by changing who is counted.
 
-use crate::analysis::waits::Waits;
+use crate::analysis::waits::{Waits, few_making_half};
 use crate::engine::Finished;
 use crate::formula;
 use crate::model::columns::{GPUS, USER};
@@ -74,6 +74,13 @@ impl Judge {
 
     pub fn counts(&self, row: usize) -> bool {
         if let Gauge::Waits(_, rows) = &self.goal { rows.binary_search(&row).is_ok() } else { true }
+    }
+
+    /// How many jobs make up half of a mean wait that is the goal, if they are only a few.
+    pub fn few_behind_mean(&self, data: &RunData) -> Option<usize> {
+        let Gauge::Waits(Statistic::Mean, rows) = &self.goal else { return None };
+        let waits = Waits::of(data);
+        few_making_half(rows.iter().filter_map(|&row| waits.get(row)).collect())
     }
 
     pub fn trial(&self, Finished { replay: data, report, .. }: &Finished) -> Result<Trial> {
