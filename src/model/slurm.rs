@@ -167,6 +167,8 @@ pub struct SlurmConfig {
     pub gpu_shares: IndexMap<String, f64>,
     /// The settings that change scheduling and are not modelled.
     pub unmodelled: IndexSet<String>,
+    /// Whether a table of QOS has a column for the limit on accrual; `None` without such a table.
+    pub shows_accrual: Option<bool>,
 }
 
 impl SlurmConfig {
@@ -183,6 +185,7 @@ impl SlurmConfig {
         self.default_cpu_memory_mib = self.default_cpu_memory_mib.or(other.default_cpu_memory_mib);
         self.gpu_shares.extend(other.gpu_shares);
         self.unmodelled.extend(other.unmodelled);
+        self.shows_accrual = self.shows_accrual.max(other.shows_accrual);
     }
 }
 

@@ -313,3 +313,22 @@ fn an_error_against_the_log_that_one_job_makes_says_so() {
     assert!(said(3600).contains("Half of that error comes from 1 job"));
     assert!(!said(2).contains("Half of"));
 }
+
+#[test]
+fn a_table_of_qos_that_hides_limits_on_accrual_is_named_where_age_counts() {
+    let is_named = |weight: u32, columns: &str, values: &str| {
+        let log = Scratch::new(
+            "JobID|User|Submit|Start|End|State|Timelimit|NCPUS\n1|a|0|0|30|COMPLETED|1:00:00|1\n",
+        );
+        let conf = Scratch::new(format!(
+            "PriorityWeightAge={weight}\nNodeName=n1 CPUs=1\nPartitionName=p Nodes=n1\n"
+        ));
+        let qos = Scratch::new(format!("Name|Priority|GrpTRES{columns}\nnormal|0|{values}\n"));
+        json(&["run", log.path(), conf.path(), qos.path()])
+            .to_string()
+            .contains("no-accrual-limits")
+    };
+    assert!(is_named(1000, "", ""));
+    assert!(!is_named(1000, "|MaxJobsAccruePU", "|"));
+    assert!(!is_named(0, "", ""));
+}

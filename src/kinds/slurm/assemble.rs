@@ -70,6 +70,7 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
             raise_to_peaks(trace, run, &mut config);
         }
         if *is_replayable {
+            files.problems.extend(site::unknown_accrual(&config, &files.defaults));
             files.problems.extend(preempted::notes(trace, &config.accounting, &files.defaults));
         }
         if !tracks_gpus {

@@ -40,6 +40,8 @@ enum Written {
     Tres,
 }
 
+const ACCRUAL_PER_USER: &[&str] = &["maxjobsaccruepu", "maxjobsaccrueperuser", "maxjobsaccrue"];
+
 const LIMITS: [LimitColumn; 19] = [
     (&["grpjobs"], Group, Held, Written::Jobs),
     (&["grpjobsaccrue"], Group, Accruing, Written::Jobs),
@@ -48,7 +50,7 @@ const LIMITS: [LimitColumn; 19] = [
     (&["grptresrunmins"], Group, MinutesAhead, Written::Tres),
     (&["grpwall"], Group, MinutesUsed, Written::Duration),
     (&["maxjobspu", "maxjobsperuser", "maxjobs"], User, Held, Written::Jobs),
-    (&["maxjobsaccruepu", "maxjobsaccrueperuser", "maxjobsaccrue"], User, Accruing, Written::Jobs),
+    (ACCRUAL_PER_USER, User, Accruing, Written::Jobs),
     (&["maxtrespu", "maxtresperuser"], User, Held, Written::Tres),
     (&["maxtresrunminspu"], User, MinutesAhead, Written::Tres),
     (&["maxjobspa", "maxjobsperaccount"], Account, Held, Written::Jobs),
@@ -174,7 +176,9 @@ pub fn read_qos(table: &mut Table) -> Result<Contents> {
         "minpriothres",
     ]
     .map(|name| table.column(name));
+    let shows_accrual = table.either(ACCRUAL_PER_USER).exists();
     read(table, |row, limits, config| {
+        config.shows_accrual = Some(shows_accrual);
         let qos = Qos {
             priority: row.amount(priority, 1.0)? as u32,
             preempts: syntax::split_list(&row.text(preempts)).map(String::from).collect(),
