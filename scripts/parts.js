@@ -21,7 +21,7 @@ export const PARTS = {
     "what_if::(growth::(?!apply)|hardware::edit_group$)", "kinds::slurm::maintenance::(?!reserve)", "engine::no_effect::unusable_group",
     "alloc::vec::Vec<\\(usize, schedarium::engine::files::OpenFile\\)> as core::clone",
   ],
-  packing: ["flate2", "miniz_oxide", "crc32fast", "ruzstd", "rawzip", "read::unpack::(Named|Zstd|Bounded)", "base64"],
+  packing: ["flate2", "miniz_oxide", "crc32fast", "ruzstd", "rawzip", "read::unpack::(Named|Zstd|Bounded)"],
   json: ["serde_json::(de|lexical|read)", "kinds::slurm::formats::(sacct::(json|controller)|config::json)"],
   records: [
     "kinds::slurm::(examples|feed|formats::(status_feed|sacct::(squeue|mapped|sbatch)))", "(alloc::vec::Vec<schedarium::)?model::records::\\w+>? as .*Record>", "read::mapper::Schema",
