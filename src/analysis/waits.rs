@@ -42,6 +42,11 @@ impl Waits {
         sums.map(|sum| sum / count)
     }
 
+    /// How far each job's two waits are apart.
+    pub fn distances(&self, other: &Waits) -> Waits {
+        Waits(self.0.iter().zip(&other.0).map(|(here, there)| (here - there).abs()).collect())
+    }
+
     /// How many jobs make up half of the difference between the two means, if they are only a few.
     pub fn few_behind_difference(&self, other: &Waits) -> Option<usize> {
         few_making_half(self.paired(other).map(|(_, [here, there])| there - here).collect())

@@ -36,3 +36,19 @@ test("a campus day shows its calendar, its shares, and a waiting job's priority"
   await page.keyboard.press("Enter");
   await expect(page.locator(".why")).toContainText(/at priority [\d,]+: fair share [\d,]+/);
 });
+
+test("a limit on accrual is inferred as on the command line, shown, and can be turned off", async ({ page }) => {
+  const folder = path.join(root, "tests/data/campus-limits");
+  await drop(page, ...readdirSync(folder).map((name) => path.join(folder, name)));
+  const { digest } = await run(page, { policy: "slurm" });
+  expect(digest).toBe(cli("run", folder, "--ensemble", "1").digest);
+  await expect(page.locator("body")).toContainText("at most 10 of a user's waiting jobs gain age");
+
+  await page.getByText("More of the policy").click();
+  const limit = page.getByLabel("MaxJobsAccruePU");
+  await expect(limit).toHaveValue("10");
+  await limit.fill("0");
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".findings")).toContainText("Against the simulated baseline");
+  expect((await summary(page)).digest).not.toBe(digest);
+});

@@ -1,4 +1,4 @@
-//! Two days of a campus cluster on a real Slurm 22.05, each a folder of its exports.
+//! Days of a campus cluster on a real Slurm 22.05, each a folder of its exports.
 
 use crate::support::*;
 use serde_json::Value;
@@ -24,6 +24,30 @@ fn a_plain_day_is_matched() {
 #[test]
 fn a_day_with_limits_preemption_and_reservations_is_matched() {
     is_matched("full");
+}
+
+/// Its users could have ten jobs that gain age, and its QOS are in the default format, which does not say so.
+#[test]
+fn a_limit_on_accrual_that_no_file_states_is_inferred() {
+    let day = day("limits");
+    let run = |setting| json(&["run", &day, "--ensemble", "1", "--set", setting]);
+    let inferred = json(&["run", &day]);
+    assert!(inferred.to_string().contains("at most 10 of a user's waiting jobs gain age"));
+    assert_eq!(inferred["digest"], run("max_jobs_accrue=10")["digest"]);
+    let correlation = |report: &Value| report["backtest"]["correlation"].as_f64().unwrap();
+    assert!(correlation(&inferred) > correlation(&run("max_jobs_accrue=0")));
+}
+
+/// This day had no limit. One of five would remove over a third of the error, but three jobs make half of that.
+#[test]
+fn a_few_jobs_that_just_fit_are_not_taken_for_a_limit_on_accrual() {
+    let qos = Scratch::new("Name|Priority|GrpTRES\nnormal|0|\ndebug|100|\n");
+    let site =
+        ["assoc.psv", "scontrol-config.txt", "scontrol-nodes.txt", "scontrol-partitions.txt"]
+            .map(|name| format!("{}/{name}.gz", day("plain")));
+    let log = day("light.psv.gz");
+    let files = [&["inspect", &log, qos.path()][..], &site.each_ref().map(String::as_str)].concat();
+    assert!(json(&files).to_string().contains("no-accrual-limits"));
 }
 
 #[test]

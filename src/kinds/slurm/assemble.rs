@@ -2,7 +2,7 @@
 
 use super::formats::config::{conf, sinfo, unmodelled};
 use super::formats::sacct;
-use super::{conf_text, fairshare, preempted, requests, site};
+use super::{accrual, conf_text, fairshare, preempted, requests, site};
 use crate::kinds::assembly::Assembly;
 use crate::kinds::{Simulable, Subject};
 use crate::model::slurm::{SACCT_COMMAND, SlurmConfig};
@@ -70,7 +70,6 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
             raise_to_peaks(trace, run, &mut config);
         }
         if *is_replayable {
-            files.problems.extend(site::unknown_accrual(&config, &files.defaults));
             files.problems.extend(preempted::notes(trace, &config.accounting, &files.defaults));
         }
         if !tracks_gpus {
@@ -99,6 +98,9 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
         }
         Subject::Simulable(mut input) => {
             site::recover_usage(&mut input, &mut files.problems);
+            if config.shows_accrual == Some(false) {
+                files.problems.extend(accrual::infer(&input, &mut files.defaults));
+            }
             Subject::Simulable(input)
         }
         subject => subject,

@@ -1,5 +1,6 @@
 //! A Slurm site: its accounting log and configuration, and a model of its controller.
 
+mod accrual;
 mod assemble;
 mod audit;
 mod calendar;

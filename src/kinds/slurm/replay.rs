@@ -1,7 +1,7 @@
 //! From the log's jobs to those that a run simulates.
 
 use super::policy::{self, params::*};
-use crate::model::slurm::{Accounting, Calendar, SlurmJobs};
+use crate::model::slurm::{Accounting, Calendar, Limit, Measure, Scope, SlurmJobs};
 use crate::model::{
     Cluster, ClusterData, JobData, JobId, JobState, NodeIx, Outage, Result, Settings, Time,
     Workload,
@@ -130,6 +130,13 @@ fn adjust_rules(accounting: &mut Arc<Accounting>, is_twin: bool, settings: &Sett
     }
     if !is_twin && !accounting.licences.is_empty() {
         Arc::make_mut(accounting).licences.clear();
+    }
+    if let amount @ 1.0.. = settings.number(&MAX_JOBS_ACCRUE) {
+        let limit =
+            Limit { scope: Scope::User, measure: Measure::Accruing, tres: String::new(), amount };
+        for qos in Arc::make_mut(accounting).qos.values_mut() {
+            qos.fill_limits(vec![limit.clone()]);
+        }
     }
     if accounting.fairshare != fairshare {
         Arc::make_mut(accounting).fairshare = fairshare;

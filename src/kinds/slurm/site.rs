@@ -1,9 +1,9 @@
 //! What the log and the site's other files say of one another, once all are read.
 
-use super::policy::params::{PREEMPT, WEIGHT_AGE};
+use super::policy::params::PREEMPT;
 use super::{calendar, fairshare, history, uneven};
 use crate::kinds::Simulable;
-use crate::model::slurm::{Accounting, SlurmConfig};
+use crate::model::slurm::Accounting;
 use crate::model::{Cluster, ClusterData, JobData, Note, RunData, Settings, Trace};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -38,14 +38,6 @@ pub fn unknown_parents(accounting: &Accounting) -> Option<Note> {
         hint.unwrap_or_default()
     );
     Some(Note::new("no-parent-accounts", message))
-}
-
-/// `sacctmgr show qos` prints these limits only if it is asked for them.
-pub fn unknown_accrual(config: &SlurmConfig, settings: &Settings) -> Option<Note> {
-    let message = "the QOS have no column MaxJobsAccruePU, so every waiting job is taken to gain age. If your site limits that, users with \
-                   long queues are served too soon here. Add the column to the format, or use the script that collects a site's files";
-    (config.shows_accrual == Some(false) && settings.number(&WEIGHT_AGE) > 0.0)
-        .then(|| Note::new("no-accrual-limits", message))
 }
 
 pub fn fit_to_log(

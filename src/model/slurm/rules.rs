@@ -138,6 +138,11 @@ impl Qos {
     pub fn has_flag(&self, flag: &str) -> bool {
         self.flags.iter().any(|own| own == flag)
     }
+
+    /// Adds those that it does not set itself.
+    pub fn fill_limits(&mut self, more: Vec<Limit>) {
+        fill_limits(&mut self.limits, more);
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -161,8 +166,7 @@ impl Accounting {
             self.partitions.entry(name).or_insert(partition);
         }
         for (name, qos) in other.qos {
-            let known = self.qos.entry(name).or_insert_with(|| qos.clone());
-            fill_limits(&mut known.limits, qos.limits);
+            self.qos.entry(name).or_insert_with(|| qos.clone()).fill_limits(qos.limits);
         }
         self.absorb_associations(other.associations);
         for (name, count) in other.licences {

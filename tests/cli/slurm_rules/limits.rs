@@ -127,6 +127,9 @@ fn only_so_many_jobs_gain_age() {
     let conf = format!("PriorityWeightAge=100000\n{ONE_NODE}");
     assert_eq!(site(&jobs, &conf).starts(), "0 3000 3600 4200");
     assert_eq!(site(&jobs, &conf).with(&qos("MaxJobsAccruePU=1")).starts(), "0 3000 4200 3600");
+    let under_setting = |own| site(&jobs, &conf).with(&qos(own)).set("max_jobs_accrue=1").starts();
+    assert_eq!(under_setting("MaxJobsAccruePU="), "0 3000 4200 3600");
+    assert_eq!(under_setting("MaxJobsAccruePU=2"), "0 3000 3600 4200");
 }
 
 #[test]

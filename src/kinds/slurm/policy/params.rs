@@ -49,6 +49,7 @@ mod table {
 
     pub const LIMITS: Param = choice("limits", "Enforce limits", &["on", "off", "safe"], "The QOS and association limits, from sacctmgr. With safe, a job starts only if it could finish within the time left to its group.");
     pub const LIMIT_SCALE: Param = number("limit_scale", "Scale limits by", "1", 0.0, "Multiplies all of those limits.");
+    pub const MAX_JOBS_ACCRUE: Param = count("max_jobs_accrue", "MaxJobsAccruePU", "0", 0, "How many of a user's waiting jobs gain age, in each QOS that does not say; 0 means all.");
     pub const ASSOC_LIMIT_STOP: Param = choice("assoc_limit_stop", "assoc_limit_stop", OFF, "A job held by a limit blocks its partition.");
     pub const PRIORITY: Param = choice("priority", "PriorityType", &["multifactor", "basic", "by-version"], "Basic is the order of submission. It is Slurm's default before 23.11.");
     pub const SELECT: Param = choice("select", "SelectType", &["cons_tres", "linear", "by-version"], "Linear gives every job whole nodes. It is Slurm's default before 23.11.");
@@ -120,6 +121,7 @@ pub const ALL: &[Param] = &[
     CALENDAR,
     PENDING,
     VERSION,
+    MAX_JOBS_ACCRUE,
     ASSOC_LIMIT_STOP,
     PRIORITY,
     SELECT,
