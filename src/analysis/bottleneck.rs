@@ -43,7 +43,7 @@ pub fn find(data: &RunData, is_chosen: impl Fn(JobId) -> bool) -> Option<Note> {
     let verdict = match most >= FULL {
         true => format!("The bottleneck is the {fullest}{place}."),
         false => format!(
-            "Nothing is full{place}, so limits, reservations or the size of the jobs hold them up."
+            "Nothing is full{place}, so limits, licences, reservations or the size of the jobs hold them up."
         ),
     };
     let part = match partitions.len() {
