@@ -1,5 +1,5 @@
 //! Stable sorts for lists that are short or seldom sorted. The standard ones compile to 5 kB anew
-//! wherever they are called, which would be a tenth of what the page downloads. These share one copy.
+//! wherever they are called, which would be a tenth of the page's code. These share one copy.
 
 use std::cmp::Ordering;
 

@@ -61,15 +61,13 @@ pub fn choose_devices(run: &mut Run, cluster: &Cluster) {
         for part in run.allocations_of_mut(attempt).iter_mut().filter(|part| part.devices != 0) {
             let (free, milli) = (&mut free[part.node()], i64::from(part.gpu_milli));
             if starts && part.devices.count_ones() as usize <= free.len() {
-                let mut devices: Vec<usize> = (0..free.len()).collect();
-                devices.sort_compactly_by_key(|&device| {
-                    (free[device] < milli, free[device].abs_diff(milli))
-                });
-                part.devices = devices
-                    .iter()
-                    .take(part.devices.count_ones() as usize)
-                    .map(|device| 1 << device)
-                    .sum();
+                let wanted = std::mem::take(&mut part.devices).count_ones();
+                for _ in 0..wanted {
+                    let left = (0..free.len()).filter(|device| part.devices >> device & 1 == 0);
+                    let fit =
+                        |&device: &usize| (free[device] < milli, free[device].abs_diff(milli));
+                    part.devices |= left.min_by_key(fit).map_or(0, |device| 1 << device);
+                }
             }
             for device in part.device_list() {
                 if let Some(free) = free.get_mut(device) {

@@ -61,9 +61,6 @@ fn grow(run: &mut Draft) -> Result<()> {
 fn growing_jobs(workload: &Arc<Workload>, settings: &Settings) -> Result<Vec<JobId>> {
     let names = settings.text(&ACCOUNTS).split(',').map(str::trim);
     let wanted: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
-    if wanted.is_empty() && settings.number(&GROWTH) == 0.0 {
-        return Ok(Vec::new());
-    }
     let flow = workload.steady_flow();
     let is_in_flow = |&job: &JobId| (flow.from..=flow.to).contains(&workload[job].submit);
     let jobs = workload.ids().filter(is_in_flow).filter(|&job| workload.can_repeat(job));
