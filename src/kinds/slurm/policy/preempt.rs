@@ -93,7 +93,7 @@ impl Preemption {
     }
 
     pub fn has_victims_for(&self, class: &Class) -> bool {
-        class.preempts && !(self.candidates.is_empty() && self.suspended.is_empty())
+        !(self.candidates.is_empty() && self.suspended.is_empty()) && class.preempts
     }
 
     pub fn is_suspended(&self, job: JobId) -> bool {

@@ -165,10 +165,7 @@ impl Releases {
 
 /// How many of these are by that time. Mostly few are.
 fn count_by(ends: &[End], time: Seconds) -> usize {
-    const FEW: usize = 32;
     let is_by = |end: &End| end.due.end() <= time;
-    match ends.first_chunk::<FEW>() {
-        Some(first) if !is_by(&first[FEW - 1]) => first.partition_point(is_by),
-        _ => ends.partition_point(is_by),
-    }
+    let is_enough = |&count: &usize| ends.get(count).is_some_and(|end| !is_by(end));
+    ends[..[16, 128].into_iter().find(is_enough).unwrap_or(ends.len())].partition_point(is_by)
 }

@@ -53,11 +53,14 @@ fn join(a: Option<f64>, b: Option<f64>, both: fn(f64, f64) -> f64) -> Option<f64
     a.into_iter().chain(b).reduce(both)
 }
 
-/// One item of a list such as `cpu=4,mem=2G`. Most lists lack it, which one search shows.
+/// One item of a list such as `cpu=4,mem=2G`.
 #[inline]
 fn item<'a>(list: &'a str, key: &str) -> Option<&'a str> {
-    let list = Some(list).filter(|list| list.contains(key))?;
-    list.split([',']).find_map(|item| item.strip_prefix(key)?.strip_prefix('='))
+    let follows_key = |&at: &usize| {
+        list[..at].strip_suffix(key).is_some_and(|rest| rest.is_empty() || rest.ends_with(','))
+    };
+    let at = memchr::memchr_iter(b'=', list.as_bytes()).find(follows_key)?;
+    list[at + 1..].split([',']).next()
 }
 
 impl UseColumns {

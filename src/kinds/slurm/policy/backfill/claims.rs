@@ -27,8 +27,10 @@ pub struct Claims {
     /// By request: the bookings that start no sooner than those before them.
     bookings: IndexMap<usize, Vec<Claim>, FxBuildHasher>,
     count: usize,
-    /// By node, as far as they are known: each claim is sooner than the one before, and ranks behind it.
-    by_node: Vec<Option<SmallVec<[Claim; 2]>>>,
+    /// By node: each claim is sooner than the one before, and ranks behind it.
+    by_node: Vec<SmallVec<[Claim; 2]>>,
+    /// The nodes for which that is up to date.
+    known: NodeSet,
     version: u64,
     /// Kept only to save allocating it.
     node: NodeSet,
@@ -37,8 +39,9 @@ pub struct Claims {
 impl Claims {
     pub fn clear(&mut self, nodes: usize) {
         self.bookings.clear();
-        self.by_node.clear();
-        self.by_node.resize(nodes, None);
+        self.by_node.resize_with(nodes, SmallVec::new);
+        self.known.clear();
+        self.known.grow(nodes);
         self.node.grow(nodes);
         self.count = 0;
     }
@@ -54,7 +57,7 @@ impl Claims {
     /// Before a cycle.
     pub fn follow_changes(&mut self, state: &State) {
         let since = std::mem::replace(&mut self.version, state.ledger().version());
-        state.ledger().for_each_changed(since, |node| self.by_node[node] = None);
+        state.ledger().for_each_change(since, |node| self.known.remove(node));
     }
 
     /// From when a job ahead of this place has the node; `Seconds::MAX` if none does.
@@ -65,12 +68,13 @@ impl Claims {
         books: &Controller,
         state: &State,
     ) -> Seconds {
-        let (queue, known) = (&books.queue, self.by_node[node].as_ref());
-        if !known.is_some_and(|all| all.iter().all(|claim| queue.has(claim.lane, claim.entry))) {
-            self.by_node[node] = Some(self.find(node, books, state));
+        let queue = &books.queue;
+        let waits = |claim: &Claim| queue.has(claim.lane, claim.entry);
+        if !self.known.put(node) || !self.by_node[node].iter().all(waits) {
+            self.by_node[node] = self.find(node, books, state);
         }
         let ahead = |claim: &&Claim| queue.place(&queue.lanes[claim.lane], &claim.entry) < place;
-        let soonest = self.by_node[node].iter().flatten().rfind(ahead);
+        let soonest = self.by_node[node].iter().rfind(ahead);
         soonest.map_or(Seconds::MAX, |claim| claim.start)
     }
 

@@ -11,8 +11,9 @@ const ALLOWED_TRIALS: usize = 1_000_000;
 const PART_FOR_A_FUTURE: usize = 5;
 /// Once those are used, each job that arrives or starts pays for so many trials of a whole plan.
 const TRIALS_PER_CHANGE: usize = 3;
-/// The plan is built whole at least so often.
-const PLAN_HOLDS: Seconds = 3600;
+/// The plan is built whole at least so often. Short cycles count no tests, and keep within Slurm's
+/// caps only while the reach of the last whole plan holds.
+const PLAN_HOLDS: Seconds = super::REACH_HOLDS;
 /// Of each partition, so many waiting jobs are booked afresh even in a short cycle.
 pub const FIRST_JOBS: usize = 4;
 
