@@ -18,7 +18,7 @@ export const PARTS = {
   ],
   proposals: ["kinds::slurm::proposed::(?!tables::rival_tables|.*>::main_name)", "diffy::(diff|patch|apply)", "nu_ansi_term", "anstyle"],
   changes: [
-    "what_if::(growth::(?!apply)|hardware::edit_group$)", "kinds::slurm::maintenance::(?!reserve)", "engine::no_effect::unusable_group",
+    "what_if::(growth::(?!apply)|hardware::edit_group$)", "kinds::slurm::(maintenance::(?!reserve)|accrual::(?!infer))", "engine::no_effect::unusable_group",
     "alloc::vec::Vec<\\(usize, schedarium::engine::files::OpenFile\\)> as core::clone",
   ],
   packing: ["flate2", "miniz_oxide", "crc32fast", "ruzstd", "rawzip", "read::unpack::(Named|Zstd|Bounded)"],

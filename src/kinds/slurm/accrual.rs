@@ -49,6 +49,7 @@ pub fn infer(input: &Simulable, defaults: &mut Settings) -> Option<Note> {
 }
 
 /// With the error in seconds, without it and with it.
+#[inline(never)]
 fn best_limit(input: &Simulable, defaults: &Settings) -> Option<(usize, [f64; 2])> {
     let workload = input.trace.workload.clone();
     if workload.jobs.len() > MOST_JOBS || defaults.text(&LIMITS) == "off" {
