@@ -1,5 +1,6 @@
 // The Slurm model on generated sacct dumps, with fair share and backfill.
 import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { drop, reach, root, run } from "../tests/browser/harness.js";
 import { data, easyOnAMillion, inChromium, report, runCost, scratchFile, seededRandom, watchFrames, workerMemory } from "./measure.js";
@@ -48,6 +49,9 @@ const SHAPES = ["array", "userlimit", "pending", "unlimited", "users", "nodes", 
 function deepQueue(shape, scale) {
   const folder = path.join(root, "target/bench", `${shape}-${scale}`);
   execFileSync("python3", [process.env.DEEP_QUEUES ?? data("../tools/deep_queue.py"), shape, `${scale}`, folder]);
+  // Without this column, opening a short log tries limits on accrual, and that would flatter the ratios.
+  const [header, ...rows] = readFileSync(path.join(folder, "qos.psv"), "utf8").trimEnd().split("\n");
+  writeFileSync(path.join(folder, "qos.psv"), [`${header}|MaxJobsAccruePU`, ...rows.map((row) => `${row}|`), ""].join("\n"));
   return folder;
 }
 
