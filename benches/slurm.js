@@ -1,6 +1,5 @@
 // The Slurm model on generated sacct dumps, with fair share and backfill.
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { drop, reach, root, run } from "../tests/browser/harness.js";
 import { data, easyOnAMillion, inChromium, report, runCost, scratchFile, seededRandom, watchFrames, workerMemory } from "./measure.js";
@@ -49,15 +48,14 @@ const SHAPES = ["array", "userlimit", "pending", "unlimited", "users", "nodes", 
 function deepQueue(shape, scale) {
   const folder = path.join(root, "target/bench", `${shape}-${scale}`);
   execFileSync("python3", [process.env.DEEP_QUEUES ?? data("../tools/deep_queue.py"), shape, `${scale}`, folder]);
-  // Without this column, opening a short log tries limits on accrual, and that would flatter the ratios.
-  const [header, ...rows] = readFileSync(path.join(folder, "qos.psv"), "utf8").trimEnd().split("\n");
-  writeFileSync(path.join(folder, "qos.psv"), [`${header}|MaxJobsAccruePU`, ...rows.map((row) => `${row}|`), ""].join("\n"));
   return folder;
 }
 
 export default async function slurm() {
   for (const shape of SHAPES) {
-    const [small, large] = [5, 50].map((scale) => runCost([deepQueue(shape, scale)], 1).seconds);
+    // A short log would get more seeds than a long one, and that would flatter the ratio.
+    const oneSeed = (scale, repeats) => runCost([deepQueue(shape, scale), "--ensemble", "1"], repeats).seconds;
+    const [small, large] = [oneSeed(5, 3), oneSeed(50, 1)];
     report(`${shape}: ten times the size, in ${large.toFixed(1)} s`, large / small, "×", { most: 15 });
   }
   report("a site of 97,517 jobs / easy on a million jobs", runCost([deepQueue("site", 10)], 3).seconds / easyOnAMillion().seconds, "×", { most: 4 });
