@@ -5,7 +5,7 @@ use super::amounts::{BILLING, NODE};
 use super::classes::Class;
 use super::limits::{Holding, Limits};
 use super::machines::{Due, Machines};
-use super::node_sets::{common, have_in_common};
+use super::node_sets::have_in_common;
 use super::params::*;
 use super::preempt::Preemption;
 use super::priority::Formula;
@@ -242,7 +242,7 @@ impl Controller {
             return Tried::Busy;
         }
         let offer = |node| request.offer(node, &state.nodes()[node], need);
-        let taken = choose_among(request, common(fitting, allowed), offer, &mut self.offers, site);
+        let taken = choose_among(request, [fitting, allowed], offer, &mut self.offers, site);
         state.spend(fitting.as_slice().len() + self.offers.len());
         let Some(taken) = taken else { return Tried::Busy };
         let parts = request.grant(&taken, state.nodes(), need);

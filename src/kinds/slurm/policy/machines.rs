@@ -2,12 +2,12 @@
 //! jobs last until their limits. Answers are kept for each need, and follow the ledger's changes.
 
 use super::Seconds;
-use super::node_sets::{common, have_in_common};
+use super::node_sets::{count_common, occupied};
 use super::request::Need;
+use super::sorted::Sorted;
 use crate::kernel::State;
 use crate::model::{Allocation, NodeIx, NodeState};
 use crate::parts::nodes::NodeSet;
-use std::collections::VecDeque;
 
 /// The most (need, node) answers kept, at 24 bytes each. Beyond that all are forgotten.
 const KEPT_ANSWERS: usize = 1 << 21;
@@ -54,7 +54,7 @@ impl Tenant {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct End {
     pub due: Due,
     pub class: u32,
@@ -80,7 +80,7 @@ struct Answers {
     /// By node: the release that makes room.
     ready: Vec<Due>,
     /// The nodes that will ever have room, soonest first.
-    order: Vec<(Due, u32)>,
+    order: Sorted<(Due, u32)>,
     ready_version: u64,
     /// The first `STRIDE` nodes of that order, the first twice as many, and so on as far as asked for.
     prefixes: Vec<NodeSet>,
@@ -93,22 +93,20 @@ struct Answers {
 pub struct Machines {
     /// By node, in order of release.
     tenants: Vec<Vec<Tenant>>,
-    /// Every running attempt, in order of release. Most that come and go are near the front.
-    ends: VecDeque<End>,
+    /// Every running attempt, in order of release.
+    ends: Sorted<End>,
     /// By need.
     answers: Vec<Option<Box<Answers>>>,
     answered: usize,
-    changed: Vec<NodeIx>,
 }
 
 impl Machines {
     pub fn new(nodes: usize, needs: usize) -> Machines {
         Machines {
             tenants: vec![Vec::new(); nodes],
-            ends: VecDeque::new(),
+            ends: Sorted::default(),
             answers: vec![None; needs],
             answered: 0,
-            changed: Vec::new(),
         }
     }
 
@@ -121,15 +119,14 @@ impl Machines {
             );
         }
         let node = if let [only] = parts { only.node() as u32 } else { SEVERAL };
-        self.ends
-            .insert(self.ends.partition_point(|other| other.due < due), End { due, class, node });
+        self.ends.insert(End { due, class, node });
     }
 
     pub fn remove(&mut self, due: Due, state: &State) {
         for part in state.allocations(due.attempt()) {
             self.tenants[part.node()].retain(|tenant| tenant.due != due);
         }
-        self.ends.remove(self.ends.partition_point(|other| other.due < due));
+        self.ends.remove(End { due, class: 0, node: 0 });
     }
 
     /// For when an expected end moves, which the ledger does not show.
@@ -140,7 +137,7 @@ impl Machines {
 
     /// After `look_ahead`.
     pub fn ends(&self) -> &[End] {
-        self.ends.as_slices().0
+        self.ends.items()
     }
 
     pub fn tenants(&self, node: NodeIx) -> &[Tenant] {
@@ -184,9 +181,7 @@ impl Machines {
 
     /// Brings `ends` up to date, and `ready_by` for this need.
     pub fn look_ahead(&mut self, position: usize, need: &Need, state: &State) {
-        /// Up to so many changes are put in their places one by one; more, by sorting.
-        const FEW: usize = 24;
-        self.ends.make_contiguous();
+        self.ends.settle();
         self.make_room(position);
         let Answers { ready, order, ready_version, known_prefixes, latest, .. } =
             &mut **self.answers[position].get_or_insert_default();
@@ -198,39 +193,24 @@ impl Machines {
         latest.0.clear();
         latest.0.grow(self.tenants.len());
         ready.resize(self.tenants.len(), Due::NEVER);
-        self.changed.clear();
-        state.ledger().for_each_changed(since, |node| self.changed.push(node));
-        let (are_few, mut moved) = (self.changed.len() <= FEW, Vec::new());
-        for &node in &self.changed {
+        state.ledger().for_each_changed(since, |node| {
             let new = ready_at(&state.nodes()[node], &self.tenants[node], need);
-            let (old, node) = (std::mem::replace(&mut ready[node], new), node as u32);
-            if old == new {
-                continue;
+            let old = std::mem::replace(&mut ready[node], new);
+            if old != new && old != Due::NEVER {
+                order.remove((old, node as u32));
             }
-            if are_few && old != Due::NEVER {
-                order.remove(order.partition_point(|&other| other < (old, node)));
+            if old != new && new != Due::NEVER {
+                order.insert((new, node as u32));
             }
-            match new {
-                Due::NEVER => {}
-                _ if are_few => {
-                    order.insert(order.partition_point(|&other| other < (new, node)), (new, node))
-                }
-                _ => moved.push((new, node)),
-            }
-        }
-        if !are_few {
-            order.retain(|&(due, node)| ready[node as usize] == due);
-            moved.sort_unstable();
-            order.extend(moved);
-            // The stable sort only has to merge the two parts.
-            order.sort();
-        }
+        });
+        order.settle();
     }
 
     /// After `look_ahead`: makes `nodes` those that have room once this release has come.
     pub fn ready_by(&mut self, need: usize, released: Due, nodes: &mut NodeSet) {
         let Some(answers) = &mut self.answers[need] else { return nodes.clear() };
         let Answers { order, prefixes, known_prefixes, latest: (set, count), .. } = &mut **answers;
+        let order = order.items();
         let has_come = |position: usize| order.get(position).is_some_and(|it| it.0 <= released);
         if *count > 0 && !has_come(*count - 1) || has_come(*count + STRIDE) {
             let ends = |strides: &usize| strides * STRIDE - 1;
@@ -262,10 +242,14 @@ impl Machines {
     /// After `look_ahead`: the release that makes room on so many of these nodes.
     pub fn ready_on(&self, need: usize, nodes: &NodeSet, count: usize) -> Option<Due> {
         let Answers { order, prefixes, known_prefixes, .. } = self.answers[need].as_deref()?;
-        let lacks = |prefix: &NodeSet| !have_in_common(prefix, nodes, count);
-        let strides = prefixes[..*known_prefixes].partition_point(lacks);
-        let passed = prefixes[..strides].last().map_or(0, |prefix| common(prefix, nodes).count());
-        let mut rest = order[strides * STRIDE..].iter().filter(|ready| nodes[ready.1 as usize]);
+        let words = occupied(nodes.as_slice());
+        let own = &nodes.as_slice()[words.clone()];
+        let count_in =
+            |prefix: &NodeSet| count_common(&prefix.as_slice()[words.start..], own, count);
+        let strides = prefixes[..*known_prefixes].partition_point(|it| count_in(it) < count);
+        let passed = prefixes[..strides].last().map_or(0, count_in);
+        let mut rest =
+            order.items()[strides * STRIDE..].iter().filter(|ready| nodes[ready.1 as usize]);
         rest.nth(count.checked_sub(passed + 1)?).map(|ready| ready.0)
     }
 

@@ -27,6 +27,7 @@ mod rules;
 mod select;
 mod shares;
 mod site;
+mod sorted;
 mod suspension;
 mod timers;
 mod usage;

@@ -2,13 +2,11 @@
 //! booking takes whole nodes, however small its job.
 
 use super::Seconds;
-use super::node_sets::have_in_common;
+use super::node_sets::{WORD, count_common, occupied};
 use crate::model::NodeIx;
 use crate::parts::nodes::NodeSet;
 use smallvec::SmallVec;
 use std::cell::Cell;
-
-const WORD: usize = usize::BITS as usize;
 
 #[derive(Clone, Copy)]
 struct Slice {
@@ -92,14 +90,16 @@ impl Plan {
     pub fn restrict(&self, nodes: &mut NodeSet, from: Seconds, to: Seconds, fewest: usize) -> bool {
         let first = if from < self.end { self.slice_at(from) } else { self.slices.len() };
         let slices = || self.slices[first..].iter().take_while(|slice| slice.from <= to);
-        let words = nodes.as_mut_slice();
+        let span = occupied(nodes.as_slice());
+        let (skipped, words) = (span.start, &mut nodes.as_mut_slice()[span]);
         // Many nodes are quickest a whole row at a time, and few by giving up on each word once it is empty.
-        if words.iter().filter(|&&bits| bits != 0).count() > 2 {
+        if words.iter().filter(|&&bits| bits != 0).nth(2).is_some() {
             for &slice in slices() {
-                words.iter_mut().zip(self.free_in(slice)).for_each(|(bits, free)| *bits &= free);
+                let free = &self.free_in(slice)[skipped..];
+                words.iter_mut().zip(free).for_each(|(bits, free)| *bits &= free);
             }
         } else {
-            for (word, bits) in words.iter_mut().enumerate() {
+            for (word, bits) in (skipped..).zip(&mut *words) {
                 for slice in slices() {
                     if *bits == 0 {
                         break;
@@ -108,7 +108,7 @@ impl Plan {
                 }
             }
         }
-        have_in_common(nodes, nodes, fewest)
+        count_common(words, words, fewest) == fewest
     }
 
     /// The first time from `from` on at which a search finds no booking on these nodes to end by

@@ -78,13 +78,12 @@ impl Releases {
             if !have_in_common(roomy, trial.usable, request.fewest_nodes) {
                 return None;
             }
-            let nodes = common(roomy, trial.usable);
             if !with_victims && !request.counts_gpus() {
                 let offer = |node| request.cpu_offer(node, machines.free_by(node, released, state));
-                return choose_among(request, nodes, offer, offers, site);
+                return choose_among(request, [roomy, trial.usable], offer, offers, site);
             }
             offers.clear();
-            for node in nodes {
+            for node in common(roomy, trial.usable) {
                 let free = machines.without(node, state, |tenant: &Tenant| {
                     match with_victims && is_victim(tenant.class, tenant.due) {
                         true => Some(site.classes[tenant.class as usize].yields(tenant.holds)),

@@ -113,6 +113,9 @@ pub struct Request {
     pub most_cpu_milli: Option<i64>,
     /// So many MiB for so many millicores, where its memory follows its CPUs.
     pub memory_rate: Option<(i64, i64)>,
+    /// None of its nodes has a lower weight, and none that has room offers fewer millicores.
+    pub least_weight: u32,
+    pub least_cpu_milli: i64,
     pub asked: Amounts,
     /// By position among the site's licences.
     pub licences: Vec<(usize, i64)>,
@@ -130,6 +133,12 @@ impl Request {
     #[inline]
     pub fn cpu_offer(&self, node: NodeIx, free: [i64; 2]) -> Offer {
         Offer { node, cpu_milli: self.usable_cpu(free), gpus: 0, free_cpu_milli: free[0] as u32 }
+    }
+
+    /// What a node offers that has only just room.
+    pub fn least_offer(&self, need: &Need) -> i64 {
+        let offers = need.amounts.iter().map(|&least| self.usable_cpu(least).min(least[0]));
+        offers.min().filter(|&least| least < i64::MAX / 2).unwrap_or(0)
     }
 
     /// Whether any one node that has room serves it in full.

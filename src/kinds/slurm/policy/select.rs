@@ -1,8 +1,10 @@
 //! Which nodes a job gets, and how much of each, as cons_tres chooses without a topology.
 
+use super::node_sets::{common, runs};
 use super::request::{Offer, Request};
 use super::site::Site;
 use crate::model::NodeIx;
+use crate::parts::nodes::NodeSet;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -66,46 +68,65 @@ impl Wanted<'_> {
     }
 }
 
-/// `choose` for `nodes` that all have room, in order. `offers` is only space to work in.
+/// `choose` for the nodes that are in both sets, which all have room. `offers` is only space to work in.
 pub fn choose_among(
     request: &Request,
-    nodes: impl Iterator<Item = NodeIx>,
+    [roomy, allowed]: [&NodeSet; 2],
     offer: impl Fn(NodeIx) -> Offer,
     offers: &mut Vec<Offer>,
     site: &Site,
 ) -> Option<Taken> {
     offers.clear();
-    let is_least_loaded = site.partitions[request.partition].is_least_loaded;
-    if request.needs_one_node() && !is_least_loaded && !request.takes_first {
-        return best_node(nodes, offer, site).map(|best| Taken::from_slice(&[best]));
+    if request.spread.is_none()
+        && !site.partitions[request.partition].is_least_loaded
+        && let Some(run) = best_run(request, runs(roomy, allowed, &site.weight_ends), &offer, site)
+    {
+        return Some(match request.fewest_nodes {
+            1 if !request.takes_first => {
+                Taken::from_slice(&[run.map(offer).min_by_key(|offer| offer.cpu_milli)?])
+            }
+            count => run.take(count).map(offer).collect(),
+        });
     }
-    offers.extend(nodes.map(offer));
+    offers.extend(common(roomy, allowed).map(offer));
     choose(request, offers, site)
 }
 
-/// What `best_fit` gives a job on one node, without weighing the rest of a run that has lost already.
-fn best_node(
-    nodes: impl Iterator<Item = NodeIx>,
+/// The run that `best_fit` begins with for a job of equal parts, if that one holds all of it. No run is
+/// weighed further than it takes to lose, and the search ends with one that none can beat.
+fn best_run(
+    request: &Request,
+    runs: impl Iterator<Item = Range<NodeIx>>,
     offer: impl Fn(NodeIx) -> Offer,
     site: &Site,
-) -> Option<Offer> {
-    let (mut nodes, mut best, mut best_rank) = (nodes.peekable(), None, (u32::MAX, i64::MAX));
-    while let Some(mut node) = nodes.next() {
-        let (weight, mut tightest) = (site.weights[node], offer(node));
-        let mut rank = (weight, tightest.cpu_milli);
-        while nodes.next_if(|&next| next == node + 1 && site.weights[next] == weight).is_some() {
-            node += 1;
-            if rank < best_rank {
-                let next = offer(node);
-                rank.1 += next.cpu_milli;
-                tightest = if next.cpu_milli < tightest.cpu_milli { next } else { tightest };
-            }
+) -> Option<Range<NodeIx>> {
+    let (count, least_cpu) = (request.fewest_nodes, request.least_cpu_milli);
+    let ignores_cpus = request.takes_first && count == 1;
+    let unbeatable = (request.least_weight, least_cpu * count as i64);
+    let (mut best, mut best_rank, mut lightest) = (None, (u32::MAX, i64::MAX), u32::MAX);
+    for run in runs {
+        let weight = site.weights[run.start];
+        lightest = lightest.min(weight);
+        if run.len() < count {
+            continue;
+        }
+        let mut weighed = if ignores_cpus { run.end..run.end } else { run.clone() };
+        let mut rank = (weight, least_cpu * weighed.len().max(1) as i64);
+        while rank < best_rank
+            && let Some(node) = weighed.next()
+        {
+            let spare = offer(node).cpu_milli - least_cpu;
+            debug_assert!(spare >= 0);
+            rank.1 += spare;
         }
         if rank < best_rank {
-            (best, best_rank) = (Some(tightest), rank);
+            (best, best_rank) = (Some(run), rank);
+            if rank == unbeatable {
+                break;
+            }
         }
     }
-    best
+    best.filter(|_| best_rank.0 == lightest)
 }
 
 /// `offers` are in the order of their nodes. If a first choice leaves the job short, the poorest

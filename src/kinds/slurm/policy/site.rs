@@ -50,6 +50,8 @@ pub struct Site {
     /// By node.
     pub weights: Vec<u32>,
     pub cpu_milli: Vec<i64>,
+    /// By node: the next one of another weight.
+    pub weight_ends: Vec<u32>,
     /// By row: its array, if it is a task. By array: how many tasks may run at once.
     arrays: Vec<u32>,
     pub throttles: Vec<u32>,
@@ -88,6 +90,13 @@ impl Site {
             pool(name, stated.clone(), &|node| groups[cluster.nodes[node].group])
         });
         let (arrays, throttles) = find_arrays(workload, &jobs);
+        let weights: Vec<u32> =
+            (0..cluster.nodes.len()).map(|node| cluster.hardware(node).weight).collect();
+        let mut weight_ends = Vec::new();
+        for alike in weights.chunk_by(|one, other| one == other) {
+            let end = weight_ends.len() + alike.len();
+            weight_ends.resize(end, end as u32);
+        }
         let mut site = Site {
             partitions: named.chain([pool("", Partition::default(), &|_| true)]).collect(),
             shapes: workload.shapes.clone(),
@@ -99,7 +108,8 @@ impl Site {
             tree: Arc::new(Tree::new(&[], [].into_iter())),
             rulebook: Rulebook::new(settings),
             calendar: Calendar::new(&accounting.calendar, cluster),
-            weights: (0..cluster.nodes.len()).map(|node| cluster.hardware(node).weight).collect(),
+            weights,
+            weight_ends,
             cpu_milli: (0..cluster.nodes.len())
                 .map(|node| cluster.hardware(node).cpu_milli)
                 .collect(),
@@ -125,7 +135,7 @@ impl Site {
         let empty: Vec<NodeState> =
             (0..cluster.groups.len()).map(|group| NodeState::empty(cluster, group)).collect();
         let mut least = IndexSet::<Shape, FxBuildHasher>::default();
-        let mut node_sets = FxHashMap::<_, Arc<NodeSet>>::default();
+        let mut node_sets = FxHashMap::<_, (Arc<NodeSet>, u32)>::default();
         let (shapes, anywhere) = (std::mem::take(&mut self.shapes), Restriction::default());
         for (position, shape) in shapes.iter().enumerate() {
             let (need, is_new) = least.insert_full(Need::least_of(shape));
@@ -157,7 +167,8 @@ impl Site {
                             groups[cluster.nodes[node].group]
                                 && only.admits_host(&cluster.nodes[node].name)
                         }));
-                        Arc::new(nodes)
+                        let least_weight = nodes.ones().map(|node| self.weights[node]).min();
+                        (Arc::new(nodes), least_weight.unwrap_or(0))
                     });
                 let request = self.request(
                     ShapeId(position as u32),
@@ -201,7 +212,7 @@ impl Site {
         shape: &Shape,
         only: &Restriction,
         [partition, need]: [usize; 2],
-        nodes: Arc<NodeSet>,
+        (nodes, least_weight): (Arc<NodeSet>, u32),
     ) -> Request {
         let (spread, count) = (shape.spread(), i64::from(shape.nodes));
         let mut totals =
@@ -228,7 +239,7 @@ impl Site {
         };
         let has_one_node =
             only.has_one_node || self.partitions[partition].stated.has_one_node_a_job();
-        Request {
+        let request = Request {
             shape: id,
             partition,
             reservation: self.calendar.names.get_index_of(&*only.reservation),
@@ -245,7 +256,10 @@ impl Site {
                 .then_some((totals[1], totals[0])),
             asked: self.tres.asked(shape, totals, &self.partitions[partition].billing),
             licences: only.counted.iter().filter_map(licence).collect(),
-        }
+            least_weight,
+            least_cpu_milli: 0,
+        };
+        Request { least_cpu_milli: request.least_offer(&self.needs[need]), ..request }
     }
 
     pub fn requests_of(&self, shape: ShapeId) -> Range<usize> {
