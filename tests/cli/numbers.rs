@@ -316,7 +316,7 @@ fn an_error_against_the_log_that_one_job_makes_says_so() {
 
 #[test]
 fn a_table_of_qos_that_hides_limits_on_accrual_is_named_where_age_counts() {
-    let is_named = |weight: u32, columns: &str, values: &str| {
+    let is_named = |weight: u32, columns: &str, values: &str, of_user: &str| {
         let log = Scratch::new(
             "JobID|User|Submit|Start|End|State|Timelimit|NCPUS\n1|a|0|0|30|COMPLETED|1:00:00|1\n",
         );
@@ -324,11 +324,13 @@ fn a_table_of_qos_that_hides_limits_on_accrual_is_named_where_age_counts() {
             "PriorityWeightAge={weight}\nNodeName=n1 CPUs=1\nPartitionName=p Nodes=n1\n"
         ));
         let qos = Scratch::new(format!("Name|Priority|GrpTRES{columns}\nnormal|0|{values}\n"));
-        json(&["run", log.path(), conf.path(), qos.path()])
+        let users = Scratch::new(format!("Account|User|Share|MaxJobsAccrue\nlab|a|1|{of_user}\n"));
+        json(&["run", log.path(), conf.path(), qos.path(), users.path()])
             .to_string()
             .contains("no-accrual-limits")
     };
-    assert!(is_named(1000, "", ""));
-    assert!(!is_named(1000, "|MaxJobsAccruePU", "|"));
-    assert!(!is_named(0, "", ""));
+    assert!(is_named(1000, "", "", ""));
+    assert!(!is_named(1000, "|MaxJobsAccruePU", "|", ""));
+    assert!(!is_named(1000, "", "", "5"));
+    assert!(!is_named(0, "", "", ""));
 }

@@ -6,6 +6,7 @@ use super::{KIND, policy};
 use crate::analysis::waits::Waits;
 use crate::kernel::{Simulation, Ties};
 use crate::kinds::Simulable;
+use crate::model::slurm::{Measure, Scope, SlurmConfig};
 use crate::model::units::duration;
 use crate::model::{Cluster, CompactSort, Note, RunData, Settings};
 use crate::parts::Setup;
@@ -21,9 +22,14 @@ const ERROR_LEFT: f64 = 2.0 / 3.0;
 /// The first seed chooses a limit, and these confirm it.
 const OTHER_SEEDS: [u64; 3] = [1, 2, 3];
 
-/// For a site whose table of QOS lacks the column. A limit that is found goes into `defaults`.
-pub fn infer(input: &Simulable, defaults: &mut Settings) -> Option<Note> {
-    if defaults.number(&WEIGHT_AGE) == 0.0 {
+/// For a site whose table of QOS lacks the column, and whose associations have no such limit either.
+/// One that is found goes into `defaults`.
+pub fn infer(config: &SlurmConfig, input: &Simulable, defaults: &mut Settings) -> Option<Note> {
+    let mut stated = config.accounting.associations.iter().flat_map(|own| &own.limits);
+    if config.shows_accrual != Some(false)
+        || defaults.number(&WEIGHT_AGE) == 0.0
+        || stated.any(|limit| (limit.scope, limit.measure) == (Scope::User, Measure::Accruing))
+    {
         return None;
     }
     let advice = "Add the column to the format, or use the script that collects a site's files";

@@ -98,9 +98,7 @@ pub fn assemble(files: &mut Assembly) -> Result<Subject> {
         }
         Subject::Simulable(mut input) => {
             site::recover_usage(&mut input, &mut files.problems);
-            if config.shows_accrual == Some(false) {
-                files.problems.extend(accrual::infer(&input, &mut files.defaults));
-            }
+            files.problems.extend(accrual::infer(&config, &input, &mut files.defaults));
             Subject::Simulable(input)
         }
         subject => subject,

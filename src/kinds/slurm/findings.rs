@@ -92,7 +92,8 @@ pub fn report(replay: &RunData, report: &mut Report) {
     }
     if let Annex::ThinnedBackfill(since) = run.annex {
         let message = format!(
-            "From {} on, backfill is approximated to save time, which moves mean waits by a few percent. \
+            "From {} on, backfill is approximated to save time, which moves mean waits by a few percent, \
+             and by up to 10% on a small, overloaded cluster. \
              Set \"shortcuts\" to off to have every cycle planned in full.",
             workload.clock.instant(since)
         );

@@ -106,7 +106,7 @@ impl Slurm {
         Slurm {
             books: Controller::new(site, periods, setup.cluster, settings),
             main: MainPass::new(settings),
-            backfill: Backfill::new(settings, is_future),
+            backfill: Backfill::new(settings, is_future, setup.workload.jobs.len()),
             timers: Timers::new(settings, origin, rng),
             unpriced: None,
             arrivals: Vec::new(),

@@ -131,12 +131,22 @@ fn user_key(user: &str) -> &str {
     if user.is_empty() { "?" } else { user }
 }
 
+/// A member's shares over its usage, and the member.
+type Level = (f64, usize);
+
+/// The highest first. Numbers that are not negative sort as their bits do.
+fn sort(levels: &mut [Level]) {
+    levels.sort_unstable_by_key(|level| !level.0.to_bits());
+}
+
 #[derive(Clone)]
 pub struct Shares {
     tree: Arc<Tree>,
     /// By member. An account's total is that of all below it, once the factors are worked out.
     meters: Vec<Meter>,
     factors: Vec<f64>,
+    /// By account: those that compete below it, as they stood last. That order changes little.
+    standings: Vec<Vec<Level>>,
     /// For classic fair share; `None` is Fair Tree.
     dampening: Option<f64>,
     is_stale: bool,
@@ -149,7 +159,10 @@ impl Shares {
         for (meter, &usage) in meters.iter_mut().zip(opening) {
             meter.total = usage;
         }
-        Shares { factors: vec![0.0; meters.len()], meters, tree, dampening, is_stale: true }
+        let unranked = |member: &Member| member.rivals.iter().map(|&rival| (0.0, rival)).collect();
+        let (factors, standings) =
+            (vec![0.0; meters.len()], tree.members.values().map(unranked).collect());
+        Shares { factors, standings, meters, tree, dampening, is_stale: true }
     }
 
     pub fn charge(&mut self, user: usize, billing: i64, charge: &Charge) {
@@ -198,31 +211,26 @@ impl Shares {
         }
     }
 
-    /// Appends those that compete below an account, each with its shares over its usage.
-    fn list_rivals(&self, tree: &Tree, account: usize, levels: &mut Vec<(f64, usize)>) {
-        for &rival in &tree.members[account].rivals {
-            let (member, usage) = (&tree.members[rival], self.meters[rival].total);
-            let level = match member.shares {
+    /// Appends those that compete below an account.
+    fn list_rivals(&mut self, tree: &Tree, account: usize, levels: &mut Vec<Level>) {
+        let standing = &mut self.standings[account];
+        for (level, rival) in standing.iter_mut() {
+            let (member, usage) = (&tree.members[*rival], self.meters[*rival].total);
+            *level = match member.shares {
                 Some(0.0) => 0.0,
                 Some(_) if usage > 0.0 => member.part / (usage / self.meters[account].total),
                 _ => f64::INFINITY,
             };
-            levels.push((level, rival));
         }
+        sort(standing);
+        levels.extend_from_slice(standing);
     }
 
     /// Fair Tree, over `levels[first..]`: depth first from the highest. Tied users share a rank,
     /// tied accounts pool their children, and a user tied with an account ranks with its best.
-    fn rank(
-        &mut self,
-        tree: &Tree,
-        levels: &mut Vec<(f64, usize)>,
-        mut first: usize,
-        ranks: &mut Ranks,
-    ) {
+    fn rank(&mut self, tree: &Tree, levels: &mut Vec<Level>, mut first: usize, ranks: &mut Ranks) {
         let end = levels.len();
-        // Numbers that are not negative sort as their bits do.
-        levels[first..].sort_unstable_by_key(|level| !level.0.to_bits());
+        sort(&mut levels[first..]);
         while first < end {
             let value = levels[first].0.to_bits();
             while first < end && levels[first].0.to_bits() == value {

@@ -33,7 +33,14 @@ impl<Item: Copy + Ord> Sorted<Item> {
         &self.items
     }
 
+    #[inline]
     pub fn settle(&mut self) {
+        if !self.come.is_empty() || !self.gone.is_empty() {
+            self.apply_changes();
+        }
+    }
+
+    fn apply_changes(&mut self) {
         let Sorted { items, come, gone } = self;
         come.sort_unstable();
         let mut unmoved = items.len();

@@ -9,8 +9,11 @@ use crate::kinds::slurm::policy::controller::Controller;
 const ALLOWED_TRIALS: usize = 1_000_000;
 /// A forecast's futures are many, and their run times are guesses, so each gets this part of that.
 const PART_FOR_A_FUTURE: usize = 5;
-/// Once those are used, each job that arrives or starts pays for so many trials of a whole plan.
-const TRIALS_PER_CHANGE: usize = 3;
+/// A run whose pace would take so many times its allowance is thinned for most of its length either
+/// way. So it stops being exact once it has used that part of it.
+const FAR_BEYOND: usize = 4;
+/// After that, each trial of a whole plan is paid for by so many jobs that arrive or start.
+const CHANGES_PER_TRIAL: usize = 2;
 /// The plan is built whole at least so often. Short cycles count no tests, and keep within Slurm's
 /// caps only while the reach of the last whole plan holds.
 const PLAN_HOLDS: Seconds = super::REACH_HOLDS;
@@ -29,8 +32,11 @@ pub enum Depth {
 
 #[derive(Clone, Default)]
 pub struct Effort {
-    /// `None`: any number.
-    trials_left: Option<usize>,
+    /// `None`: any number of trials.
+    allowed: Option<usize>,
+    trials: usize,
+    jobs: usize,
+    is_used_up: bool,
     /// The next whole plan is due at this turnover or this time.
     whole_due: Option<(usize, Seconds)>,
     /// When the allowance ran out.
@@ -38,24 +44,29 @@ pub struct Effort {
 }
 
 impl Effort {
-    pub fn new(takes_shortcuts: bool, is_future: bool) -> Effort {
+    pub fn new(takes_shortcuts: bool, is_future: bool, jobs: usize) -> Effort {
         let allowed = ALLOWED_TRIALS / if is_future { PART_FOR_A_FUTURE } else { 1 };
-        Effort { trials_left: takes_shortcuts.then_some(allowed), ..Effort::default() }
+        Effort { allowed: takes_shortcuts.then_some(allowed), jobs, ..Effort::default() }
     }
 
     pub fn depth(&self, now: Seconds, books: &Controller) -> Depth {
         match self.whole_due {
-            _ if self.trials_left != Some(0) => Depth::Exact,
+            _ if !self.is_used_up => Depth::Exact,
             Some((due, time)) if turnover(books) < due && now < time => Depth::Short,
             _ => Depth::Whole,
         }
     }
 
     pub fn spend(&mut self, depth: Depth, trials: usize, now: Seconds, books: &Controller) {
-        self.trials_left = self.trials_left.map(|left| left.saturating_sub(trials));
+        self.trials = self.trials.saturating_add(trials);
+        self.is_used_up |= self.allowed.is_some_and(|allowed| {
+            let share_done = turnover(books) as f64 / (2 * self.jobs.max(1)) as f64;
+            let by_now = (FAR_BEYOND as f64 * share_done).clamp(1.0 / FAR_BEYOND as f64, 1.0);
+            self.trials as f64 >= by_now * allowed as f64
+        });
         if depth == Depth::Whole {
             self.used_up_at.get_or_insert(now);
-            self.whole_due = Some((turnover(books) + trials / TRIALS_PER_CHANGE, now + PLAN_HOLDS));
+            self.whole_due = Some((turnover(books) + trials * CHANGES_PER_TRIAL, now + PLAN_HOLDS));
         }
     }
 }

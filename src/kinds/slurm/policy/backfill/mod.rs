@@ -100,7 +100,7 @@ enum Outcome {
 }
 
 impl Backfill {
-    pub fn new(settings: &Settings, is_future: bool) -> Option<Backfill> {
+    pub fn new(settings: &Settings, is_future: bool, jobs: usize) -> Option<Backfill> {
         let takes_shortcuts = settings.text(&SHORTCUTS) == "on";
         let most_tests = most(settings, &BF_MAX_TEST);
         (settings.text(&BACKFILL) == "on").then(|| Backfill {
@@ -118,7 +118,7 @@ impl Backfill {
             heeds_throttles: Version::of(settings) >= Version::THROTTLED_BOOKINGS,
             is_new: Version::of(settings) >= Version::NEW_BACKFILL,
             takes_shortcuts,
-            effort: Effort::new(takes_shortcuts, is_future),
+            effort: Effort::new(takes_shortcuts, is_future, jobs),
             releases: Releases::new(settings),
             ..Backfill::default()
         })
