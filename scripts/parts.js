@@ -34,7 +34,11 @@ export const PARTS = {
   workflow: ["kinds::workflow", "quick_xml"],
   pool: ["kinds::(pool|sites)", "parts::pool"],
   formats: ["kinds::batch::formats::(accounting|batsim|nextflow)", "kinds::results", "report::results", "jiff::(span|fmt::friendly)"],
-  faults: ["jiff::error", ".* as core::fmt::Debug>", ".* as serde_core::de::Expected>"],
+  faults: [
+    "jiff::error", ".* as core::fmt::Debug>", ".* as serde_core::de::Expected>",
+    // A sort falls back on these only for input that is laid out against it.
+    "core::slice::sort::(unstable::heapsort|select::median_of_)",
+  ],
   common: ["read::hosts", "model::fragmentation", "jiff::fmt::strtime::parse"],
 };
 

@@ -3,7 +3,7 @@
 use crate::analysis::figures::{first_attempts, sum_seconds};
 use crate::analysis::status;
 use crate::model::units::Unit::{Count, Seconds};
-use crate::model::{Annex, Attempt, Note, RunData, Span, Time, percentile, units};
+use crate::model::{Annex, Attempt, CompactSort, Note, RunData, Span, Time, percentile, units};
 use crate::report::Better::{Lower, Neither};
 use crate::report::Report;
 use crate::report::metric::{Metric, metric};
@@ -69,7 +69,8 @@ pub fn report(replay: &RunData, report: &mut Report) {
             by_partition.entry(name).or_default().push(attempt.wait());
         }
     }
-    by_partition.sort_keys();
+    let mut by_partition = Vec::from_iter(by_partition);
+    by_partition.sort_compactly_by_key(|own| own.0);
     for (name, waits) in by_partition.iter().filter(|_| by_partition.len() > 1) {
         PARTITION_WAIT.add_for(report, name, "mean_wait_s", mean(waits));
     }

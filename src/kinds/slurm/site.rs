@@ -5,7 +5,7 @@ use super::{calendar, fairshare, history, uneven};
 use crate::kinds::Simulable;
 use crate::model::slurm::Accounting;
 use crate::model::{Cluster, ClusterData, JobData, Note, RunData, Settings, Trace};
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 /// Slurm numbers its nodes by name, with runs of digits as numbers: `n2` comes before `n10`.
@@ -23,7 +23,7 @@ pub fn natural_order(name: &str) -> Vec<(String, u64)> {
 /// By default, `sacctmgr show assoc` does not say which account is under which.
 pub fn unknown_parents(accounting: &Accounting) -> Option<Note> {
     let rows = &accounting.associations;
-    let with_users: BTreeSet<&String> =
+    let with_users: FxHashSet<&String> =
         rows.iter().filter(|row| !row.user.is_empty()).map(|row| &row.account).collect();
     let mut unplaced = rows
         .iter()

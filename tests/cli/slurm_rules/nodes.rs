@@ -35,6 +35,16 @@ fn a_job_with_gpus_and_a_count_of_tasks_takes_the_first_node_and_not_the_fullest
 }
 
 #[test]
+fn the_shortest_run_that_suffices_is_taken_but_lighter_nodes_come_first() {
+    let runs = [("a[1-62]", 5), ("b[1-4]", 1), ("c1", 5), ("d[1-3]", 1), ("e1", 5), ("f[1-2]", 1)];
+    let nodes = runs.map(|(names, weight)| format!("NodeName={names} CPUs=4 Weight={weight}\n"));
+    let wide = |submit| (submit, 900, 900, 12, "NNodes=3");
+    let jobs = [wide(0), wide(1), wide(2), (3, 900, 900, 1, ""), (4, 900, 900, 1, "")];
+    let site = site(&jobs, &(nodes.concat() + "PartitionName=all Nodes=ALL"));
+    assert_eq!(site.column("nodes"), "d1 d2 d3 b1 b2 b3 b4 f1 f2 c1 c1");
+}
+
+#[test]
 fn a_total_of_gpus_is_kept_exact() {
     let conf =
         "NodeName=n1 CPUs=4 Gres=gpu:1\nNodeName=n2 CPUs=4 Gres=gpu:4\nPartitionName=all Nodes=ALL";

@@ -81,12 +81,17 @@ pub fn choose_among(
         && !site.partitions[request.partition].is_least_loaded
         && let Some(run) = best_run(request, runs(roomy, allowed, &site.weight_ends), &offer, site)
     {
-        return Some(match request.fewest_nodes {
+        let taken = match request.fewest_nodes {
             1 if !request.takes_first => {
-                Taken::from_slice(&[run.map(offer).min_by_key(|offer| offer.cpu_milli)?])
+                Taken::from_slice(&[run.map(&offer).min_by_key(|offer| offer.cpu_milli)?])
             }
-            count => run.take(count).map(offer).collect(),
-        });
+            count => run.take(count).map(&offer).collect(),
+        };
+        debug_assert!(
+            choose(request, &mut common(roomy, allowed).map(&offer).collect(), site)
+                .is_some_and(|all| all.iter().map(|it| it.node).eq(taken.iter().map(|it| it.node)))
+        );
+        return Some(taken);
     }
     offers.extend(common(roomy, allowed).map(offer));
     choose(request, offers, site)
@@ -115,9 +120,7 @@ fn best_run(
         while rank < best_rank
             && let Some(node) = weighed.next()
         {
-            let spare = offer(node).cpu_milli - least_cpu;
-            debug_assert!(spare >= 0);
-            rank.1 += spare;
+            rank.1 += offer(node).cpu_milli - least_cpu;
         }
         if rank < best_rank {
             (best, best_rank) = (Some(run), rank);

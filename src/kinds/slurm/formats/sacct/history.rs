@@ -4,8 +4,8 @@ use super::log::UNLIMITED;
 use super::requests::SEVERAL_QOS;
 use crate::model::slurm::{Accounting, Incumbent, SlurmJob, SlurmJobs};
 use crate::model::{
-    Allocation, Attempt, Fate, JobData, JobId, JobState, NewJob, NodeIx, Outcome, Result, Shape,
-    ShapeId, Span, Spelling, Time, TraceBuilder, Unstarted, Via,
+    Allocation, Attempt, CompactSort, Fate, JobData, JobId, JobState, NewJob, NodeIx, Outcome,
+    Result, Shape, ShapeId, Span, Spelling, Time, TraceBuilder, Unstarted, Via,
 };
 use crate::read::Part;
 use crate::read::job_log::{Entry, JobLog, Record};
@@ -309,9 +309,9 @@ impl<'a> History<'a> {
         });
         self.trace.logged.spelling = Spelling::Sbatch;
         self.trace.data = JobData::Slurm(Arc::new(self.slurm));
-        self.states.sort_by(|_, a, _, b| b.total_cmp(a));
-        let counts =
+        let mut counts: Vec<_> =
             self.states.into_iter().map(|(word, count)| (word.to_owned(), count)).collect();
+        counts.sort_compactly_by(|a, b| b.1.total_cmp(&a.1));
         let (trace, tally) = (self.trace.finish(), Tally { title: "Jobs by state", counts });
         match obstacle.or(is_empty.then(|| NOTHING_TO_REPLAY.to_owned())) {
             Some(obstacle) => Part::Log { trace, obstacle, tally },
