@@ -5,15 +5,20 @@
 use crate::kinds::slurm::policy::Seconds;
 use crate::kinds::slurm::policy::controller::Controller;
 
-/// A trial is one job on the nodes that are unbooked from one time on. These take about a second.
-const ALLOWED_TRIALS: usize = 1_000_000;
-/// A forecast's futures are many, and their run times are guesses, so each gets this part of that.
-const PART_FOR_A_FUTURE: usize = 5;
-/// A run whose pace would take so many times its allowance is thinned for most of its length either
-/// way. So it stops being exact once it has used that part of it.
-const FAR_BEYOND: usize = 4;
-/// After that, each trial of a whole plan is paid for by so many jobs that arrive or start.
-const CHANGES_PER_TRIAL: usize = 2;
+/// A trial is one job on the nodes that are unbooked from one time on. A million take about a second.
+#[derive(Clone, Copy)]
+struct Allowance {
+    trials: f64,
+    /// A run whose pace would take so many times that is thinned for most of its length either way. So
+    /// it stops being exact once it has used that part of it.
+    far_beyond: f64,
+    /// From then on, each job that arrives or starts pays for so many trials of a whole plan.
+    trials_per_change: f64,
+}
+
+const FOR_A_RUN: Allowance = Allowance { trials: 1e6, far_beyond: 4.0, trials_per_change: 0.5 };
+/// A forecast's futures are many. But they tell single jobs' starts, which old plans move more than means.
+const FOR_A_FUTURE: Allowance = Allowance { trials: 2e5, far_beyond: 1.0, trials_per_change: 3.0 };
 /// The plan is built whole at least so often. Short cycles count no tests, and keep within Slurm's
 /// caps only while the reach of the last whole plan holds.
 const PLAN_HOLDS: Seconds = super::REACH_HOLDS;
@@ -33,7 +38,7 @@ pub enum Depth {
 #[derive(Clone, Default)]
 pub struct Effort {
     /// `None`: any number of trials.
-    allowed: Option<usize>,
+    allowance: Option<Allowance>,
     trials: usize,
     jobs: usize,
     is_used_up: bool,
@@ -45,8 +50,8 @@ pub struct Effort {
 
 impl Effort {
     pub fn new(takes_shortcuts: bool, is_future: bool, jobs: usize) -> Effort {
-        let allowed = ALLOWED_TRIALS / if is_future { PART_FOR_A_FUTURE } else { 1 };
-        Effort { allowed: takes_shortcuts.then_some(allowed), jobs, ..Effort::default() }
+        let allowance = if is_future { FOR_A_FUTURE } else { FOR_A_RUN };
+        Effort { allowance: takes_shortcuts.then_some(allowance), jobs, ..Effort::default() }
     }
 
     pub fn depth(&self, now: Seconds, books: &Controller) -> Depth {
@@ -58,15 +63,15 @@ impl Effort {
     }
 
     pub fn spend(&mut self, depth: Depth, trials: usize, now: Seconds, books: &Controller) {
+        let Some(allowed) = self.allowance else { return };
         self.trials = self.trials.saturating_add(trials);
-        self.is_used_up |= self.allowed.is_some_and(|allowed| {
-            let share_done = turnover(books) as f64 / (2 * self.jobs.max(1)) as f64;
-            let by_now = (FAR_BEYOND as f64 * share_done).clamp(1.0 / FAR_BEYOND as f64, 1.0);
-            self.trials as f64 >= by_now * allowed as f64
-        });
+        let share_done = turnover(books) as f64 / (2 * self.jobs.max(1)) as f64;
+        let by_now = (allowed.far_beyond * share_done).clamp(1.0 / allowed.far_beyond, 1.0);
+        self.is_used_up |= self.trials as f64 >= by_now * allowed.trials;
         if depth == Depth::Whole {
             self.used_up_at.get_or_insert(now);
-            self.whole_due = Some((turnover(books) + trials * CHANGES_PER_TRIAL, now + PLAN_HOLDS));
+            let changes = (trials as f64 / allowed.trials_per_change) as usize;
+            self.whole_due = Some((turnover(books) + changes, now + PLAN_HOLDS));
         }
     }
 }
