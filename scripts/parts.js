@@ -51,5 +51,5 @@ export const partForAll = (...parts) => (parts.some((part) => ["slurm", "common"
 /** What every input needs of every kind: the tests by which a format is recognised. */
 export const RECOGNISERS = /::formats\b.*(::(matches|starts|\w+_start|is_\w+)$|[A-Z]::\{closure#\d\} as .*FnOnce<\(&(str|\[.*\]),\)>)/;
 
-/** A kind's short methods are mostly the trait's own, which the compiler keeps once, under the name of any kind. */
-export const DEFAULT_METHODS = /as schedarium::kinds::kind::Kind>::/;
+/** A kind's short methods are mostly the trait's own, and sorts compare alike. The compiler keeps one of each, under any of their names. */
+export const OFTEN_ALIKE = /as schedarium::(kinds::kind::Kind>::|model::compact_sort::)/;

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { DATA, DEFAULT_METHODS, PARTS, RECOGNISERS, partForAll } from "./parts.js";
+import { DATA, OFTEN_ALIKE, PARTS, RECOGNISERS, partForAll } from "./parts.js";
 
 /** Instructions. A shorter function is no larger than its stand-in, and may serve several parts under one's name. */
 const [SHORT, SHORT_METHOD] = [24, 400];
@@ -32,7 +32,7 @@ function functions() {
 function claim(own) {
   const before = own.indirect ? "(^|[^\\w:])" : "^[<&]*";
   const matches = (paths) => new RegExp(`${before}(schedarium::)?(${paths.join("|")})`).test(own.path);
-  const isShort = own.size < (DEFAULT_METHODS.test(own.path) ? SHORT_METHOD : SHORT);
+  const isShort = own.size < (OFTEN_ALIKE.test(own.path) ? SHORT_METHOD : SHORT);
   return isShort ? undefined : Object.keys(PARTS).find((part) => matches(PARTS[part]));
 }
 
