@@ -54,8 +54,9 @@ impl JobState {
         let begins = |word: &str| {
             text.len() > 3 && word.get(..text.len()).is_some_and(|it| it.eq_ignore_ascii_case(text))
         };
-        let found =
-            STATES.iter().find(|state| begins(state.1) || state.2.eq_ignore_ascii_case(text));
+        let found = STATES
+            .iter()
+            .find(|state| state.1 == text || begins(state.1) || state.2.eq_ignore_ascii_case(text));
         found.map(|state| state.0)
     }
 

@@ -105,6 +105,9 @@ impl Logged {
     /// `job` is what `TraceBuilder::push` returned. Negative and endless amounts are unknown.
     pub fn measure(&mut self, job: JobId, mut measured: Measured) {
         for (column, value) in self.columns.iter_mut().zip(measured.fields()) {
+            if value.is_none() && column.is_empty() {
+                continue;
+            }
             let value = value.filter(|value| (0.0..1e18).contains(value));
             if value.is_some() && column.len() <= job.index() {
                 column.resize(job.index() + 1, f64::NAN);

@@ -245,3 +245,20 @@ fn a_file_that_is_cut_off_gets_a_warning() {
     let long = format!("{COLUMNS}\n{}", "1|0|0|5|COMPLETED|5|1|all|n12\n".repeat(600));
     assert!(!is_cut(&long) && is_cut(&long[..long.len() - 2]));
 }
+
+#[test]
+fn jobs_that_ask_alike_keep_their_own_nodes_and_throttles() {
+    let rows = [
+        "1_[1-2%1]|@0|Unknown|Unknown|PENDING|10|2|all|None assigned",
+        "2_[1-2]|@0|Unknown|Unknown|PENDING|10|2|all|None assigned",
+        "3_[1-2%1]|@0|Unknown|Unknown|PENDING|10|2|all|None assigned",
+        "4|@0|@0|@1|COMPLETED|10|2|all|n1",
+        "5|@0|@0|@1|COMPLETED|10|2|all|n[1-2]",
+    ];
+    let dump = dump("", &rows);
+    assert_eq!(column(&recorded(&dump), "nodes")[6..], ["n1", "n1 n2"]);
+    let jobs = simulated(&dump);
+    let is_late = |start: &&str| start.parse::<f64>().unwrap() >= 600.0;
+    let late = Vec::from_iter(column(&jobs, "start_s").iter().map(is_late));
+    assert_eq!(late[..6], [false, true, false, false, false, true]);
+}

@@ -2,6 +2,7 @@
 
 use super::json::{self, number, text};
 use super::log::{Record, UNLIMITED};
+use super::requests::Request;
 use crate::kinds::slurm::formats::config::syntax::{self, Tres};
 use crate::model::{Measured, Time};
 use crate::read::{Format, Reader, Role};
@@ -97,8 +98,7 @@ pub fn record(job: &Value) -> Record<'_> {
         elapsed: None,
         suspended: None,
         limit: if limit["infinite"] == true { Some(UNLIMITED) } else { minutes },
-        asked,
-        given,
+        request: Request::new(asked, given),
         measured: Measured { billing: number(&job["billable_tres"]), ..Measured::default() },
     }
 }

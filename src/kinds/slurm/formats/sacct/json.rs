@@ -2,6 +2,7 @@
 
 use super::controller;
 use super::log::{Log, Record, UNLIMITED};
+use super::requests::Request;
 use crate::kinds::slurm::formats::config::syntax::Tres;
 use crate::kinds::slurm::policy::params::{VERSION, Version};
 use crate::model::{Error, Result, Settings, Time};
@@ -161,8 +162,7 @@ fn record(job: &Value) -> Record<'_> {
         elapsed: time("elapsed"),
         suspended: time("suspended"),
         limit: if limit["infinite"] == true { Some(UNLIMITED) } else { minutes },
-        asked,
-        given: tres(&job["tres"]["allocated"]),
+        request: Request::new(asked, tres(&job["tres"]["allocated"])),
         name: text(&job["name"]),
         measured: super::measured::of_json(job),
     }

@@ -1,15 +1,16 @@
 //! Checks `sacct`'s records, whichever form they came in, and collects them.
 
 use super::measured::Folding;
-use crate::kinds::slurm::formats::config::syntax::{self, Tres};
-use crate::model::slurm::Restriction;
-use crate::model::{Error, JobState, MAX_NODES, Measured, Result, Shape, Time};
+use super::requests::{Request, shaped};
+use crate::kinds::slurm::formats::config::syntax;
+use crate::model::{Error, JobState, Measured, Result, Time};
 use crate::read::budget::{Budget, JOB_BYTES};
 use crate::read::job_log::{self, JobLog};
 use crate::read::problems::Problems;
 use crate::read::{Contents, Part};
 use smallvec::{SmallVec, smallvec};
 use std::borrow::Cow;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// Slurm plans a job without a limit as if it ran for a year.
@@ -17,11 +18,6 @@ pub const UNLIMITED: Time = Time::seconds(365 * 86_400);
 /// `Elapsed` may differ by this much from what `Start` and `End` give, and mean nothing.
 const SLACK: Time = Time::seconds(60);
 const CLOCK_CHANGE: Time = Time::seconds(3600);
-
-/// Most are empty, and those need no memory of their own.
-pub fn shared(text: &str) -> Arc<str> {
-    if text.is_empty() { Arc::default() } else { text.into() }
-}
 
 #[derive(Default)]
 pub struct Record<'a> {
@@ -48,44 +44,14 @@ pub struct Record<'a> {
     pub elapsed: Option<Time>,
     pub suspended: Option<Time>,
     pub limit: Option<Time>,
-    pub asked: Tres,
-    pub given: Tres,
+    /// Records may share one if they also agree in their partition, constraints, reservation,
+    /// licences and submit line.
+    pub request: Rc<Request>,
     pub name: &'a str,
     pub measured: Measured,
 }
 
 impl Record<'_> {
-    /// What it was given, or else asked for, spread evenly over its nodes.
-    fn shape(&self, hosts: usize) -> Result<Shape> {
-        let (asked, given) = (&self.asked, &self.given);
-        let nodes = if hosts > 0 {
-            hosts as f64
-        } else {
-            given.nodes.or(asked.nodes).unwrap_or(1.0).clamp(1.0, MAX_NODES as f64)
-        };
-        let each =
-            |total: Option<f64>, scale: f64| total.map(|total| (total * scale / nodes) as i64);
-        let cpu_milli = each(given.cpus.or(asked.cpus), 1000.0).unwrap_or(1000);
-        let gpus = (given.gpus().or(asked.gpus()).unwrap_or(0.0) / nodes).ceil() as i64;
-        let shape = Shape::cpu_only(
-            cpu_milli,
-            each(given.memory_mib.or(asked.memory_mib), 1.0).unwrap_or(0),
-        )
-        .with_gpu_milli(gpus * 1000)?;
-        let restriction = Restriction {
-            partitions: syntax::split_list(self.partition).map(String::from).collect(),
-            features: shared(self.constraints),
-            asked_cpu_milli: each(asked.cpus, 1000.0).filter(|&asked| asked < cpu_milli),
-            ..Restriction::default()
-        };
-        Ok(Shape {
-            nodes: nodes as u32,
-            models: asked.gpu_types.clone(),
-            restriction: Some(Box::new(restriction)),
-            ..shape
-        })
-    }
-
     /// One name, or those of the tasks in `123_[1-4%2]`.
     fn names(&self, budget: &mut Budget) -> Result<SmallVec<[Cow<'_, str>; 1]>> {
         if !self.id.ends_with(']') || !self.id.contains('[') || self.id.ends_with("[]") {
@@ -178,8 +144,8 @@ impl Log {
                 listed.iter().map(String::as_str).collect()
             }
         };
-        let mut shape = record.shape(hosts.len())?;
-        let options = super::requests::refine(&mut shape, &record, &mut problems.budget)?;
+        let shaped = shaped(&record, hosts.len(), &mut problems.budget)?;
+        let shape = &shaped.shape;
         let names = record.names(&mut problems.budget)?;
         problems.budget.spend(names.len(), JOB_BYTES)?;
         // Each task holds a part of each node. One host list has been paid for.
@@ -189,14 +155,14 @@ impl Log {
         let mut task = job_log::Record {
             name: "",
             title: record.name,
-            options: &options,
+            options: &shaped.options,
             measured: Measured::default(),
             cluster: record.cluster,
             user: record.user,
             account: record.account,
             qos: record.qos,
-            gpu_model: record.given.gpu_types.first().map_or("", String::as_str),
-            shape: &shape,
+            gpu_model: record.request.given.gpu_types.first().map_or("", String::as_str),
+            shape,
             hosts: hosts[..].into(),
             state,
             backfilled: record.backfilled,

@@ -4,6 +4,7 @@
 //! Slurm prints 0 for what it did not gather, and a job's totals are whole only once it has ended.
 
 use super::log::Record;
+use super::requests::Request;
 use crate::model::{JobId, Logged, Measured};
 use crate::read::problems::Problems;
 use crate::read::sizes::{BYTES_PER_MIB, measured_mebibytes};
@@ -166,7 +167,8 @@ impl Folding {
 
     /// For a job that started.
     pub fn keep(&mut self, job: JobId, record: &Record, nodes: u32, logged: &mut Logged) {
-        let Record { given, asked, measured, end, .. } = record;
+        let (Record { measured, end, .. }, Request { given, asked, .. }) =
+            (record, &*record.request);
         let uneven = |total: Option<f64>| total.filter(|total| total % f64::from(nodes) != 0.0);
         let is_mig = |kind: &String| kind.contains("g.") && kind.ends_with("gb");
         let so_far = Measured { billing: measured.billing, ..Measured::default() };

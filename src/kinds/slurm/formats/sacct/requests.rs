@@ -1,13 +1,17 @@
 //! What a record says of a job's request beyond its totals: how it divides over nodes, what else it
 //! needs, and what it waits for.
 
-use super::log::{Record, shared};
+use super::log::Record;
 use super::submit_line::SubmitLine;
-use crate::kinds::slurm::formats::config::syntax;
-use crate::model::slurm::{Interruption, Particulars, SlurmJobs, Spread};
-use crate::model::{JobState, Result, Shape};
+use crate::kinds::slurm::formats::config::syntax::{self, Tres};
+use crate::model::slurm::{Interruption, Particulars, Restriction, SlurmJobs, Spread};
+use crate::model::{JobState, MAX_NODES, Result, Shape};
 use crate::read::budget::Budget;
 use crate::read::job_log;
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// Options that change scheduling and are not modelled.
 const UNMODELLED: [&str; 7] =
@@ -15,10 +19,86 @@ const UNMODELLED: [&str; 7] =
 
 pub const SEVERAL_QOS: &str = "a job's further QOS";
 
-/// `shape` has the record's totals in equal parts. Gives the options that `note` reads.
-pub fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result<String> {
-    let (line, asked, given) =
-        (SubmitLine::parse(record.submit_line), &record.asked, &record.given);
+/// The totals that a job asked for and was given.
+#[derive(Default)]
+pub struct Request {
+    pub asked: Tres,
+    pub given: Tres,
+    /// As worked out for the first record that has it.
+    shaped: OnceCell<Shaped>,
+}
+
+#[derive(Clone)]
+pub struct Shaped {
+    hosts: usize,
+    pub shape: Shape,
+    /// Those that `note` reads.
+    pub options: String,
+}
+
+impl Request {
+    pub fn new(asked: Tres, given: Tres) -> Rc<Request> {
+        Rc::new(Request { asked, given, shaped: OnceCell::new() })
+    }
+}
+
+/// The shape of a record that names so many hosts.
+pub fn shaped<'a>(
+    record: &'a Record,
+    hosts: usize,
+    budget: &mut Budget,
+) -> Result<Cow<'a, Shaped>> {
+    // A throttle in the job's number is among its options, and is its own.
+    let (known, is_throttled) = (&record.request.shaped, record.id.as_bytes().contains(&b'%'));
+    if let Some(known) = known.get().filter(|known| known.hosts == hosts && !is_throttled) {
+        return Ok(Cow::Borrowed(known));
+    }
+    let mut shape = equal_parts(record, hosts)?;
+    let options = refine(&mut shape, record, budget)?;
+    let own = Shaped { hosts, shape, options };
+    Ok(match known.get() {
+        None if !is_throttled => Cow::Borrowed(known.get_or_init(|| own)),
+        _ => Cow::Owned(own),
+    })
+}
+
+/// Most are empty, and those need no memory of their own.
+fn shared(text: &str) -> Arc<str> {
+    if text.is_empty() { Arc::default() } else { text.into() }
+}
+
+/// What it was given, or else asked for, spread evenly over its nodes.
+fn equal_parts(record: &Record, hosts: usize) -> Result<Shape> {
+    let Request { asked, given, .. } = &*record.request;
+    let nodes = if hosts > 0 {
+        hosts as f64
+    } else {
+        given.nodes.or(asked.nodes).unwrap_or(1.0).clamp(1.0, MAX_NODES as f64)
+    };
+    let each = |total: Option<f64>, scale: f64| total.map(|total| (total * scale / nodes) as i64);
+    let cpu_milli = each(given.cpus.or(asked.cpus), 1000.0).unwrap_or(1000);
+    let gpus = (given.gpus().or(asked.gpus()).unwrap_or(0.0) / nodes).ceil() as i64;
+    let shape =
+        Shape::cpu_only(cpu_milli, each(given.memory_mib.or(asked.memory_mib), 1.0).unwrap_or(0))
+            .with_gpu_milli(gpus * 1000)?;
+    let restriction = Restriction {
+        partitions: syntax::split_list(record.partition).map(String::from).collect(),
+        features: shared(record.constraints),
+        asked_cpu_milli: each(asked.cpus, 1000.0).filter(|&asked| asked < cpu_milli),
+        ..Restriction::default()
+    };
+    Ok(Shape {
+        nodes: nodes as u32,
+        models: asked.gpu_types.clone(),
+        restriction: Some(Box::new(restriction)),
+        ..shape
+    })
+}
+
+/// `shape` has the record's totals in equal parts. Gives its remaining options.
+fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result<String> {
+    let Request { asked, given, .. } = &*record.request;
+    let line = SubmitLine::parse(record.submit_line);
     let spread = spread(shape, record, &line);
     let Some(only) = &mut shape.restriction else { return Ok(String::new()) };
     only.reservation = shared(record.reservation);
@@ -84,7 +164,7 @@ fn remaining_options(line: &SubmitLine, id: &str) -> String {
 /// A job's parts may differ if it asked for tasks and not for nodes, if it got more nodes than it
 /// asked for, or if its totals do not divide by its nodes.
 fn spread(shape: &Shape, record: &Record, line: &SubmitLine) -> Option<Spread> {
-    let (asked, given, nodes) = (&record.asked, &record.given, shape.nodes);
+    let (Request { asked, given, .. }, nodes) = (&*record.request, shape.nodes);
     let cpus = given.cpus.or(asked.cpus)? as u32;
     let gpus = given.gpus().or(asked.gpus()).unwrap_or(0.0) as u32;
     let fewest_nodes = asked.nodes.map_or(nodes, |asked| (asked as u32).clamp(1, nodes));

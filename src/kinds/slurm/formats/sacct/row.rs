@@ -4,6 +4,7 @@ use super::columns::Column::{self, *};
 use super::columns::{MAPPED_FIELDS, NAMES};
 use super::log::{Log, Record, UNLIMITED};
 use super::measured::UseColumns;
+use super::requests::Request;
 use crate::kinds::slurm::formats::config::syntax::{self, Tres};
 use crate::model::slurm::SACCT_COMMAND;
 use crate::model::{Error, Note, Result, Time};
@@ -12,9 +13,30 @@ use crate::read::problems::Problems;
 use crate::read::values;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// Old versions mark memory for each CPU by adding this to the number.
 const PER_CPU_FLAG: f64 = 2_147_483_648.0;
+
+/// All that a job's shape depends on, but for its number and its hosts.
+const OF_REQUEST: [Column; 16] = [
+    ReqTres,
+    AllocTres,
+    NNodes,
+    AllocNodes,
+    ReqNodes,
+    NCpus,
+    AllocCpus,
+    ReqCpus,
+    ReqMem,
+    ReqGres,
+    AllocGres,
+    Partition,
+    Constraints,
+    Reservation,
+    Licenses,
+    SubmitLine,
+];
 
 pub struct Dump {
     /// Each `Column` that it has, and where.
@@ -27,26 +49,38 @@ pub struct Dump {
     elapsed_unit: Option<f64>,
     log: Log,
     used: UseColumns,
-    known_tres: KnownTres,
+    requests: KnownRequests,
 }
 
-/// A log repeats a few lists of TRES many times.
+/// A log repeats a few requests many times.
 #[derive(Default)]
-struct KnownTres(FxHashMap<String, Tres>);
+struct KnownRequests {
+    /// Those of `OF_REQUEST` that the dump has.
+    columns: Vec<Column>,
+    /// By those cells, with a byte between them that no text has.
+    by_cells: FxHashMap<Vec<u8>, Rc<Request>>,
+    key: Vec<u8>,
+}
 
-impl KnownTres {
-    fn parse(&mut self, text: &str) -> Result<Tres> {
+impl KnownRequests {
+    fn find(&mut self, row: &Cells) -> Result<Rc<Request>> {
         const MOST: usize = 10_000;
-        if text.is_empty() {
-            return Ok(Tres::default());
+        const LONGEST: usize = 1000;
+        self.key.clear();
+        for &column in &self.columns {
+            self.key.extend_from_slice(row.cells[column as usize].as_bytes());
+            self.key.push(0xff);
         }
-        if let Some(known) = self.0.get(text) {
+        if let Some(known) = self.by_cells.get(&self.key) {
             return Ok(known.clone());
         }
-        if self.0.len() >= MOST {
-            self.0.clear();
+        if self.key.len() > LONGEST {
+            return row.request();
         }
-        Tres::parse(text).inspect(|tres| _ = self.0.insert(text.to_owned(), tres.clone()))
+        if self.by_cells.len() >= MOST {
+            self.by_cells.clear();
+        }
+        row.request().inspect(|new| _ = self.by_cells.insert(self.key.clone(), new.clone()))
     }
 }
 
@@ -59,6 +93,7 @@ impl Dump {
     /// `names` are in lower case.
     pub fn new(names: &[String]) -> Dump {
         let find = |column| Some((column, names.iter().position(|name| name == NAMES[column])?));
+        let columns = OF_REQUEST.into_iter().filter(|&it| find(it as usize).is_some()).collect();
         Dump {
             positions: (0..NAMES.len()).filter_map(find).collect(),
             truncated: BTreeSet::new(),
@@ -67,7 +102,7 @@ impl Dump {
             elapsed_unit: None,
             log: Log::default(),
             used: UseColumns::new(names),
-            known_tres: KnownTres::default(),
+            requests: KnownRequests { columns, ..KnownRequests::default() },
         }
     }
 
@@ -116,7 +151,7 @@ impl Dump {
             );
             *cell = if is_usable { cell.trim_end_matches('+') } else { "" };
         }
-        let mut record = row.record(line, &mut self.known_tres)?;
+        let mut record = row.record(line, self.requests.find(&row)?)?;
         (record.name, record.measured) = (self.used.name(cells), self.used.read(cells));
         if let Some(count) = row.first(&[Elapsed]).parse().ok().filter(|count| *count >= 0.0) {
             record.elapsed =
@@ -258,7 +293,9 @@ impl<'a> Cells<'a> {
     fn time(&self, column: Column) -> Result<Option<Time>> {
         self.parse(column, values::WANTED_DATE, |cell| {
             // A fraction is a spreadsheet's count of days.
-            let whole = cell.parse().ok().filter(|seconds: &f64| seconds.fract() == 0.0);
+            let seconds =
+                cell.as_bytes().get(4).is_none_or(|&byte| byte != b'-').then(|| cell.parse().ok());
+            let whole = seconds.flatten().filter(|seconds: &f64| seconds.fract() == 0.0);
             whole.map_or_else(|| values::date(cell), Time::checked)
         })
     }
@@ -308,9 +345,9 @@ impl<'a> Cells<'a> {
         })
     }
 
-    fn record(&self, line: u64, tres: &mut KnownTres) -> Result<Record<'a>> {
+    fn request(&self) -> Result<Rc<Request>> {
         let text = |column: Column| self.cells[column as usize];
-        let (mut asked, mut given) = (tres.parse(text(ReqTres))?, tres.parse(text(AllocTres))?);
+        let (mut asked, mut given) = (Tres::parse(text(ReqTres))?, Tres::parse(text(AllocTres))?);
         given.nodes = given.nodes.or(self.count(&[NNodes, AllocNodes, ReqNodes])?);
         given.cpus = given.cpus.or(self.count(&[NCpus, AllocCpus])?);
         asked.cpus = asked.cpus.or(self.count(&[ReqCpus])?);
@@ -328,6 +365,11 @@ impl<'a> Cells<'a> {
             asked.set("gres/gpu", gpus * nodes);
             asked.gpu_types = if text(ReqGres).is_empty() { Vec::new() } else { types };
         }
+        Ok(Request::new(asked, given))
+    }
+
+    fn record(&self, line: u64, request: Rc<Request>) -> Result<Record<'a>> {
+        let text = |column: Column| self.cells[column as usize];
         let submit = self.time(Submit)?;
         // Many jobs are eligible, and start, in the second of their submission.
         let later =
@@ -360,8 +402,7 @@ impl<'a> Cells<'a> {
                     .filter(|&time| time >= Time::ZERO)
             })?,
             limit: self.duration(Timelimit, TimelimitRaw, 60.0)?,
-            asked,
-            given,
+            request,
             name: "",
             measured: Default::default(),
         })

@@ -1,6 +1,7 @@
 //! A job that has not been submitted yet, from the options of `sbatch`.
 
 use super::log::{Log, Record, UNLIMITED};
+use super::requests::Request;
 use super::submit_line::SubmitLine;
 use crate::kinds::slurm::formats::config::syntax::{self, Tres};
 use crate::model::{Error, Result, Shape, Time};
@@ -153,7 +154,7 @@ impl Options {
             constraints: self.get("constraint").unwrap_or_default(),
             reservation: self.get("reservation").unwrap_or_default(),
             submit_line: &format!("sbatch{}", spelt.collect::<String>()),
-            asked,
+            request: Request::new(asked, Tres::default()),
             ..Record::default()
         };
         let (mut log, problems) = (Log::default(), &mut Problems::default());

@@ -2,6 +2,7 @@
 
 use super::json::{number, text};
 use super::log::{Log, Record, UNLIMITED};
+use super::requests::Request;
 use crate::kinds::slurm::formats::config::syntax::{self, Tres};
 use crate::model::slurm::{Listed, Queue};
 use crate::model::{Error, JobState, Result, Time};
@@ -186,7 +187,7 @@ impl Row<'_> {
             limit: self.parse(LIMIT, "a duration", |cell| {
                 values::clock_duration(cell).or((cell == "UNLIMITED").then_some(UNLIMITED))
             })?,
-            asked: self.asked()?,
+            request: Request::new(self.asked()?, Tres::default()),
             ..Record::default()
         };
         log.add(record, line, problems)?;

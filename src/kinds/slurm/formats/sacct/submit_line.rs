@@ -63,6 +63,9 @@ pub struct SubmitLine<'a> {
 impl<'a> SubmitLine<'a> {
     /// Options end at the script or command.
     pub fn parse(line: &'a str) -> SubmitLine<'a> {
+        if line.is_empty() {
+            return SubmitLine::default();
+        }
         let mut words = line.split_whitespace();
         let is_interactive = words
             .next()
