@@ -53,18 +53,13 @@ pub fn feed(
     times: &[Time],
     attempts: impl Iterator<Item = usize>,
 ) -> StatusFeed {
-    let samples = |span: Span| {
-        (
-            times.partition_point(|&time| time < span.from),
-            times.partition_point(|&time| time < span.to),
-        )
-    };
+    let sample = |moment: Time| times.partition_point(|&time| time < moment);
+    let samples = |span: Span| (sample(span.from), sample(span.to));
     let none = Tally(vec![0; times.len() + 1]);
     // By partition, then user: the samples in which each job is pending, and running.
     let mut jobs: IndexMap<&str, ByUser> =
         cluster.partition_names().map(|name| (name, ByUser::default())).collect();
-    let mut count = |job, state: usize, span: Span| {
-        let range = samples(span);
+    let mut count = |job, state: usize, range: (usize, usize)| {
         if range.0 < range.1 {
             let users = jobs.entry(workload.shape(job).partition().unwrap_or("all")).or_default();
             users.entry(workload[job].user).or_default()[state].push(range);
@@ -74,9 +69,9 @@ pub fn feed(
     let mut nodes = vec![[none.clone(), none.clone(), none.clone()]; cluster.nodes.len()];
     for index in attempts {
         let attempt = &run.attempts[index];
-        count(attempt.job, 0, Span::new(attempt.queued, attempt.start));
-        count(attempt.job, 1, attempt.span());
         let range = samples(attempt.span());
+        count(attempt.job, 0, (sample(attempt.queued), range.0));
+        count(attempt.job, 1, range);
         if range.0 >= range.1 {
             continue;
         }
@@ -85,7 +80,7 @@ pub fn feed(
             nodes[part.node()][1].add(range, part.gpu_total());
         }
     }
-    run.unstarted.iter().for_each(|left| count(left.job, 0, left.span));
+    run.unstarted.iter().for_each(|left| count(left.job, 0, samples(left.span)));
     cluster.outages.iter().for_each(|outage| nodes[outage.node][2].add(samples(outage.span), 1));
     if jobs.is_empty() {
         jobs.insert("all", ByUser::default());

@@ -333,7 +333,7 @@ impl Controller {
     /// The attempt no longer runs, but still counts towards limits.
     pub fn stop(&mut self, attempt: usize, state: &State) -> Option<Running> {
         let running = self.running.remove(&attempt)?;
-        self.machines.remove(running.due, state);
+        self.machines.remove(running.due, running.class as u32, state);
         self.preemption.leave(attempt, &running, &self.site, state);
         self.bill(&running, -1, state);
         Some(running)

@@ -65,6 +65,10 @@ pub struct End {
 const SEVERAL: u32 = u32::MAX;
 
 impl End {
+    fn new(due: Due, class: u32, parts: &[Allocation]) -> End {
+        End { due, class, node: if let [only] = parts { only.node() as u32 } else { SEVERAL } }
+    }
+
     pub fn touches(&self, nodes: &NodeSet, state: &State) -> bool {
         match self.node {
             SEVERAL => state.allocations(self.due.attempt()).iter().any(|part| nodes[part.node()]),
@@ -118,15 +122,15 @@ impl Machines {
                 Tenant { due, class, holds },
             );
         }
-        let node = if let [only] = parts { only.node() as u32 } else { SEVERAL };
-        self.ends.insert(End { due, class, node });
+        self.ends.insert(End::new(due, class, parts));
     }
 
-    pub fn remove(&mut self, due: Due, state: &State) {
-        for part in state.allocations(due.attempt()) {
+    pub fn remove(&mut self, due: Due, class: u32, state: &State) {
+        let parts = state.allocations(due.attempt());
+        for part in parts {
             self.tenants[part.node()].retain(|tenant| tenant.due != due);
         }
-        self.ends.remove(End { due, class: 0, node: 0 });
+        self.ends.remove(End::new(due, class, parts));
     }
 
     /// For when an expected end moves, which the ledger does not show.

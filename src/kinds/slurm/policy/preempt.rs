@@ -251,7 +251,7 @@ impl Controller {
         }
         if !self.preemption.doomed.contains(&(running.due.end(), attempt)) {
             let due = Due::new(running.due.end().min(now + exposure.grace).max(now + 1), attempt);
-            self.machines.remove(running.due, state);
+            self.machines.remove(running.due, running.class as u32, state);
             self.machines.add(due, running.class as u32, state.allocations(attempt));
             self.machines.forget();
             self.running.entry(attempt).and_modify(|running| running.due = due);

@@ -28,6 +28,8 @@ pub struct Releases {
     /// The nodes that have room, or may have once jobs are preempted. Kept only to save allocating it.
     roomy: NodeSet,
     offers: Vec<Offer>,
+    /// By the width of a window, in powers of two: how many ends were inside the last such one.
+    counts: [usize; 32],
 }
 
 /// A job's trial on the nodes that are unbooked from some time on.
@@ -68,7 +70,7 @@ impl Releases {
         let is_victim = |victim: u32, due: Due| {
             preempts && preemption.may_take(class, victim as usize, due.attempt(), site, state)
         };
-        let Releases { roomy, offers, .. } = self;
+        let Releases { roomy, offers, counts, .. } = self;
         let mut test = |machines: &mut Machines, released: Due, with_victims: bool| {
             if with_victims {
                 roomy.clone_from(trial.usable);
@@ -108,7 +110,9 @@ impl Releases {
             return Some((trial.from, taken));
         }
         let bound = trial.later.filter(|_| self.trials_are_bounded);
-        let count = bound.map_or(machines.ends().len(), |bound| count_by(machines.ends(), bound));
+        let all = machines.ends();
+        let count =
+            bound.map_or(all.len(), |bound| all.partition_point(|end| end.due.end() <= bound));
         let ends = &machines.ends()[..count];
         let first = if skips_ahead { ends.partition_point(|end| end.due <= gone) } else { 0 };
         let stays = |end: &End| !is_victim(end.class, end.due);
@@ -124,7 +128,9 @@ impl Releases {
         loop {
             let ends = &machines.ends()[..count];
             // The batch ends with a job on the usable nodes whose successor, on any node, is outside the window.
-            let inside = next + count_by(&ends[next..], base + window);
+            let counted = &mut counts[window.ilog2() as usize % counts.len()];
+            *counted = count_by(ends, base + window, *counted);
+            let inside = next.max(*counted);
             let edge = (next..inside).rfind(|&position| stays(&ends[position])).unwrap_or(next);
             let last = (edge..ends.len()).find(|&position| matters(&ends[position]));
             let last = last.or_else(|| (next..edge).rfind(|&position| matters(&ends[position])))?;
@@ -162,9 +168,12 @@ impl Releases {
     }
 }
 
-/// How many of these are by that time. Mostly few are.
-fn count_by(ends: &[End], time: Seconds) -> usize {
+/// How many of these are by that time. That is mostly close to the `guess`.
+fn count_by(ends: &[End], time: Seconds, guess: usize) -> usize {
+    const CLOSE: usize = 8;
     let is_by = |end: &End| end.due.end() <= time;
-    let is_enough = |&count: &usize| ends.get(count).is_some_and(|end| !is_by(end));
-    ends[..[16, 128].into_iter().find(is_enough).unwrap_or(ends.len())].partition_point(is_by)
+    let is_passed = |&position: &usize| ends.get(position).is_some_and(is_by);
+    let from = guess.checked_sub(CLOSE).filter(is_passed).unwrap_or(0);
+    let to = if is_passed(&(guess + CLOSE)) { ends.len() } else { ends.len().min(guess + CLOSE) };
+    from + ends[from..to].partition_point(is_by)
 }

@@ -1,8 +1,11 @@
 //! A long sorted list whose changes are gathered until it is read, so that its items move once for all.
+//! Those before a change make way, since most jobs are short and so stand early among the releases.
 
 #[derive(Clone)]
 pub struct Sorted<Item> {
     items: Vec<Item>,
+    /// How many of those at the front are only room.
+    spare: usize,
     /// Since it was last settled. An item may be in both.
     come: Vec<Item>,
     gone: Vec<Item>,
@@ -10,7 +13,7 @@ pub struct Sorted<Item> {
 
 impl<Item> Default for Sorted<Item> {
     fn default() -> Sorted<Item> {
-        Sorted { items: Vec::new(), come: Vec::new(), gone: Vec::new() }
+        Sorted { items: Vec::new(), spare: 0, come: Vec::new(), gone: Vec::new() }
     }
 }
 
@@ -19,18 +22,18 @@ impl<Item: Copy + Ord> Sorted<Item> {
         self.come.push(item);
     }
 
-    /// Takes out the first item that is not less. There must be one.
+    /// It must be there.
     pub fn remove(&mut self, item: Item) {
         self.gone.push(item);
         // A list that is never read must not grow for ever.
-        if self.gone.len() > self.items.len() {
+        if self.gone.len() > self.items().len() {
             self.settle();
         }
     }
 
     /// After `settle`.
     pub fn items(&self) -> &[Item] {
-        &self.items
+        &self.items[self.spare..]
     }
 
     #[inline]
@@ -41,26 +44,34 @@ impl<Item: Copy + Ord> Sorted<Item> {
     }
 
     fn apply_changes(&mut self) {
-        let Sorted { items, come, gone } = self;
+        let Sorted { items, spare, come, gone } = self;
+        if *spare < come.len() {
+            let more = come.len() + items.len() / 2;
+            items.splice(..0, std::iter::repeat_n(come[0], more));
+            *spare += more;
+        }
         come.sort_unstable();
-        let mut unmoved = items.len();
-        items.extend_from_slice(come);
-        while let Some(item) = come.pop() {
-            let place = items[..unmoved].partition_point(|other| *other < item);
-            items.copy_within(place..unmoved, place + come.len() + 1);
-            (items[place + come.len()], unmoved) = (item, place);
-        }
-        gone.sort_unstable();
-        let mut unmoved = 0;
-        for (gaps, item) in gone.iter().enumerate() {
+        let mut unmoved = *spare;
+        for (gaps, item) in (1..=come.len()).rev().zip(&*come) {
             let place = unmoved + items[unmoved..].partition_point(|other| other < item);
-            if gaps > 0 {
-                items.copy_within(unmoved..place, unmoved - gaps);
-            }
-            unmoved = place + 1;
+            items.copy_within(unmoved..place, unmoved - gaps);
+            (items[place - gaps], unmoved) = (*item, place);
         }
-        items.drain(unmoved - gone.len()..unmoved);
-        gone.clear();
+        *spare -= come.len();
+        come.clear();
+        gone.sort_unstable();
+        let (mut unmoved, mut gaps) = (items.len(), 0);
+        while let Some(item) = gone.pop() {
+            let after = *spare + items[*spare..unmoved].partition_point(|other| *other <= item);
+            if gaps > 0 {
+                items.copy_within(after..unmoved, after + gaps);
+            }
+            (unmoved, gaps) = (after - 1, gaps + 1);
+        }
+        if gaps > 0 {
+            items.copy_within(*spare..unmoved, *spare + gaps);
+        }
+        *spare += gaps;
     }
 }
 

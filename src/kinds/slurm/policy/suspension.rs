@@ -108,7 +108,7 @@ impl Controller {
                 self.preemption.suspended.push(suspended);
                 continue;
             }
-            self.machines.remove(running.due, state);
+            self.machines.remove(running.due, running.class as u32, state);
             self.count(running, -1, state);
             state.keep_instead(kept, &[]);
             let attempt = state.start(*job, kept, Via::InOrder);
@@ -127,7 +127,7 @@ impl Controller {
         let parts: Vec<Allocation> = parts.collect();
         if parts != *kept {
             if !kept.is_empty() {
-                self.machines.remove(running.due, state);
+                self.machines.remove(running.due, running.class as u32, state);
             }
             state.keep_instead(kept, &parts);
             self.machines.add(running.due, running.class as u32, &parts);

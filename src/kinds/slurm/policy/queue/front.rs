@@ -13,6 +13,8 @@ const LENGTHS: [usize; 2] = [8, 128];
 #[derive(Clone, Default)]
 pub struct Front {
     turns: VecDeque<Turn>,
+    /// By turn: `Queue::sole_gate`. A pass reads most of these, and few of the turns.
+    gates: VecDeque<Option<u32>>,
     /// It grows no longer than this.
     most: usize,
     /// Kept only to save allocating it.
@@ -23,6 +25,7 @@ pub struct Front {
 impl Front {
     pub fn clear(&mut self) {
         self.turns.clear();
+        self.gates.clear();
         self.most = 0;
     }
 
@@ -31,7 +34,12 @@ impl Front {
     }
 
     /// `before` and `after` are the places of its neighbours in its lane, and `others` counts the rest of the queue.
-    pub fn add(&mut self, turn: Turn, [before, after]: [Option<Place>; 2], others: usize) {
+    pub fn add(
+        &mut self,
+        (turn, gate): (Turn, Option<u32>),
+        [before, after]: [Option<Place>; 2],
+        others: usize,
+    ) {
         if !self.is_sorted || after.is_some_and(|after| after <= turn.place) {
             return self.clear();
         }
@@ -46,6 +54,8 @@ impl Front {
         let (Ok(at) | Err(at)) = self.find(turn.key());
         self.turns.insert(at, turn);
         self.turns.truncate(self.most);
+        self.gates.insert(at, gate);
+        self.gates.truncate(self.most);
     }
 
     pub fn remove(&mut self, turn: Turn, after: Option<Place>) {
@@ -53,7 +63,9 @@ impl Front {
             return self.clear();
         }
         match self.find(turn.key()) {
-            Ok(at) if self.turns[at].entry.slot == turn.entry.slot => _ = self.turns.remove(at),
+            Ok(at) if self.turns[at].entry.slot == turn.entry.slot => {
+                _ = (self.turns.remove(at), self.gates.remove(at))
+            }
             _ => {}
         }
     }
@@ -71,20 +83,33 @@ impl Queue {
 
     /// How many single jobs behind closed gates stand in a row from this rank on, less the last.
     pub fn closed_from(&self, rank: usize, closed: &[bool]) -> usize {
-        let is_closed = |turn: &&Turn| {
-            let slot = &self.slots[turn.entry.slot as usize];
-            closed[self.lanes[turn.lane].gate] && slot.array.is_none() && !slot.members.is_empty()
+        let Front { turns, gates, .. } = &self.front;
+        let is_closed = |(gate, rank): &(&Option<u32>, usize)| match gate {
+            Some(gate) => closed[*gate as usize],
+            None => {
+                let Turn { lane, entry, .. } = turns[*rank];
+                let slot = &self.slots[entry.slot as usize];
+                closed[self.lanes[lane].gate] && slot.array.is_none() && !slot.members.is_empty()
+            }
         };
-        self.front.turns.iter().skip(rank).take_while(is_closed).count().saturating_sub(1)
+        gates.iter().skip(rank).zip(rank..).take_while(is_closed).count().saturating_sub(1)
+    }
+
+    /// Of a single job in one lane, which cannot have started before a pass comes to it.
+    pub(super) fn sole_gate(&self, turn: Turn) -> Option<u32> {
+        let slot = &self.slots[turn.entry.slot as usize];
+        (slot.array.is_none() && slot.lanes.len() == 1).then(|| self.lanes[turn.lane].gate as u32)
     }
 
     fn fill_front(&mut self, length: usize) {
-        let Front { mut turns, mut walk, .. } = std::mem::take(&mut self.front);
+        let Front { mut turns, mut gates, mut walk, .. } = std::mem::take(&mut self.front);
         turns.clear();
         walk.restart();
         turns.extend(std::iter::from_fn(|| walk.next(self)).take(length));
+        gates.clear();
+        gates.extend(turns.iter().map(|&turn| self.sole_gate(turn)));
         let is_sorted = turns.iter().is_sorted_by(|a, b| a.key() < b.key());
-        self.front = Front { turns, most: length, walk, is_sorted };
+        self.front = Front { turns, gates, most: length, walk, is_sorted };
     }
 }
 

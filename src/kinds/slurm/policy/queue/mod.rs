@@ -228,7 +228,8 @@ impl Queue {
             *shortest = entry.limit.min(*shortest);
             let before = at.checked_sub(1).and_then(|before| self.place_at(lane, before));
             let after = self.place_at(lane, at + 1);
-            self.front.add(self.turn_of(lane, entry), [before, after], self.entries);
+            let turn = self.turn_of(lane, entry);
+            self.front.add((turn, self.sole_gate(turn)), [before, after], self.entries);
             self.entries += 1;
             if at == 0 {
                 self.move_head(lane, after.is_some());
