@@ -67,6 +67,11 @@ fn widened(hash: u32) -> u64 {
 }
 
 impl DagBuilder {
+    pub fn for_tasks(count: usize) -> DagBuilder {
+        let dag = Dag { tasks: Vec::with_capacity(count), ..Dag::default() };
+        DagBuilder { dag, by_name: HashTable::with_capacity(count), ..DagBuilder::default() }
+    }
+
     /// `kind` is the task's type, such as the program that it runs.
     pub fn add_task(&mut self, name: &str, kind: &str, task: Task) -> Result<TaskIx> {
         if self.find(name).is_some() {
@@ -113,6 +118,7 @@ impl DagBuilder {
         if self.dag.tasks.is_empty() {
             return Err(Error::input("the workflow has no tasks"));
         }
+        self.by_name = HashTable::new();
         self.edges.sort_unstable();
         self.edges.dedup();
         self.connect();

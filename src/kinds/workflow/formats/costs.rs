@@ -96,8 +96,7 @@ fn workflow(costs: Costs, mut problems: Problems) -> Result<Contents> {
             "a task needs a time on each of 1 to {MAX_VMS} machines"
         )));
     }
-    let mut builder = DagBuilder::default();
-    builder.dag.tasks.reserve_exact(costs.tasks.len());
+    let mut builder = DagBuilder::for_tasks(costs.tasks.len());
     for Timed { id: Name(name), mut times } in costs.tasks {
         if times.len() != machines {
             let count = times.len();

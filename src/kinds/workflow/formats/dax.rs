@@ -90,8 +90,9 @@ struct Parent {
 fn read(lines: &mut Lines) -> Result<Contents> {
     let adag: Adag = quick_xml::de::from_reader(lines.stream())
         .map_err(|error| Error::input(format!("the XML cannot be read: {error}")))?;
+    let tasks = adag.parts.iter().filter(|part| matches!(part, Part::Job(_))).count();
     let (mut builder, mut problems, mut all_uses) =
-        (DagBuilder::default(), Problems::default(), Vec::new());
+        (DagBuilder::for_tasks(tasks), Problems::default(), Vec::with_capacity(tasks));
     for part in &adag.parts {
         let Part::Job(job) = part else { continue };
         let profiled = || {
@@ -115,5 +116,7 @@ fn read(lines: &mut Lines) -> Result<Contents> {
             .try_for_each(|parent| builder.link(&parent.task, &child.task).map(drop))?;
     }
     connect_files(&mut builder, all_uses);
+    // The graph is built in the memory that the document gives up.
+    drop(adag);
     instance(builder, Clock::Elapsed, None, problems)
 }

@@ -91,7 +91,7 @@ fn read(document: Document) -> Result<Contents> {
     let mut text = Vec::new();
     let Instance { workflow } = document.parse_in(&mut text)?;
     let Workflow { tasks, files, .. } = workflow.specification.as_deref().unwrap_or(&workflow);
-    let (mut builder, mut problems) = (DagBuilder::default(), Problems::default());
+    let (mut builder, mut problems) = (DagBuilder::for_tasks(tasks.len()), Problems::default());
     let executed = workflow.execution.iter().flat_map(|execution| &execution.tasks);
     let runtimes: FxHashMap<&str, _> = executed.map(|task| (&*task.id.0, task.runtime)).collect();
     let mut sizes = FxHashMap::with_capacity_and_hasher(files.len(), FxBuildHasher);
@@ -100,7 +100,6 @@ fn read(document: Document) -> Result<Contents> {
     }
     let names = names(tasks, workflow.specification.is_some());
     let mut all_uses = Vec::with_capacity(tasks.len());
-    builder.dag.tasks.reserve_exact(tasks.len());
     for (task, name) in tasks.iter().zip(&names) {
         let runtime = task.runtime.or_else(|| *runtimes.get(name)?);
         let times = workflow::Task {
@@ -120,8 +119,13 @@ fn read(document: Document) -> Result<Contents> {
         }
     }
     connect_files(&mut builder, all_uses);
+    let has_old_sizes = tasks.iter().flat_map(|task| &task.files).any(|file| file.size.is_some());
+    // The graph is built in the memory that the document gives up.
+    drop((names, runtimes, sizes));
+    drop(workflow);
+    drop(text);
     let mut contents = instance(builder, Clock::Elapsed, None, problems)?;
-    if tasks.iter().flat_map(|task| &task.files).any(|file| file.size.is_some()) {
+    if has_old_sizes {
         contents.problems.push(Note::new("size-unit", 
             "file sizes are taken as bytes, as Pegasus writes them. This schema version says KB: for that, set size_scale to 1000",
         ));
