@@ -1,7 +1,7 @@
 //! Checks `sacct`'s records, whichever form they came in, and collects them.
 
 use super::measured::Folding;
-use super::requests::{Request, shaped};
+use super::requests::{self, Request};
 use crate::kinds::slurm::formats::config::syntax;
 use crate::model::{Error, JobState, Measured, Result, Time};
 use crate::read::budget::{Budget, JOB_BYTES};
@@ -44,8 +44,6 @@ pub struct Record<'a> {
     pub elapsed: Option<Time>,
     pub suspended: Option<Time>,
     pub limit: Option<Time>,
-    /// Records may share one if they also agree in their partition, constraints, reservation,
-    /// licences and submit line.
     pub request: Rc<Request>,
     pub name: &'a str,
     pub measured: Measured,
@@ -144,8 +142,7 @@ impl Log {
                 listed.iter().map(String::as_str).collect()
             }
         };
-        let shaped = shaped(&record, hosts.len(), &mut problems.budget)?;
-        let shape = &shaped.shape;
+        let (shape, options) = requests::read(&record, hosts.len(), &mut problems.budget)?;
         let names = record.names(&mut problems.budget)?;
         problems.budget.spend(names.len(), JOB_BYTES)?;
         // Each task holds a part of each node. One host list has been paid for.
@@ -155,14 +152,14 @@ impl Log {
         let mut task = job_log::Record {
             name: "",
             title: record.name,
-            options: &shaped.options,
+            options: &options,
             measured: Measured::default(),
             cluster: record.cluster,
             user: record.user,
             account: record.account,
             qos: record.qos,
             gpu_model: record.request.given.gpu_types.first().map_or("", String::as_str),
-            shape,
+            shape: &shape,
             hosts: hosts[..].into(),
             state,
             backfilled: record.backfilled,

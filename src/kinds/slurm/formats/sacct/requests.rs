@@ -19,47 +19,43 @@ const UNMODELLED: [&str; 7] =
 
 pub const SEVERAL_QOS: &str = "a job's further QOS";
 
-/// The totals that a job asked for and was given.
+/// The totals that a job asked for and was given. Records that agree in them may share one.
 #[derive(Default)]
 pub struct Request {
     pub asked: Tres,
     pub given: Tres,
-    /// As worked out for the first record that has it.
-    shaped: OnceCell<Shaped>,
-}
-
-#[derive(Clone)]
-pub struct Shaped {
-    hosts: usize,
-    pub shape: Shape,
-    /// Those that `note` reads.
-    pub options: String,
+    /// Of the first record that says little more: its partition, its count of hosts, and its shape.
+    plain: OnceCell<(String, usize, Shape)>,
 }
 
 impl Request {
     pub fn new(asked: Tres, given: Tres) -> Rc<Request> {
-        Rc::new(Request { asked, given, shaped: OnceCell::new() })
+        Rc::new(Request { asked, given, plain: OnceCell::new() })
     }
 }
 
-/// The shape of a record that names so many hosts.
-pub fn shaped<'a>(
+/// The shape of a record that names so many hosts, and the options that `note` reads.
+pub fn read<'a>(
     record: &'a Record,
     hosts: usize,
     budget: &mut Budget,
-) -> Result<Cow<'a, Shaped>> {
-    // A throttle in the job's number is among its options, and is its own.
-    let (known, is_throttled) = (&record.request.shaped, record.id.as_bytes().contains(&b'%'));
-    if let Some(known) = known.get().filter(|known| known.hosts == hosts && !is_throttled) {
-        return Ok(Cow::Borrowed(known));
+) -> Result<(Cow<'a, Shape>, String)> {
+    let (line, plain) = (SubmitLine::parse(record.submit_line), &record.request.plain);
+    let further = [record.constraints, record.reservation, record.licences];
+    let is_plain = line.is_bare() && further.iter().all(|text| text.is_empty());
+    let options = remaining_options(&line, &record.id);
+    if let Some((partition, count, shape)) = plain.get()
+        && is_plain
+        && (*count, &**partition) == (hosts, record.partition)
+    {
+        return Ok((Cow::Borrowed(shape), options));
     }
     let mut shape = equal_parts(record, hosts)?;
-    let options = refine(&mut shape, record, budget)?;
-    let own = Shaped { hosts, shape, options };
-    Ok(match known.get() {
-        None if !is_throttled => Cow::Borrowed(known.get_or_init(|| own)),
-        _ => Cow::Owned(own),
-    })
+    refine(&mut shape, record, &line, budget)?;
+    if is_plain {
+        plain.get_or_init(|| (record.partition.into(), hosts, shape.clone()));
+    }
+    Ok((Cow::Owned(shape), options))
 }
 
 /// Most are empty, and those need no memory of their own.
@@ -95,12 +91,16 @@ fn equal_parts(record: &Record, hosts: usize) -> Result<Shape> {
     })
 }
 
-/// `shape` has the record's totals in equal parts. Gives its remaining options.
-fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result<String> {
+/// `shape` has the record's totals in equal parts.
+fn refine(
+    shape: &mut Shape,
+    record: &Record,
+    line: &SubmitLine,
+    budget: &mut Budget,
+) -> Result<()> {
     let Request { asked, given, .. } = &*record.request;
-    let line = SubmitLine::parse(record.submit_line);
-    let spread = spread(shape, record, &line);
-    let Some(only) = &mut shape.restriction else { return Ok(String::new()) };
+    let spread = spread(shape, record, line);
+    let Some(only) = &mut shape.restriction else { return Ok(()) };
     only.reservation = shared(record.reservation);
     only.task_cpu_milli = match line.count("cpus-per-task") {
         Some(cpus) => Some(i64::from(cpus) * 1000),
@@ -140,7 +140,7 @@ fn refine(shape: &mut Shape, record: &Record, budget: &mut Budget) -> Result<Str
     if only.hosts.len() < shape.nodes as usize {
         only.hosts.clear();
     }
-    Ok(remaining_options(&line, &record.id))
+    Ok(())
 }
 
 fn remaining_options(line: &SubmitLine, id: &str) -> String {

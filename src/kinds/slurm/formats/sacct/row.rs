@@ -18,24 +18,10 @@ use std::rc::Rc;
 /// Old versions mark memory for each CPU by adding this to the number.
 const PER_CPU_FLAG: f64 = 2_147_483_648.0;
 
-/// All that a job's shape depends on, but for its number and its hosts.
-const OF_REQUEST: [Column; 16] = [
-    ReqTres,
-    AllocTres,
-    NNodes,
-    AllocNodes,
-    ReqNodes,
-    NCpus,
-    AllocCpus,
-    ReqCpus,
-    ReqMem,
-    ReqGres,
-    AllocGres,
-    Partition,
-    Constraints,
-    Reservation,
-    Licenses,
-    SubmitLine,
+/// All that `Cells::request` reads, and the partition, in which a request's shape is kept.
+const OF_REQUEST: [Column; 12] = [
+    ReqTres, AllocTres, NNodes, AllocNodes, ReqNodes, NCpus, AllocCpus, ReqCpus, ReqMem, ReqGres,
+    AllocGres, Partition,
 ];
 
 pub struct Dump {
@@ -65,7 +51,6 @@ struct KnownRequests {
 impl KnownRequests {
     fn find(&mut self, row: &Cells) -> Result<Rc<Request>> {
         const MOST: usize = 10_000;
-        const LONGEST: usize = 1000;
         self.key.clear();
         for &column in &self.columns {
             self.key.extend_from_slice(row.cells[column as usize].as_bytes());
@@ -73,9 +58,6 @@ impl KnownRequests {
         }
         if let Some(known) = self.by_cells.get(&self.key) {
             return Ok(known.clone());
-        }
-        if self.key.len() > LONGEST {
-            return row.request();
         }
         if self.by_cells.len() >= MOST {
             self.by_cells.clear();
