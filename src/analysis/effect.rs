@@ -66,10 +66,13 @@ pub fn state_error(log: &RunData, baselines: &[&Member], report: &mut Report) ->
     let error = 100.0 * (own / recorded - 1.0);
     ENSEMBLE_ERROR.add_after(report, backtest::ERROR, error);
     backtest::state_trust(&backtest::by_partition(&log.workload, &real, &simulated), report);
-    if let Some(note) = report.findings.iter_mut().find(|note| note.code == backtest::CODE)
-        && baselines.len() > 1
-        && error.is_finite()
-    {
+    let Some(note) = report.findings.iter_mut().find(|note| note.code == backtest::CODE) else {
+        return error;
+    };
+    if baselines.len() == 1 {
+        note.message +=
+            " This is one seed, and timing alone moves a run: another seed shows how far.";
+    } else if error.is_finite() {
         note.message += &format!(
             " The mean of {} seeds is {} ({}).",
             baselines.len(),

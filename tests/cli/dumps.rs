@@ -262,3 +262,13 @@ fn jobs_that_ask_alike_keep_their_own_nodes_and_throttles() {
     let late = Vec::from_iter(column(&jobs, "start_s").iter().map(is_late));
     assert_eq!(late[..6], [false, true, false, false, false, true]);
 }
+
+#[test]
+fn a_backtest_says_when_it_rests_on_one_seed() {
+    let rows = ["1|@0|@0|@50|COMPLETED|10|8|all|n[1-2]", "2|@0|@50|@60|COMPLETED|10|4|all|n1"];
+    let (dump, conf) = (dump("", &rows), Scratch::new(CONF));
+    let run = |seeds| json(&["run", dump.path(), conf.path(), "--ensemble", seeds]);
+    says(&run("1"), "This is one seed");
+    says(&run("2"), "The mean of 2 seeds");
+    assert!(!run("2").to_string().contains("one seed"));
+}
