@@ -13,9 +13,12 @@ const WORKLOADS = {
 };
 const EXAMPLE_OF_FAMILY = { batch: "year", slurm: "slurm", placement: "gpus", workflow: "layered", pool: "pool" };
 
-/** What a hundredth of the usual size costs is taken off both, or start-up would flatter the larger. */
+/**
+ * What a hundredth of the usual size costs is taken off both, or start-up would flatter the larger.
+ * That is measured most often: a few milliseconds' error in it is a large part of the usual size.
+ */
 function compare(name, measure) {
-  const [least, usual, large] = [measure(0.01, 3), measure(1, 7), measure(10, 3)];
+  const [least, usual, large] = [measure(0.01, 15), measure(1, 7), measure(10, 3)];
   const growth = (cost) => (large[cost] - least[cost]) / 9.99 / ((usual[cost] - least[cost]) / 0.99);
   report(`${name}: time a job`, growth("seconds"), "×", { most: 1.3 });
   report(`${name}: memory a job`, growth("megabytes"), "×", { most: 1.3 });
