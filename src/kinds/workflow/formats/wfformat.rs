@@ -69,11 +69,11 @@ struct Task<'a> {
     category: Option<Text<'a>>,
     #[serde(alias = "runtimeInSeconds")]
     runtime: Option<f64>,
-    parents: Vec<Text<'a>>,
-    children: Vec<Text<'a>>,
-    files: Vec<File<'a>>,
-    input_files: Vec<Text<'a>>,
-    output_files: Vec<Text<'a>>,
+    parents: Box<[Text<'a>]>,
+    children: Box<[Text<'a>]>,
+    files: Box<[File<'a>]>,
+    input_files: Box<[Text<'a>]>,
+    output_files: Box<[Text<'a>]>,
 }
 
 #[derive(Default, Deserialize)]
